@@ -1,0 +1,124 @@
+#include "base/arena.h"
+
+#include <setjmp.h>
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SMALLEST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20, ALIGNMENT = alignof(max_align_t) };
+
+struct ArenaChunk {
+    struct ArenaChunk *previous;
+    alignas(max_align_t) char bytes[];
+};
+
+struct ArenaTry {
+    jmp_buf escape;
+    Error *error;
+};
+
+bool arena_try(Arena *arena, void (*work)(void *context), void *context, Error *error) {
+    struct ArenaTry attempt;
+    struct ArenaTry *outer = arena->attempt;
+    attempt.error = error;
+    arena->attempt = &attempt;
+    if (setjmp(attempt.escape)) {
+        arena->attempt = outer;
+        return false;
+    }
+    work(context);
+    arena->attempt = outer;
+    return true;
+}
+
+typedef struct {
+    Arena *owner, scratch;
+    void (*work)(Arena *scratch, void *context);
+    void *context;
+} ScratchJob;
+
+static void run_scratch_job(void *context) {
+    ScratchJob *job = context;
+    job->scratch.attempt = job->owner->attempt;
+    job->work(&job->scratch, job->context);
+}
+
+void arena_with_scratch(Arena *arena, void (*work)(Arena *scratch, void *context), void *context) {
+    ScratchJob job = {.owner = arena, .work = work, .context = context};
+    bool finished = arena_try(arena, run_scratch_job, &job, arena->attempt->error);
+    arena_free(&job.scratch);
+    if (!finished)
+        longjmp(arena->attempt->escape, 1);
+}
+
+void arena_fail(Arena *arena, ErrorKind kind, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    error_set_list(arena->attempt->error, kind, format, arguments);
+    va_end(arguments);
+    longjmp(arena->attempt->escape, 1);
+}
+
+void arena_free(Arena *arena) {
+    while (arena->chunks) {
+        struct ArenaChunk *chunk = arena->chunks;
+        arena->chunks = chunk->previous;
+        free(chunk);
+    }
+    *arena = (Arena){.attempt = arena->attempt};
+}
+
+static _Noreturn void fail_too_large(Arena *arena) {
+    arena_fail(arena, ERROR_SOURCE, "the kernel is too large: compiling it needs over %d MB",
+               ARENA_LIMIT >> 20);
+}
+
+static void add_chunk(Arena *arena, size_t needed) {
+    size_t size = arena->size < SMALLEST_CHUNK ? SMALLEST_CHUNK : arena->size;
+    if (size > LARGEST_CHUNK)
+        size = LARGEST_CHUNK;
+    if (size < needed)
+        size = needed;
+    if (arena->size + size > ARENA_LIMIT)
+        fail_too_large(arena);
+    struct ArenaChunk *chunk = malloc(sizeof *chunk + size);
+    if (!chunk)
+        arena_fail(arena, ERROR_MEMORY, "out of host memory");
+    chunk->previous = arena->chunks;
+    arena->chunks = chunk;
+    arena->next = chunk->bytes;
+    arena->end = chunk->bytes + size;
+    arena->size += size;
+}
+
+void *arena_allocate(Arena *arena, size_t count, size_t size) {
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > ARENA_LIMIT)
+        fail_too_large(arena);
+    bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (!arena->next || bytes > (size_t)(arena->end - arena->next))
+        add_chunk(arena, bytes);
+    void *memory = arena->next;
+    arena->next += bytes;
+    return memset(memory, 0, bytes);
+}
+
+static void *copy_into_larger(Arena *arena, const void *data, size_t size, size_t new_size) {
+    void *copy = arena_allocate(arena, 1, new_size);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
+void *arena_copy(Arena *arena, const void *data, size_t size) {
+    return copy_into_larger(arena, data, size, size);
+}
+
+char *arena_string(Arena *arena, const char *text, size_t length) {
+    return copy_into_larger(arena, text, length, length + 1);
+}
+
+void *arena_grow(Arena *arena, const void *items, size_t *capacity, size_t item_size) {
+    size_t grown = *capacity ? 2 * *capacity : 4;
+    void *copy = copy_into_larger(arena, items, *capacity * item_size, grown * item_size);
+    *capacity = grown;
+    return copy;
+}

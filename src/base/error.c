@@ -1,0 +1,24 @@
+#include "base/error.h"
+
+#include <stdio.h>
+#include <string.h>
+
+bool error_set_list(Error *error, ErrorKind kind, const char *format, va_list arguments) {
+    char message[ERROR_MESSAGE_SIZE];
+    vsnprintf(message, sizeof message, format, arguments);
+    memcpy(error->message, message, strlen(message) + 1);
+    error->kind = kind;
+    return false;
+}
+
+bool error_set(Error *error, ErrorKind kind, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    error_set_list(error, kind, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool error_no_memory(Error *error) {
+    return error_set(error, ERROR_MEMORY, "out of host memory");
+}

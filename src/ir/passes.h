@@ -1,0 +1,39 @@
+/* passes.h: the transformations and analyses that all devices share. Each runs inside arena_try
+ * on the kernel's arena. */
+#ifndef LUAGPU_IR_PASSES_H
+#define LUAGPU_IR_PASSES_H
+
+#include "ir/ir.h"
+
+/* Takes a kernel from a front end to the form that back ends accept: no labels or pointers,
+ * accesses to known objects, and, when kernel->checked, a CHECK for each fault other than an
+ * access out of bounds or a divided barrier. Without `checked` it drops all CHECKs. */
+void ir_optimize(IrKernel *kernel);
+
+/* Folds, merges, hoists and drops what it can. Afterwards every variable has one GET, which
+ * stands at the start of a loop or just after a construct, and a SET on each way into that place.
+ * A back end calls it again after changing its clone. */
+void ir_tidy(IrKernel *kernel);
+
+/* What differs between the threads of a block that run an instruction together. Threads that
+ * have returned do not count. */
+typedef struct {
+    /* By instr->id. For a value: it may differ. For an IF, BLOCK or LOOP: the threads that enter
+     * together may take different ways through it, or leave it by different ones. */
+    bool *varies;
+} IrDivergence;
+
+/* For a tidy kernel. leaf_varies(leaf, context) says which leaves differ; when it is NULL,
+ * THREAD_ID does. The table is in `arena`, and covers the instructions that exist now. */
+IrDivergence ir_find_divergence(Arena *arena, const IrKernel *kernel,
+                                bool (*leaf_varies)(const IrInstr *leaf, const void *context),
+                                const void *context);
+
+/* Rewrites a tidy kernel so that each BARRIER and VOTE is reached by all of a block's threads or
+ * by none, and leaves it tidy. A thread that has returned, or has nothing left to do but return,
+ * counts as arrived. When kernel->checked, a barrier that only some of the others reach is an
+ * IR_FAULT_BARRIER. With `returned_threads_arrive` the device sees to the first rule itself, and
+ * RETURNs may stay. */
+void ir_converge_barriers(IrKernel *kernel, bool returned_threads_arrive);
+
+#endif

@@ -57,8 +57,8 @@ char *arena_string(Arena *arena, const char *text, size_t length) __attribute__(
     } while (0)
 
 /* `item` points at each element in turn. The list must not grow meanwhile. */
-#define LIST_EACH(item, list)                            \
-    for (__typeof__((list)->items) item = (list)->items; \
+#define LIST_EACH(item, list)                              \
+    for (__typeof__(*(list)->items) *item = (list)->items; \
          item && item != (list)->items + (list)->count; item++)
 
 void *arena_grow(Arena *arena, const void *items, size_t *capacity, size_t item_size)

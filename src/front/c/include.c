@@ -1,0 +1,145 @@
+/* include.c: finding and reading headers. */
+#include "front/c/preprocessor.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* What these declare for kernels is built in, so they are not read even where they exist. */
+static const char toolkit_headers[] =
+    " builtin_types.h cooperative_groups.h cuda.h cuda_bf16.h cuda_fp16.h cuda_profiler_api.h"
+    " cuda_runtime.h cuda_runtime_api.h device_atomic_functions.h device_functions.h"
+    " device_launch_parameters.h device_types.h driver_types.h host_defines.h math_constants.h"
+    " math_functions.h opencl-c.h vector_functions.h vector_types.h ";
+
+/* These need not exist even when they are named in quotes, as <any header> need not. */
+static const char optional_headers[] =
+    " assert.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring ctime ctype.h"
+    " cublas_v2.h cufft.h curand.h curand_kernel.h errno.h float.h helper_cuda.h helper_functions.h"
+    " helper_timer.h inttypes.h iostream limits.h malloc.h math.h memory.h omp.h stdarg.h stdbool.h"
+    " stddef.h stdint.h stdio.h stdlib.h string.h sys/time.h time.h unistd.h vector ";
+
+typedef struct {
+    const char *name;
+    bool is_quoted;
+    SourcePlace place;
+    char path[PATH_MAX];
+    struct stat status;
+} Header;
+
+static bool is_listed(const char *list, const char *name) {
+    size_t length = strlen(name);
+    for (const char *at = list + 1; (at = strstr(at, name)); at++)
+        if (at[-1] == ' ' && at[length] == ' ')
+            return true;
+    return false;
+}
+
+static void read_header_name(Preprocessor *preprocessor, Header *header) {
+    Token token = expand_next(preprocessor);
+    header->place = token.place;
+    header->is_quoted = token.spelling->text[0] == '"' && token.kind == TOKEN_STRING;
+    Text name = {.arena = preprocessor->arena};
+    if (header->is_quoted) {
+        text_add_chars(&name, token.spelling->text + 1, token.spelling->length - 2);
+    } else if (token_is(&token, "<")) {
+        while ((token = expand_next_as_written(preprocessor)).kind != TOKEN_END &&
+               !token_is(&token, ">")) {
+            text_add(&name, name.length && token.follows_space ? " " : "");
+            text_add(&name, token.spelling->text);
+        }
+    }
+    header->name = text_string(&name);
+    if (!*header->name || token.kind == TOKEN_END)
+        source_fail(preprocessor->arena, header->place, "expected \"file\" or <file>");
+    if (++preprocessor->include_count > MAX_INCLUDES)
+        source_fail(preprocessor->arena, header->place, "too many includes: over %d", MAX_INCLUDES);
+}
+
+static bool look_in(const char *folder, Header *header) {
+    int length = snprintf(header->path, sizeof header->path, "%s%s%s", folder, *folder ? "/" : "",
+                          header->name);
+    return length < PATH_MAX && stat(header->path, &header->status) == 0 &&
+           !S_ISDIR(header->status.st_mode);
+}
+
+static bool find_header(const Preprocessor *preprocessor, Header *header) {
+    if (header->name[0] == '/')
+        return look_in("", header);
+    const char *own_folder = current_file(preprocessor)->folder;
+    if (header->is_quoted && own_folder && look_in(own_folder, header))
+        return true;
+    LIST_EACH (folder, &preprocessor->unit->include_folders)
+        if (look_in(*folder, header))
+            return true;
+    const char *main_folder = preprocessor->unit->folder;
+    return header->is_quoted && main_folder && look_in(main_folder, header);
+}
+
+static IncludedFile *read_file(Preprocessor *preprocessor, const Header *header) {
+    size_t size = (size_t)header->status.st_size;
+    char *text = ARENA_ARRAY(preprocessor->lasting, char, size + 1);
+    IncludedFile *file = ARENA_NEW(preprocessor->lasting, IncludedFile);
+    file->source.name = arena_string(preprocessor->lasting, header->path, strlen(header->path));
+    file->source.text = text;
+
+    FILE *stream = fopen(header->path, "rbe");
+    int problem = stream ? 0 : errno;
+    if (stream) {
+        file->source.length = fread(text, 1, size, stream);
+        problem = ferror(stream) ? errno : 0;
+        fclose(stream);
+    }
+    if (problem)
+        source_fail(preprocessor->arena, header->place, "cannot read '%s': %s", header->path,
+                    strerror(problem));
+    return file;
+}
+
+static void open_header(Preprocessor *preprocessor, const Header *header) {
+    Arena *arena = preprocessor->arena;
+    if (!S_ISREG(header->status.st_mode))
+        source_fail(arena, header->place, "'%s' is not a regular file", header->path);
+    uint64_t identity[] = {header->status.st_dev, header->status.st_ino};
+    void **known = map_place(arena, &preprocessor->included_by_identity, identity, sizeof identity);
+    IncludedFile *file = *known;
+    if (file && file->is_once)
+        return;
+
+    preprocessor->source_size += (size_t)header->status.st_size;
+    if (preprocessor->source_size > MAX_SOURCE_SIZE)
+        source_fail(arena, header->place, "the source is too large: over %d MB with its includes",
+                    MAX_SOURCE_SIZE >> 20);
+    if (preprocessor->files.count > MAX_INCLUDE_DEPTH)
+        source_fail(arena, header->place, "#include is nested too deeply: over %d levels",
+                    MAX_INCLUDE_DEPTH);
+    if (!file)
+        *known = file = read_file(preprocessor, header);
+
+    const char *slash = strrchr(header->path, '/');
+    const char *folder = arena_string(arena, header->path, slash ? slash - header->path : 0);
+    LIST_PUSH(arena, &preprocessor->files,
+              (OpenFile){lexer_open(preprocessor->spellings, &file->source), folder, file,
+                         preprocessor->conditionals.count});
+}
+
+void include_header(Preprocessor *preprocessor) {
+    Header header;
+    read_header_name(preprocessor, &header);
+    if (is_listed(toolkit_headers, header.name))
+        return;
+    if (find_header(preprocessor, &header))
+        open_header(preprocessor, &header);
+    else if (header.is_quoted && !is_listed(optional_headers, header.name))
+        source_fail(preprocessor->arena, header.place,
+                    "cannot find the header \"%.200s\"; list its folder in the `include` option",
+                    header.name);
+}
+
+bool include_exists(Preprocessor *preprocessor) {
+    Header header;
+    read_header_name(preprocessor, &header);
+    return is_listed(toolkit_headers, header.name) || find_header(preprocessor, &header);
+}

@@ -1,17 +1,119 @@
+# make          builds $(BUILD)/gpu.so, the whole module
+# make setup    installs the system packages that are missing (Debian and Ubuntu)
+# make demo     runs three kernels beside plain Lua
+# make test     runs the specs; ARGS goes to Busted, as in ARGS=spec/array_spec.lua
+# make bench    runs the benchmarks; ARGS goes to bench/run.lua, as in ARGS=--help
+# make lint, make format, make install, make clean
+
 BUILD ?= build
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib/lua/5.4
 CFLAGS ?= -O2 -g
+LUA ?= lua5.4
 LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4)
 
-SOURCES := $(wildcard lua_gpu.c) $(sort $(shell find src -name '*.c'))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-FLAGS := -std=gnu11 -D_GNU_SOURCE -Isrc $(LUA_CFLAGS) -Wall -Wextra -fPIC -fvisibility=hidden \
-    -pthread -ffp-contract=off -fno-math-errno -fno-strict-aliasing
+PACKAGES := gcc libc6-dev pkg-config lua5.4 liblua5.4-dev luarocks lua-busted libsleef-dev \
+    libxxhash-dev opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd locales
 
+SOURCES := $(wildcard lua_gpu.c) $(sort $(shell find src -name '*.c'))
+HEADERS := $(sort $(shell find src -name '*.h'))
+LUA_FILES = $(sort $(shell find $(wildcard lua spec examples bench .ci) -name '*.lua'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+
+# A contracted multiply-add would give the CPU other bits than the other devices.
+REQUIRED_FLAGS = -std=gnu11 -D_GNU_SOURCE -Isrc $(LUA_CFLAGS) $(CPPFLAGS) -Wall -Wextra -fPIC \
+    -fvisibility=hidden -pthread -ffp-contract=off -fno-math-errno -fno-strict-aliasing \
+    -fopenmp-simd
+WITH_MODULE = LUA=$(LUA) LUA_GPU_BUILD=$(abspath $(BUILD)) \
+    LUA_CPATH_5_4="$(abspath $(BUILD))/?.so;$${LUA_CPATH_5_4:-$${LUA_CPATH:-;}}"
+
+# In `make -j setup test` nothing may start before the packages are there.
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+
+.PHONY: all setup demo test bench install clean format lint lint-c lint-lua
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/gpu.so
+
+# Worker threads may outlive lua_close, so the module is never unloaded.
 $(BUILD)/gpu.so: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,-z,nodelete -o $@ $^ -ldl -lm
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
-	$(CC) $(FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	@echo "$(CC) $<"
+	@$(CC) $(REQUIRED_FLAGS) $(CFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $<
+
+# The interpreter's loops over lanes rely on the vectoriser.
+$(BUILD)/src/backend/cpu/isa_%.o: FILE_FLAGS := -O3 -fno-trapping-math
+
+# The compiler's dependency files do not list what the assembler embeds.
+$(patsubst %.c,$(BUILD)/%.o,$(shell grep -l '\.incbin' $(SOURCES))): $(wildcard lua/gpu/*.lua)
 
 -include $(OBJECTS:.o=.d)
+
+setup:
+	@if ! command -v apt-get >/dev/null; then \
+	    echo "make setup installs packages only on Debian and Ubuntu. Here, please install:"; \
+	    echo "  to build: gcc or clang, pkg-config, and the headers of Lua 5.4, xxHash and OpenCL"; \
+	    echo "  for fast math on the CPU: SLEEF"; \
+	    echo "  to test: Busted for Lua 5.4, an OpenCL ICD loader and PoCL"; \
+	    echo "If Lua has other names, pass them: make LUA=lua LUA_CFLAGS=-I/usr/include"; \
+	    exit 0; \
+	fi; \
+	missing=; \
+	for package in $(PACKAGES); do \
+	    dpkg-query -W -f '$${Status}\n' $$package 2>/dev/null | grep -q 'ok installed' || \
+	        missing="$$missing $$package"; \
+	done; \
+	[ -n "$$missing" ] || exit 0; \
+	[ "$$(id -u)" = 0 ] || sudo=sudo; \
+	echo "Installing:$$missing"; \
+	$$sudo apt-get update -qq; \
+	$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $$missing
+
+demo: all
+	@$(WITH_MODULE) $(LUA) examples/demo.lua
+
+test: all $(BUILD)/locale/de_DE.UTF-8
+	$(WITH_MODULE) LOCPATH=$(abspath $(BUILD))/locale busted --lua=$(LUA) $(ARGS)
+
+# A locale with a decimal comma. The specs that need it are skipped if it cannot be built.
+$(BUILD)/locale/de_DE.UTF-8: | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	-localedef -i de_DE -f UTF-8 $(abspath $@) || rm -rf $@
+
+bench: all
+	@$(WITH_MODULE) $(LUA) bench/run.lua $(ARGS)
+
+install: all
+	install -D -m 755 $(BUILD)/gpu.so "$(DESTDIR)$(LIBDIR)/gpu.so"
+
+clean:
+	rm -rf $(BUILD)
+
+format:
+	@clang-format -i $(SOURCES) $(HEADERS)
+	@lua-language-server .ci/format.lua $(LUA_FILES)
+
+lint: lint-c lint-lua
+
+lint-c: $(SOURCES:%.c=$(BUILD)/lint/%.passed) | $(AFTER_SETUP)
+	@clang-format --dry-run -Werror $(SOURCES) $(HEADERS)
+
+# gcc finds some faults only while optimising.
+$(BUILD)/lint/%.passed: %.c .clang-tidy | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	@echo "lint $<"
+	@gcc $(REQUIRED_FLAGS) -O2 -Werror -MMD -MP -MT $@ -MF $(@:.passed=.d) -S -o $(@:.passed=.s) $<
+	@clang $(REQUIRED_FLAGS) -Werror -fsyntax-only $<
+	@clang-tidy --quiet $< -- $(REQUIRED_FLAGS) -fno-caret-diagnostics
+	@touch $@
+
+-include $(SOURCES:%.c=$(BUILD)/lint/%.d)
+
+lint-lua: | $(AFTER_SETUP)
+	@lua-language-server .ci/format.lua --check $(LUA_FILES)
+	@luacheck --quiet $(LUA_FILES) rockspec/*.rockspec .busted .luacheckrc
+	lua-language-server --check=. --checklevel=Warning \
+	    --logpath=$(abspath $(BUILD))/lint/log --metapath=$(abspath $(BUILD))/lint/meta

@@ -1,0 +1,36 @@
+rockspec_format = "3.0"
+package = "lua-gpu"
+version = "scm-1"
+
+-- The rock is built from a checkout, with `luarocks make`.
+source = { url = "git+file://." }
+
+description = {
+  summary = "Device arrays and kernels for Lua, on CUDA, OpenCL and the CPU",
+  detailed = [[
+    Compiles CUDA C and OpenCL C kernels at run time, checks their memory accesses, and runs
+    them through CUDA, OpenCL or a threaded SIMD interpreter. It needs no GPU or driver.
+  ]],
+  license = "MIT",
+  labels = { "gpu", "cuda", "opencl", "simd" },
+}
+
+supported_platforms = { "linux" }
+dependencies = { "lua >= 5.4, < 5.5" }
+
+external_dependencies = {
+  OPENCL = { header = "CL/cl.h" },
+  XXHASH = { header = "xxhash.h" },
+}
+
+build = {
+  type = "make",
+  variables = {
+    BUILD = "build/rock",
+    CFLAGS = "$(CFLAGS)",
+    CPPFLAGS = "-I$(OPENCL_INCDIR) -I$(XXHASH_INCDIR)",
+    LUA_CFLAGS = "-I$(LUA_INCDIR)",
+    LIBDIR = "$(LIBDIR)",
+  },
+  copy_directories = { "docs", "examples" },
+}

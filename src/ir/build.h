@@ -44,6 +44,9 @@ IrInstr *ir_op1(IrBuilder *b, IrOp op, IrInstr *x);
 IrInstr *ir_op2(IrBuilder *b, IrOp op, IrInstr *x, IrInstr *y);
 IrInstr *ir_op3(IrBuilder *b, IrOp op, IrInstr *x, IrInstr *y, IrInstr *z);
 
+/* The type of what a pure operation gives. */
+IrType ir_result_type(IrOp op, IrInstr *const *args);
+
 /* Converts as C does, but floats saturate and NaN gives 0. A narrow integer is held extended, both
  * in `value` and in the result. */
 IrInstr *ir_convert(IrBuilder *b, IrInstr *value, Dtype from, Dtype to);

@@ -55,6 +55,7 @@ typedef struct {
     uint32_t id; /* below kernel->variable_count */
     IrType type;
     const char *name; /* a hint for printers, or NULL */
+    bool is_merge;    /* made by ir_tidy, so a SET comes before its GET on every path */
 } IrVariable;
 
 /* As a front end builds it, an access has a pointer as args[0], and `object` is NULL.
@@ -138,6 +139,8 @@ typedef struct IrKernel {
     IrSignature signature;
     bool checked; /* faults are reported; set it before ir_optimize */
     bool fast_math;
+    /* A back end may lower these in its clone, so that more is proved. */
+    uint32_t max_grid[3], max_block[3];
 
     IrList body;
     LIST(IrObject *) objects;
@@ -156,6 +159,10 @@ typedef struct IrKernel {
     for (IrInstr *instr = (list)->first, *instr##_next = instr ? instr->next : NULL; instr; \
          instr = instr##_next, instr##_next = instr ? instr->next : NULL)
 
+/* Visits a list and all that is nested in it, in order. `instr` must stay where it is. */
+#define IR_WALK(instr, list) \
+    for (IrInstr *instr = (list)->first; instr; instr = ir_walk_next(instr, list))
+
 IrKernel *ir_kernel_create(Arena *arena, const char *name, SourcePlace place);
 
 /* A copy in `arena` that a back end may change, with the same ids for objects. It shares names,
@@ -165,6 +172,11 @@ IrKernel *ir_kernel_clone(Arena *arena, const IrKernel *kernel);
 /* The caller fills in the rest. `binding` starts as -1. */
 IrObject *ir_object_create(IrKernel *kernel, IrSpace space, const char *name, SourcePlace place);
 IrVariable *ir_variable_create(IrKernel *kernel, IrType type, const char *name);
+
+/* In no list yet, and with its args still to be filled. */
+IrInstr *ir_instr_create(IrKernel *kernel, IrOp op, IrType type, uint32_t arg_count);
+/* The kernel's one leaf whose constant, slot, axis or object has the bits of `payload`. */
+IrInstr *ir_leaf(IrKernel *kernel, IrOp op, IrType type, IrScalar payload);
 
 /* Puts `instr`, which is in no list, before `before`, or last when that is NULL. */
 void ir_insert(IrList *list, IrInstr *before, IrInstr *instr);
@@ -185,6 +197,12 @@ IrInstr *ir_walk_next(const IrInstr *instr, const IrList *within);
 
 /* Whether `instr` lies, at any depth, inside `construct`. */
 bool ir_is_inside(const IrInstr *instr, const IrInstr *construct);
+
+/* How many constructs are around a list. */
+unsigned ir_depth(const IrList *list);
+
+/* The nearest SET of `variable` at or before `last` in its list, or NULL. */
+IrInstr *ir_find_set(IrInstr *last, const IrVariable *variable);
 
 static inline bool ir_is_const(const IrInstr *value) {
     return value->op == IR_CONST;

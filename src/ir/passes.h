@@ -21,6 +21,8 @@ typedef struct {
     /* By instr->id. For a value: it may differ. For an IF, BLOCK or LOOP: the threads that enter
      * together may take different ways through it, or leave it by different ones. */
     bool *varies;
+    /* For a construct: the threads that come out just after it may have taken different ways. */
+    bool *splits;
 } IrDivergence;
 
 /* For a tidy kernel. leaf_varies(leaf, context) says which leaves differ; when it is NULL,

@@ -1,0 +1,75 @@
+#include "ir/ir.h"
+
+typedef struct {
+    IrKernel *copy;
+    IrInstr **instrs;       /* by the original's id */
+    IrVariable **variables; /* likewise */
+} Cloner;
+
+static IrObject *clone_object(const Cloner *cloner, const IrObject *object) {
+    return object ? cloner->copy->objects.items[object->id] : NULL;
+}
+
+static IrVariable *clone_variable(Cloner *cloner, const IrVariable *variable) {
+    IrVariable **copy = &cloner->variables[variable->id];
+    if (!*copy) {
+        *copy = ir_variable_create(cloner->copy, variable->type, variable->name);
+        (*copy)->is_merge = variable->is_merge;
+    }
+    return *copy;
+}
+
+static IrInstr *clone_arg(const Cloner *cloner, const IrInstr *value) {
+    if (!ir_op_has(value->op, IR_LEAF))
+        return cloner->instrs[value->id];
+    IrScalar payload = value->constant;
+    if (value->op == IR_ADDRESS || value->op == IR_BASE)
+        payload.bits = (uintptr_t)clone_object(cloner, value->object);
+    return ir_leaf(cloner->copy, value->op, value->type, payload);
+}
+
+static void clone_list(Cloner *cloner, const IrList *list, IrList *into) {
+    IR_EACH (instr, list) {
+        IrInstr *copy = ir_instr_create(cloner->copy, instr->op, instr->type, instr->arg_count);
+        cloner->instrs[instr->id] = copy;
+        ir_insert(into, NULL, copy);
+        copy->place = instr->place;
+        copy->name = instr->name;
+        for (uint32_t i = 0; i < instr->arg_count; i++)
+            copy->args[i] = clone_arg(cloner, instr->args[i]);
+
+        if (ir_op_has(instr->op, IR_NESTS)) {
+            clone_list(cloner, &instr->body, &copy->body);
+            clone_list(cloner, &instr->otherwise, &copy->otherwise);
+        } else if (ir_op_has(instr->op, IR_ACCESS)) {
+            copy->access = instr->access;
+            copy->access.object = clone_object(cloner, instr->access.object);
+        } else if (instr->op == IR_GET || instr->op == IR_SET) {
+            copy->variable = clone_variable(cloner, instr->variable);
+        } else if (instr->op == IR_BREAK) {
+            copy->target = cloner->instrs[instr->target->id];
+        } else if (instr->op == IR_CHECK) {
+            copy->check = instr->check;
+            copy->check.object = clone_object(cloner, instr->check.object);
+        } else if (instr->op == IR_PRINT) {
+            copy->print = instr->print;
+        }
+    }
+}
+
+IrKernel *ir_kernel_clone(Arena *arena, const IrKernel *kernel) {
+    IrKernel *copy = arena_copy(arena, kernel, sizeof *kernel);
+    copy->arena = arena;
+    copy->body = (IrList){0};
+    copy->leaves = (Map){0};
+    copy->instr_count = copy->variable_count = 0;
+    copy->objects.items = NULL;
+    copy->objects.count = copy->objects.capacity = 0;
+    LIST_EACH (object, &kernel->objects)
+        LIST_PUSH(arena, &copy->objects, arena_copy(arena, *object, sizeof **object));
+
+    Cloner cloner = {copy, ARENA_ARRAY(arena, IrInstr *, kernel->instr_count),
+                     ARENA_ARRAY(arena, IrVariable *, kernel->variable_count)};
+    clone_list(&cloner, &kernel->body, &copy->body);
+    return copy;
+}

@@ -1,0 +1,142 @@
+#include "ir/pass/range.h"
+
+typedef __int128_t Wide;
+
+static Wide least(Wide first, Wide second) {
+    return first < second ? first : second;
+}
+
+static Wide greatest(Wide first, Wide second) {
+    return first > second ? first : second;
+}
+
+Range range_of_type(IrType type) {
+    if (type == IR_BOOL)
+        return (Range){0, 1};
+    return type == IR_I32 ? (Range){INT32_MIN, INT32_MAX} : (Range){INT64_MIN, INT64_MAX};
+}
+
+Range range_of_leaf(const IrKernel *kernel, const IrInstr *leaf) {
+    switch (leaf->op) {
+    case IR_CONST: return (Range){ir_const_value(leaf), ir_const_value(leaf)};
+    case IR_THREAD_ID: return (Range){0, kernel->max_block[leaf->axis] - 1};
+    case IR_BLOCK_DIM: return (Range){1, kernel->max_block[leaf->axis]};
+    case IR_BLOCK_ID: return (Range){0, kernel->max_grid[leaf->axis] - 1};
+    case IR_GRID_DIM: return (Range){1, kernel->max_grid[leaf->axis]};
+    default: return range_of_type(leaf->type);
+    }
+}
+
+Range range_around(Range first, Range second) {
+    return (Range){(int64_t)least(first.low, second.low),
+                   (int64_t)greatest(first.high, second.high)};
+}
+
+bool range_within(Range inner, Range outer) {
+    return inner.low >= outer.low && inner.high <= outer.high;
+}
+
+/* A result that may wrap round could be anything. */
+static Range unless_wrapped(IrType type, Wide low, Wide high) {
+    Range all = range_of_type(type);
+    return low < all.low || high > all.high ? all : (Range){(int64_t)low, (int64_t)high};
+}
+
+static Range product(IrType type, Range x, Wide low, Wide high) {
+    Wide corners[4] = {x.low * low, x.low * high, x.high * low, x.high * high};
+    return unless_wrapped(type, least(least(corners[0], corners[1]), least(corners[2], corners[3])),
+                          greatest(greatest(corners[0], corners[1]), //
+                                   greatest(corners[2], corners[3])));
+}
+
+static Range shifted(IrOp op, IrType type, Range x, Range count) {
+    int bits = type == IR_I64 ? 64 : 32;
+    if (count.low != count.high || count.low < 1 || count.low >= bits)
+        return op != IR_SHL && x.low >= 0 ? (Range){0, x.high} : range_of_type(type);
+    if (op == IR_SHL)
+        return product(type, x, (Wide)1 << count.low, (Wide)1 << count.low);
+    if (op == IR_USHR && x.low < 0)
+        return (Range){0, range_of_type(type).high >> (count.low - 1)};
+    return (Range){x.low >> count.low, x.high >> count.low};
+}
+
+static Range bitwise(IrOp op, IrType type, Range x, Range y) {
+    if (op == IR_AND && (x.low >= 0 || y.low >= 0))
+        return (Range){
+            0, (int64_t)least(x.low >= 0 ? x.high : INT64_MAX, y.low >= 0 ? y.high : INT64_MAX)};
+    if (x.low < 0 || y.low < 0)
+        return range_of_type(type);
+    uint64_t used = (uint64_t)(x.high | y.high | 1);
+    return (Range){0, (int64_t)(UINT64_MAX >> __builtin_clzll(used))};
+}
+
+static Range divided(IrOp op, IrType type, Range x, Range y) {
+    bool is_remainder = op == IR_SREM || op == IR_UREM;
+    if (y.low > 0 && (op == IR_UREM || (is_remainder && x.low >= 0)))
+        return (Range){0, (int64_t)least(y.high - 1, x.low >= 0 ? x.high : INT64_MAX)};
+    if (y.low > 0 && op == IR_SREM)
+        return (Range){1 - y.high, y.high - 1};
+    if (x.low >= 0 && (y.low >= 0 || op != IR_SDIV))
+        return (Range){0, y.low > 0 && !is_remainder ? x.high / y.low : x.high};
+    return range_of_type(type);
+}
+
+static Range truth(bool always, bool never) {
+    return (Range){always, !never};
+}
+
+static Range compared(IrOp op, Range x, Range y) {
+    bool same = x.low == x.high && y.low == y.high && x.low == y.low;
+    bool apart = x.high < y.low || y.high < x.low;
+    if ((op == IR_ULT || op == IR_ULE) && (x.low < 0 || y.low < 0))
+        return range_of_type(IR_BOOL);
+    switch (op) {
+    case IR_EQ: return truth(same, apart);
+    case IR_NE: return truth(apart, same);
+    case IR_SLT:
+    case IR_ULT: return truth(x.high < y.low, x.low >= y.high);
+    default: return truth(x.high <= y.low, x.low > y.high);
+    }
+}
+
+static Range loaded(Dtype dtype) {
+    const DtypeInfo *info = &dtype_info[dtype];
+    if (info->size >= 4)
+        return range_of_type(info->value);
+    int64_t count = 1 << (8 * info->size);
+    return info->is_signed ? (Range){-count / 2, count / 2 - 1} : (Range){0, count - 1};
+}
+
+Range range_of_result(const IrInstr *instr, const Range args[3]) {
+    IrOp op = instr->op;
+    IrType type = instr->type;
+    Range x = args[0], y = args[1];
+    if (ir_op_has(op, IR_INTEGERS) && ir_op_has(op, IR_TESTS))
+        return compared(op, x, y);
+    switch (op) {
+    case IR_ADD: return unless_wrapped(type, (Wide)x.low + y.low, (Wide)x.high + y.high);
+    case IR_SUB: return unless_wrapped(type, (Wide)x.low - y.high, (Wide)x.high - y.low);
+    case IR_MUL: return product(type, x, y.low, y.high);
+    case IR_SHL:
+    case IR_SSHR:
+    case IR_USHR: return shifted(op, type, x, y);
+    case IR_AND:
+    case IR_OR:
+    case IR_XOR: return bitwise(op, type, x, y);
+    case IR_SDIV:
+    case IR_UDIV:
+    case IR_SREM:
+    case IR_UREM: return divided(op, type, x, y);
+    case IR_SMIN: return (Range){(int64_t)least(x.low, y.low), (int64_t)least(x.high, y.high)};
+    case IR_SMAX:
+        return (Range){(int64_t)greatest(x.low, y.low), (int64_t)greatest(x.high, y.high)};
+    case IR_POPCOUNT:
+    case IR_CLZ: return (Range){0, 64};
+    case IR_SEXT: return x;
+    case IR_ZEXT: return x.low >= 0 ? x : (Range){0, UINT32_MAX};
+    case IR_WRAP: return unless_wrapped(type, x.low, x.high);
+    case IR_SELECT: return range_around(y, args[2]);
+    case IR_LOAD: return loaded(instr->access.dtype);
+    default: return range_of_type(type);
+    }
+}

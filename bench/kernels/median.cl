@@ -1,0 +1,19 @@
+// A running median: each thread sorts its window in a private array.
+#define WINDOW 9
+
+__kernel void median(int n, __global const float *x, __global float *out)
+{
+    int i = get_global_id(0);
+    if (i >= n)
+        return;
+
+    float sorted[WINDOW];
+    for (int k = 0; k < WINDOW; k++) {
+        float value = x[min(i + k, n - 1)];
+        int j = k;
+        for (; j > 0 && sorted[j - 1] > value; j--)
+            sorted[j] = sorted[j - 1];
+        sorted[j] = value;
+    }
+    out[i] = sorted[WINDOW / 2];
+}

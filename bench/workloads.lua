@@ -1,0 +1,130 @@
+-- Prepares, runs and checks the workloads of the manifest.
+local gpu = require "gpu"
+local manifest = require "bench.manifest"
+
+local workloads = {}
+
+local FORMATS = { u8 = "B", i32 = "i4", u32 = "I4", f32 = "f", f64 = "d" }
+local CHUNK = 128 -- elements packed or compared at once
+
+function workloads.full_size()
+  return manifest(function(full) return full end)
+end
+
+function workloads.small_size()
+  return manifest(function(_, small) return small end)
+end
+
+---@return bench.Workload at full size
+function workloads.find(name)
+  for _, group in ipairs(workloads.full_size()) do
+    for _, workload in ipairs(group) do
+      if workload.name == name then
+        return workload
+      end
+    end
+  end
+  error("no workload is named " .. name, 0)
+end
+
+---@param argument bench.Argument
+---@return string
+function workloads.initial_bytes(argument)
+  local format = FORMATS[argument.dtype]
+  if not argument.fill then
+    return format:pack(0):rep(argument.count)
+  end
+  local chunks, values = {}, {}
+  for before = 0, argument.count - 1, CHUNK do
+    local count = math.min(CHUNK, argument.count - before)
+    for i = 1, count do
+      values[i] = argument.fill(before + i)
+    end
+    chunks[#chunks + 1] = format:rep(count):pack(table.unpack(values, 1, count))
+  end
+  return table.concat(chunks)
+end
+
+---@class bench.Options
+---@field device? string|userdata
+---@field extension "cu"|"cl"
+---@field check? boolean
+---@field initial_bytes? fun(argument: bench.Argument, position: integer): string
+
+--- Compiles a workload and launches it once, on fresh inputs.
+---@param workload bench.Workload
+---@param options bench.Options
+---@return table<integer, string> outputs their bytes, by the argument's position
+---@return function launch launches it again on the same arrays, and waits
+function workloads.run(workload, options)
+  local path = ("bench/kernels/%s.%s"):format(workload.name, options.extension)
+  local kernel = gpu.loadfile(path, { check = options.check })[workload.name]
+  local initial_bytes = options.initial_bytes or workloads.initial_bytes
+  local values = {}
+  for position, argument in ipairs(workload.args) do
+    values[position] = argument.value or gpu.frombytes(initial_bytes(argument, position), {
+      dtype = argument.dtype,
+      device = options.device,
+    })
+  end
+
+  local config = { grid = workload.grid, block = workload.block }
+  local function launch()
+    kernel:launch(config, table.unpack(values))
+    gpu.synchronize()
+  end
+  launch()
+  local outputs = {}
+  for position, argument in ipairs(workload.args) do
+    outputs[position] = argument.output and values[position]:tobytes() or nil
+  end
+  return outputs, launch
+end
+
+local function agrees(got, want, tolerance)
+  if got == want or (got ~= got and want ~= want) then
+    return true
+  end
+  local allowed = (tolerance.abs or 0) + (tolerance.rel or 0) * math.abs(want)
+  return allowed < math.huge and math.abs(got - want) <= allowed
+end
+
+---@return integer count
+---@return string? first
+local function count_disagreements(format, got_bytes, want_bytes, tolerance)
+  local size, count, first = format:packsize(), 0, nil
+  for start = 1, #want_bytes, CHUNK * size do
+    local last = math.min(start + CHUNK * size - 1, #want_bytes)
+    if got_bytes:sub(start, last) ~= want_bytes:sub(start, last) then
+      for at = start, last, size do
+        local got, want = format:unpack(got_bytes, at), format:unpack(want_bytes, at)
+        if not agrees(got, want, tolerance) then
+          count = count + 1
+          first = first or ("element %d is %s, not %s"):format((at - 1) // size + 1, got, want)
+        end
+      end
+    end
+  end
+  return count, first
+end
+
+--- Compares two results of `workloads.run`, for use with `assert`.
+---@param workload bench.Workload
+---@return boolean agree
+---@return string? reason
+function workloads.compare(workload, outputs, reference)
+  local tolerance = workload.tolerance
+  for position, argument in ipairs(workload.args) do
+    if argument.output then
+      local count, first = count_disagreements(
+        FORMATS[argument.dtype], outputs[position], reference[position], tolerance)
+      if count > (tolerance.outliers or 0) * argument.count then
+        return false, ("%s: %d of the %d elements of argument %d are wrong; %s"):format(
+          workload.name, count, argument.count, position, first)
+      end
+    end
+  end
+  return true
+end
+
+return workloads

@@ -1,6 +1,9 @@
 #include "base/source.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* A long line is shown only this far to each side of the caret. */
 enum { CONTEXT = 120 };
@@ -46,4 +49,25 @@ void source_fail(Arena *arena, SourcePlace place, const char *format, ...) {
     va_end(arguments);
     source_error(&error, ERROR_SOURCE, place, error.message);
     arena_fail(arena, ERROR_SOURCE, "%s", error.message);
+}
+
+SourceFile source_read(Arena *arena, const char *path, SourcePlace place) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        source_fail(arena, place, "cannot read '%s': %s", path, strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        source_fail(arena, place, "'%s' is not a regular file", path);
+    char *text = ARENA_ARRAY(arena, char, (size_t)status.st_size + 1);
+    SourceFile file = {.name = arena_string(arena, path, strlen(path)), .text = text};
+
+    FILE *stream = fopen(path, "rbe");
+    int problem = stream ? 0 : errno;
+    if (stream) {
+        file.length = fread(text, 1, (size_t)status.st_size, stream);
+        problem = ferror(stream) ? errno : 0;
+        fclose(stream);
+    }
+    if (problem)
+        source_fail(arena, place, "cannot read '%s': %s", path, strerror(problem));
+    return file;
 }

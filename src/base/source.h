@@ -39,4 +39,7 @@ bool source_error(Error *error, ErrorKind kind, SourcePlace place, const char *m
 _Noreturn void source_fail(Arena *arena, SourcePlace place, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
+/* The whole of a regular file. A failure is blamed on `place`. */
+SourceFile source_read(Arena *arena, const char *path, SourcePlace place);
+
 #endif

@@ -1,7 +1,6 @@
 /* include.c: finding and reading headers. */
 #include "front/c/preprocessor.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -78,30 +77,8 @@ static bool find_header(const Preprocessor *preprocessor, Header *header) {
     return header->is_quoted && main_folder && look_in(main_folder, header);
 }
 
-static IncludedFile *read_file(Preprocessor *preprocessor, const Header *header) {
-    size_t size = (size_t)header->status.st_size;
-    char *text = ARENA_ARRAY(preprocessor->lasting, char, size + 1);
-    IncludedFile *file = ARENA_NEW(preprocessor->lasting, IncludedFile);
-    file->source.name = arena_string(preprocessor->lasting, header->path, strlen(header->path));
-    file->source.text = text;
-
-    FILE *stream = fopen(header->path, "rbe");
-    int problem = stream ? 0 : errno;
-    if (stream) {
-        file->source.length = fread(text, 1, size, stream);
-        problem = ferror(stream) ? errno : 0;
-        fclose(stream);
-    }
-    if (problem)
-        source_fail(preprocessor->arena, header->place, "cannot read '%s': %s", header->path,
-                    strerror(problem));
-    return file;
-}
-
 static void open_header(Preprocessor *preprocessor, const Header *header) {
     Arena *arena = preprocessor->arena;
-    if (!S_ISREG(header->status.st_mode))
-        source_fail(arena, header->place, "'%s' is not a regular file", header->path);
     uint64_t identity[] = {header->status.st_dev, header->status.st_ino};
     void **known = map_place(arena, &preprocessor->included_by_identity, identity, sizeof identity);
     IncludedFile *file = *known;
@@ -115,8 +92,10 @@ static void open_header(Preprocessor *preprocessor, const Header *header) {
     if (preprocessor->files.count > MAX_INCLUDE_DEPTH)
         source_fail(arena, header->place, "#include is nested too deeply: over %d levels",
                     MAX_INCLUDE_DEPTH);
-    if (!file)
-        *known = file = read_file(preprocessor, header);
+    if (!file) {
+        *known = file = ARENA_NEW(preprocessor->lasting, IncludedFile);
+        file->source = source_read(preprocessor->lasting, header->path, header->place);
+    }
 
     const char *slash = strrchr(header->path, '/');
     const char *folder = arena_string(arena, header->path, slash ? slash - header->path : 0);

@@ -1,0 +1,149 @@
+#include "backend/report.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char *object_name(const IrObject *object) {
+    return object && object->name ? object->name : "(unnamed)";
+}
+
+static void describe_access(const Fault *fault, Error *error) {
+    const IrAccess *access = &fault->site->access;
+    const IrObject *object = access->object;
+    uint64_t element_size = object->element_size ? object->element_size : 1;
+    uint64_t length = fault->size / element_size;
+
+    __int128 byte = (__int128)fault->index * access->scale + access->displacement;
+    int64_t index = (int64_t)(byte / element_size - (byte % element_size < 0));
+    const char *verb = fault->site->op == IR_LOAD    ? "read"
+                       : fault->site->op == IR_STORE ? "write"
+                                                     : "atomic write";
+    error_set(error, ERROR_FAULT,
+              "out of bounds %s at index %" PRId64 " of '%.200s', which has %" PRIu64 " element%s",
+              verb, index, object_name(object), length, length == 1 ? "" : "s");
+}
+
+static void describe_check(const IrCheck *check, Error *error) {
+    static const char *const words[] = {
+        [IR_FAULT_BOUNDS] = "out of bounds access",
+        [IR_FAULT_POINTER] = "out of bounds access through a null or stray pointer",
+        [IR_FAULT_ALIGNMENT] = "misaligned access",
+        [IR_FAULT_DIVISION] = "integer division by zero",
+        [IR_FAULT_ASSERT] = "assertion failed",
+        [IR_FAULT_BARRIER] = "a barrier was reached by only some of the block's threads",
+    };
+    error_set(error, ERROR_FAULT, "%s", words[check->kind]);
+    if (check->object)
+        error_set(error, ERROR_FAULT, "%s to '%.200s'", error->message, object_name(check->object));
+    if (check->text)
+        error_set(error, ERROR_FAULT, "%s: %.500s", error->message, check->text);
+}
+
+bool report_fault(const IrKernel *kernel, const Fault *fault, Error *error) {
+    const IrInstr *site = fault->site;
+    if (ir_op_has(site->op, IR_ACCESS))
+        describe_access(fault, error);
+    else
+        describe_check(site->op == IR_CHECK ? &site->check : &(IrCheck){.kind = IR_FAULT_BARRIER},
+                       error);
+    const uint32_t *thread = fault->thread, *block = fault->block;
+    error_set(error, ERROR_FAULT,
+              "%s, in kernel '%.200s', thread (%u, %u, %u) of block (%u, %u, %u)", error->message,
+              kernel->name, thread[0], thread[1], thread[2], block[0], block[1], block[2]);
+    return source_error(error, ERROR_FAULT, site->place.file ? site->place : kernel->place,
+                        error->message);
+}
+
+typedef struct {
+    const IrKernel *kernel;
+    const IrInstr *print;
+    const IrScalar *values;
+    Text text;
+} Printer;
+
+/* The host has only the text that a variable started with, so that is what %s shows. */
+static const char *string_at(Printer *printer, uint64_t pointer) {
+    if (!pointer)
+        return "(null)";
+    uint64_t id = (pointer >> IR_OFFSET_BITS) - 1;
+    uint64_t offset = pointer & ((UINT64_C(1) << IR_OFFSET_BITS) - 1);
+    const IrGlobal *global = NULL;
+    LIST_EACH (object, &printer->kernel->objects)
+        if ((*object)->id == id)
+            global = (*object)->global;
+    if (!global || !global->initial || offset >= global->size)
+        return "(not a constant string)";
+    const char *start = (const char *)global->initial + offset;
+    return arena_string(printer->text.arena, start, strnlen(start, global->size - offset));
+}
+
+static double as_double(IrType type, IrScalar value) {
+    if (ir_type_is_float(type))
+        return type == IR_F32 ? value.f32 : value.f64;
+    return type == IR_I64 ? (double)value.i64 : value.i32;
+}
+
+/* Extends the low bits of an integer, as many as its type and `shorts` h modifiers leave. */
+static long long as_integer(IrType type, IrScalar value, size_t shorts, bool is_signed) {
+    if (ir_type_is_float(type)) {
+        value = ir_evaluate(IR_F64_TO_I64, IR_F64, (IrScalar[3]){{.f64 = as_double(type, value)}});
+        type = IR_I64;
+    }
+    int unused = shorts > 1 ? 56 : shorts ? 48 : type == IR_I64 ? 0 : 32;
+    uint64_t high = value.bits << unused;
+    return is_signed ? (int64_t)high >> unused : (long long)(high >> unused);
+}
+
+/* `flags` is the conversion from its % up to its length modifiers. */
+static void add_value(Printer *printer, const char *flags, size_t shorts, char letter,
+                      uint32_t argument) {
+    Text *text = &printer->text;
+    IrType type = printer->print->args[argument]->type;
+    IrScalar value = printer->values[argument];
+    bool is_integer = strchr("diouxX", letter);
+    const char *format = arena_format(text->arena, "%s%s%c", flags, is_integer ? "ll" : "", letter);
+    if (is_integer)
+        text_format(text, format, as_integer(type, value, shorts, strchr("di", letter)));
+    else if (letter == 'c')
+        text_format(text, format, (int)as_integer(type, value, 2, false));
+    else if (letter == 's')
+        text_format(text, format, string_at(printer, value.bits));
+    else if (letter == 'p')
+        text_format(text, "0x%" PRIx64, value.bits);
+    else
+        text_format(text, format, as_double(type, value));
+}
+
+static void write_output(void *context) {
+    Printer *printer = context;
+    Text *text = &printer->text;
+    uint32_t argument = 0;
+    const char *rest = printer->print->print.format;
+    for (const char *start; (start = strchr(rest, '%'));) {
+        text_add_chars(text, rest, (size_t)(start - rest));
+        size_t flags_length = 1 + strspn(start + 1, "-+ #.0123456789");
+        size_t shorts = strspn(start + flags_length, "h");
+        const char *letter = start + flags_length + shorts;
+        if (*letter && strchr("diouxXcspfFeEgGaA", *letter) &&
+            argument < printer->print->arg_count) {
+            add_value(printer, arena_string(text->arena, start, flags_length), shorts, *letter,
+                      argument++);
+            rest = letter + 1;
+        } else {
+            text_add(text, "%");
+            rest = start + (start[1] == '%' ? 2 : 1);
+        }
+    }
+    text_add(text, rest);
+    fwrite(text_string(text), 1, text->length, stdout);
+}
+
+void report_print(const IrKernel *kernel, const IrInstr *print, const IrScalar *values) {
+    Arena arena = {0};
+    Error error;
+    Printer printer = {kernel, print, values, {.arena = &arena}};
+    if (!arena_try(&arena, write_output, &printer, &error))
+        fprintf(stderr, "kernel '%s' lost a line of output: %s\n", kernel->name, error.message);
+    arena_free(&arena);
+}

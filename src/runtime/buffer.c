@@ -1,0 +1,189 @@
+#include "runtime/buffer.h"
+
+#include "runtime/runtime.h"
+
+#include <stdlib.h>
+
+enum {
+    GRANULE = 64,
+    MOST_IDLE_BUFFERS = 4096,
+    /* Host memory is wanted by others and cheap to get again, so little of it stays idle: the
+     * larger amount lasts only while a loop keeps taking back what it released. */
+    HOST_CACHE_BUSY = 128 << 20,
+    HOST_CACHE_AT_REST = 4 << 20,
+    GPU_CACHE_SHARE = 4,
+};
+
+SizeText size_text(uint64_t bytes) {
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    size_t unit = 0;
+    double amount = (double)bytes;
+    for (; amount >= 1024; amount /= 1024)
+        unit++;
+    SizeText size;
+    plain_format(size.text, sizeof size.text, "%.*f %s", unit > 0, amount, units[unit]);
+    return size;
+}
+
+static uint64_t capacity_for(uint64_t size) {
+    return (size + GRANULE - 1) / GRANULE * GRANULE;
+}
+
+static size_t bucket_for(uint64_t size) {
+    return capacity_for(size) / GRANULE % POOL_BUCKETS;
+}
+
+void pool_init(Pool *pool) {
+    *pool = (Pool){0};
+    ring_init(&pool->live);
+    ring_init(&pool->idle);
+    for (size_t i = 0; i < POOL_BUCKETS; i++)
+        ring_init(&pool->buckets[i]);
+}
+
+uint64_t pool_limit(const Device *device) {
+    uint64_t limit = device->runtime->settings.memory_limit;
+    return limit < device->hardware->total_memory ? limit : device->hardware->total_memory;
+}
+
+static uint64_t cache_limit(const Device *device) {
+    return device->hardware->is_gpu ? device->hardware->total_memory / GPU_CACHE_SHARE
+                                    : HOST_CACHE_BUSY;
+}
+
+static Buffer *find_idle(const Pool *pool, uint64_t size) {
+    const Ring *bucket = &pool->buckets[bucket_for(size)];
+    for (Ring *link = bucket->next; link != bucket; link = link->next) {
+        Buffer *buffer = RING_MEMBER(link, Buffer, bucket_link);
+        if (capacity_for(buffer->size) == capacity_for(size))
+            return buffer;
+    }
+    return NULL;
+}
+
+bool pool_has(const Device *device, uint64_t size) {
+    return find_idle(&device->pool, size) != NULL;
+}
+
+static void add_idle(Pool *pool, Buffer *buffer) {
+    ring_add_first(&pool->idle, &buffer->link);
+    ring_add_first(&pool->buckets[bucket_for(buffer->size)], &buffer->bucket_link);
+    pool->cached += buffer->size;
+    pool->idle_count++;
+}
+
+static void remove_idle(Pool *pool, Buffer *buffer) {
+    ring_remove(&buffer->link);
+    ring_remove(&buffer->bucket_link);
+    pool->cached -= buffer->size;
+    pool->idle_count--;
+}
+
+static void destroy(Buffer *buffer) {
+    Device *device = buffer->device;
+    if (buffer->size)
+        device->backend->release(device->queue, buffer->memory, capacity_for(buffer->size));
+    free(buffer);
+}
+
+void pool_trim(Device *device, uint64_t keep) {
+    Pool *pool = &device->pool;
+    Ring *oldest = pool->idle.previous;
+    while (pool->cached > keep || pool->idle_count > MOST_IDLE_BUFFERS) {
+        Buffer *buffer = RING_MEMBER(oldest, Buffer, link);
+        oldest = oldest->previous;
+        remove_idle(pool, buffer);
+        destroy(buffer);
+    }
+}
+
+void pool_rest(Device *device) {
+    if (!device->hardware->is_gpu)
+        pool_trim(device, HOST_CACHE_AT_REST);
+}
+
+void pool_close(Device *device) {
+    pool_trim(device, 0);
+    Ring *live = &device->pool.live;
+    for (Ring *link = live->next, *next; link != live; link = next) {
+        next = link->next;
+        destroy(RING_MEMBER(link, Buffer, link));
+    }
+}
+
+static bool check_room(const Device *device, uint64_t size, Error *error) {
+    uint64_t limit = pool_limit(device), used = device->pool.used;
+    if (size && used + size > limit)
+        return error_set(error, ERROR_MEMORY,
+                         "out of memory on %s: %s was asked for, %s is in use, and %s is %s",
+                         device->id, size_text(size).text, size_text(used).text,
+                         limit < device->hardware->total_memory ? "the memory_limit" : "its memory",
+                         size_text(limit).text);
+    if (size > device->hardware->max_allocation)
+        return error_set(error, ERROR_MEMORY,
+                         "out of memory on %s: %s was asked for, and one array can have at most %s",
+                         device->id, size_text(size).text,
+                         size_text(device->hardware->max_allocation).text);
+    return true;
+}
+
+static bool allocate(Device *device, uint64_t size, Memory *memory, Error *error) {
+    pool_rest(device);
+    pool_trim(device, pool_limit(device) - device->pool.used - size);
+    while (!device->backend->allocate(device->queue, capacity_for(size), memory, error)) {
+        if (error->kind != ERROR_MEMORY)
+            return false;
+        if (!device->pool.cached)
+            return error_set(error, ERROR_MEMORY,
+                             "out of memory on %s: %s was asked for, and %s is in use (%s)",
+                             device->id, size_text(size).text, size_text(device->pool.used).text,
+                             error->message);
+        pool_trim(device, 0);
+    }
+    device->runtime->fresh_bytes += size;
+    return true;
+}
+
+static Buffer *create_fresh(Device *device, uint64_t size, Error *error) {
+    Buffer *buffer = calloc(1, sizeof *buffer);
+    if (!buffer) {
+        error_no_memory(error);
+    } else if (size && !allocate(device, size, &buffer->memory, error)) {
+        free(buffer);
+        return NULL;
+    }
+    return buffer;
+}
+
+Buffer *buffer_create(Device *device, uint64_t size, Error *error) {
+    if (!device_open(device, error) || !check_room(device, size, error))
+        return NULL;
+    Pool *pool = &device->pool;
+    Buffer *buffer = find_idle(pool, size);
+    if (buffer)
+        remove_idle(pool, buffer);
+    else
+        buffer = create_fresh(device, size, error);
+    if (!buffer)
+        return NULL;
+    buffer->device = device;
+    buffer->size = size;
+    buffer->references = 1;
+    ring_add_first(&pool->live, &buffer->link);
+    pool->used += size;
+    return buffer;
+}
+
+void buffer_release(Buffer *buffer) {
+    if (!buffer || --buffer->references)
+        return;
+    Device *device = buffer->device;
+    ring_remove(&buffer->link);
+    device->pool.used -= buffer->size;
+    if (!buffer->size || buffer->size > cache_limit(device)) {
+        destroy(buffer);
+        return;
+    }
+    add_idle(&device->pool, buffer);
+    pool_trim(device, cache_limit(device));
+}

@@ -1,0 +1,137 @@
+#include "runtime/geometry.h"
+
+#include <inttypes.h>
+
+enum { WARP = 32, USUAL_BLOCK = 256 };
+
+static const char axis_names[] = "xyz";
+
+void config_set_shape(LaunchConfig *config, const Shape *shape) {
+    Extent *threads = &config->threads;
+    *threads = (Extent){.rank = 1, .along = {1, 1, 1}};
+    for (int i = 0; i < shape->rank; i++) {
+        uint32_t axis = i < 2 ? (uint32_t)i : 2;
+        threads->along[axis] *= (uint64_t)shape->lengths[shape->rank - 1 - i];
+        threads->rank = axis + 1;
+    }
+}
+
+static uint64_t blocks_to_cover(uint64_t threads, uint32_t block) {
+    return threads <= block ? threads != 0 : (threads + block - 1) / block;
+}
+
+static uint32_t power_of_two_to_cover(uint64_t threads, uint32_t limit) {
+    uint32_t length = 1;
+    while (length < threads && 2 * length <= limit)
+        length *= 2;
+    return length;
+}
+
+/* Powers of two keep the number of block shapes small, and devices specialise on each. */
+static void choose_block(const GeometryRules *rules, const Extent *threads, uint32_t block[3]) {
+    const uint32_t *max_block = rules->device->hardware->max_block;
+    uint32_t limit = rules->block_limit < USUAL_BLOCK ? rules->block_limit : USUAL_BLOCK;
+    uint32_t room = limit;
+    for (int axis = 0; axis < 3; axis++) {
+        uint64_t length = threads->along[axis];
+        block[axis] =
+            power_of_two_to_cover(length, room < max_block[axis] ? room : max_block[axis]);
+        /* With many rows, idle threads at the end of each would add up. */
+        while (threads->rank > 1 && block[axis] > WARP &&
+               (-length & (block[axis] - 1)) > length / 8)
+            block[axis] /= 2;
+        room >>= __builtin_ctz(block[axis]);
+    }
+    for (; block[0] * block[1] * block[2] < WARP && room > 1 && 2 * block[0] <= max_block[0];
+         room /= 2)
+        block[0] *= 2;
+}
+
+static bool take_block(const GeometryRules *rules, const Extent *given, uint32_t block[3],
+                       Error *error) {
+    const Device *device = rules->device;
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t most = device->hardware->max_block[axis];
+        if (given->along[axis] < 1 || given->along[axis] > most)
+            return error_set(error, ERROR_USAGE,
+                             "a block on %s has from 1 to %u threads along %c, not %" PRIu64,
+                             device->id, most, axis_names[axis], given->along[axis]);
+        block[axis] = (uint32_t)given->along[axis];
+    }
+    uint64_t threads = (uint64_t)block[0] * block[1] * block[2];
+    if (threads > rules->block_limit)
+        return error_set(error, ERROR_USAGE,
+                         "a block of this kernel on %s has at most %u threads, not %" PRIu64,
+                         device->id, rules->block_limit, threads);
+    return true;
+}
+
+static bool take_required_block(const GeometryRules *rules, const Extent *given, uint32_t block[3],
+                                Error *error) {
+    const uint32_t *required = rules->kernel->signature.required_block;
+    for (int axis = 0; given->rank && axis < 3; axis++)
+        if (given->along[axis] != required[axis])
+            return error_set(error, ERROR_USAGE,
+                             "its reqd_work_group_size needs a block of {%u, %u, %u}", required[0],
+                             required[1], required[2]);
+    return take_block(rules, &(Extent){3, {required[0], required[1], required[2]}}, block, error);
+}
+
+static bool plan_block(const GeometryRules *rules, const LaunchConfig *config, uint32_t block[3],
+                       Error *error) {
+    if (rules->kernel->signature.required_block[0])
+        return take_required_block(rules, &config->block, block, error);
+    if (config->block.rank)
+        return take_block(rules, &config->block, block, error);
+    if (rules->kernel->uses_block)
+        return error_set(error, ERROR_USAGE,
+                         "it uses shared memory or barriers, so it needs a block, as in "
+                         "kernel:launch({ shape = n, block = 256 }, ...)");
+    if (config->grid.rank)
+        return error_set(error, ERROR_USAGE,
+                         "a grid needs a block too; or give a shape, for one thread per element");
+    choose_block(rules, &config->threads, block);
+    return true;
+}
+
+static uint32_t largest_divisor(uint64_t number, uint32_t limit) {
+    uint32_t divisor = number && number < limit ? (uint32_t)number : limit;
+    while (number % divisor != 0)
+        divisor--;
+    return divisor;
+}
+
+/* Makes exactly the threads that were asked for run, whatever the block. */
+static void fit_to_threads(const GeometryRules *rules, const Extent *threads, Launch *launch) {
+    bool block_is_free = !rules->kernel->signature.required_block[0];
+    for (int axis = 0; axis < 3; axis++) {
+        uint64_t length = threads->along[axis];
+        if (rules->needs_exact_grid[axis] && block_is_free)
+            launch->block[axis] = largest_divisor(length, launch->block[axis]);
+        launch->extent[axis] = length;
+        launch->clipped |=
+            blocks_to_cover(length, launch->block[axis]) * launch->block[axis] != length;
+    }
+}
+
+bool geometry_plan(const GeometryRules *rules, const LaunchConfig *config, Launch *launch,
+                   Error *error) {
+    if (!plan_block(rules, config, launch->block, error))
+        return false;
+    const Extent *asked = config->grid.rank ? &config->grid : &config->threads;
+    launch->rank = asked->rank > config->block.rank ? asked->rank : config->block.rank;
+    launch->clipped = false;
+    if (!config->grid.rank && !rules->kernel->uses_block)
+        fit_to_threads(rules, asked, launch);
+    for (int axis = 0; axis < 3; axis++) {
+        uint64_t blocks = config->grid.rank
+                              ? asked->along[axis]
+                              : blocks_to_cover(asked->along[axis], launch->block[axis]);
+        if (blocks > INT32_MAX)
+            return error_set(error, ERROR_USAGE,
+                             "a grid has at most %d blocks along %c, and this one needs %" PRIu64,
+                             INT32_MAX, axis_names[axis], blocks);
+        launch->grid[axis] = (uint32_t)blocks;
+    }
+    return true;
+}

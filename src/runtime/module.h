@@ -1,0 +1,36 @@
+/* module.h: compiled source: its kernels, and its variables on each device. */
+#ifndef LUAGPU_RUNTIME_MODULE_H
+#define LUAGPU_RUNTIME_MODULE_H
+
+#include "front/c/compile.h"
+#include "runtime/array.h"
+
+typedef struct Kernel Kernel;
+
+typedef struct {
+    Runtime *runtime;
+    Ring link; /* in runtime->modules */
+    Arena arena;
+    const IrModule *ir;
+    /* Set when a device whose own language this is should build it as it was written. */
+    const SourceUnit *as_written;
+    Kernel *kernels; /* one for each of ir->kernels */
+    struct ModuleMemory *memories;
+} Module;
+
+/* Makes a module's IR in module->arena. It runs inside arena_try. */
+typedef IrModule *FrontEnd(Module *module, void *context);
+
+Module *module_build(Runtime *runtime, FrontEnd *front_end, void *context, Error *error);
+
+/* Copies what it needs of `unit`. When unit->file.text is NULL, it reads the file of that name. */
+Module *module_compile(Runtime *runtime, const SourceUnit *unit, const COptions *options,
+                       Error *error);
+
+/* Accepts NULL. Queued launches finish, and arrays over its variables stay valid. */
+void module_destroy(Module *module);
+
+/* The memory of one of its variables, initialised on first use. The module keeps the reference. */
+Buffer *module_variable(Module *module, const IrGlobal *global, Device *device, Error *error);
+
+#endif

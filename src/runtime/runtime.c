@@ -1,0 +1,145 @@
+#include "runtime/runtime.h"
+
+#include "runtime/module.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const Backend *const runtime_backends[BACKEND_COUNT] = {&cuda_backend, &opencl_backend,
+                                                        &cpu_backend};
+
+bool runtime_init(Runtime *runtime, Error *error) {
+    *runtime = (Runtime){0};
+    ring_init(&runtime->modules);
+    return settings_init(&runtime->settings, error);
+}
+
+void runtime_close(Runtime *runtime) {
+    while (!ring_is_empty(&runtime->modules))
+        module_destroy(RING_MEMBER(runtime->modules.next, Module, link));
+    while (runtime->devices) {
+        Device *device = runtime->devices;
+        runtime->devices = device->next;
+        pool_close(device);
+        if (device->queue)
+            device->backend->close_queue(device->queue);
+        free(device);
+    }
+}
+
+Device *runtime_device_for(Runtime *runtime, Hardware *hardware, Error *error) {
+    for (Device *device = runtime->devices; device; device = device->next)
+        if (device->hardware == hardware)
+            return device;
+    Device *device = malloc(sizeof *device);
+    if (!device) {
+        error_no_memory(error);
+        return NULL;
+    }
+    const Backend *backend = hardware->backend;
+    *device = (Device){
+        .runtime = runtime, .next = runtime->devices, .hardware = hardware, .backend = backend};
+    if (backend == &cpu_backend)
+        snprintf(device->id, sizeof device->id, "%s", backend->name);
+    else
+        snprintf(device->id, sizeof device->id, "%s:%d", backend->name, hardware->index);
+    pool_init(&device->pool);
+    runtime->devices = device;
+    return device;
+}
+
+static Device *find_numbered(Runtime *runtime, const Backend *backend, unsigned long number,
+                             Error *error) {
+    Hardware *const *found;
+    int count;
+    if (!backend->list(&found, &count, error))
+        return NULL;
+    if (number < (unsigned long)count)
+        return runtime_device_for(runtime, found[number], error);
+    error_set(error, ERROR_MISSING, "%s has %d device%s, numbered from 0", backend->name, count,
+              count == 1 ? "" : "s");
+    return NULL;
+}
+
+/* Reads what follows a back end's name in a device's: nothing, or a colon and a number. */
+static bool parse_number(const char *suffix, unsigned long *number) {
+    *number = 0;
+    if (!*suffix)
+        return true;
+    if (suffix[0] != ':' || suffix[1] < '0' || suffix[1] > '9')
+        return false;
+    char *end;
+    *number = strtoul(suffix + 1, &end, 10);
+    return !*end;
+}
+
+Device *runtime_find_device(Runtime *runtime, const char *name, Error *error) {
+    for (size_t i = 0; i < BACKEND_COUNT; i++) {
+        const Backend *backend = runtime_backends[i];
+        size_t length = strlen(backend->name);
+        unsigned long number;
+        if (strncmp(name, backend->name, length) != 0 || !parse_number(name + length, &number))
+            continue;
+        Device *device = find_numbered(runtime, backend, number, error);
+        if (!device)
+            error_set(error, error->kind, "device '%.100s' is not available: %s", name,
+                      error->message);
+        return device;
+    }
+    error_set(error, ERROR_USAGE,
+              "unknown device '%.100s': devices are named like \"cpu\", \"cuda\", \"cuda:1\" and "
+              "\"opencl\"",
+              name);
+    return NULL;
+}
+
+Device *runtime_host(Runtime *runtime, Error *error) {
+    return find_numbered(runtime, &cpu_backend, 0, error);
+}
+
+static Device *best_device(Runtime *runtime, Error *error) {
+    for (size_t i = 0; i < BACKEND_COUNT; i++) {
+        Hardware *const *found;
+        int count;
+        if (!runtime_backends[i]->list(&found, &count, error))
+            continue;
+        for (int j = 0; j < count; j++)
+            if (found[j]->is_gpu)
+                return runtime_device_for(runtime, found[j], error);
+    }
+    return runtime_host(runtime, error);
+}
+
+static Device *first_default_device(Runtime *runtime, Error *error) {
+    const char *name = getenv("LUA_GPU_DEVICE");
+    if (!name || !*name)
+        return best_device(runtime, error);
+    Device *device = runtime_find_device(runtime, name, error);
+    if (!device)
+        error_set(error, error->kind, "LUA_GPU_DEVICE: %s", error->message);
+    return device;
+}
+
+Device *runtime_default_device(Runtime *runtime, Error *error) {
+    if (!runtime->default_device)
+        runtime->default_device = first_default_device(runtime, error);
+    return runtime->default_device;
+}
+
+bool runtime_wait(Runtime *runtime, Error *error) {
+    for (Device *device = runtime->devices; device; device = device->next)
+        if (!device_wait(device, error))
+            return false;
+    return true;
+}
+
+bool device_open(Device *device, Error *error) {
+    if (!device->queue)
+        device->queue = device->backend->open_queue(device->hardware, error);
+    return device->queue != NULL;
+}
+
+bool device_wait(Device *device, Error *error) {
+    return !device->queue || device->backend->wait(device->queue, error);
+}

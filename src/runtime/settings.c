@@ -1,0 +1,84 @@
+#include "runtime/settings.h"
+
+#include "base/text.h"
+#include "runtime/cores.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_THREADS = 1024 };
+
+const char *const setting_names[SETTING_COUNT + 1] = {"threads", "schedule", "memory_limit"};
+
+static bool parse_threads(Settings *settings, const char *value) {
+    char *end;
+    double threads = plain_to_double(value, &end);
+    if (*end || threads != floor(threads) || threads < 1 || threads > MOST_THREADS)
+        return false;
+    settings->threads = (uint32_t)threads;
+    return true;
+}
+
+static bool parse_schedule(Settings *settings, const char *value) {
+    settings->static_schedule = !strcmp(value, "static");
+    return settings->static_schedule || !strcmp(value, "dynamic");
+}
+
+static bool parse_memory_limit(Settings *settings, const char *value) {
+    static const char units[] = "KMGT";
+    if (!strcmp(value, "off") || !strcmp(value, "false"))
+        value = "inf";
+    char *end;
+    double bytes = plain_to_double(value, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit) {
+        bytes = floor(ldexp(bytes, 10 * (int)(unit - units + 1)));
+        end += end[1] == 'B' ? 2 : 1;
+    }
+    if (*end || bytes != floor(bytes) || bytes < 1)
+        return false;
+    settings->memory_limit = bytes < 0x1p63 ? (uint64_t)bytes : NO_MEMORY_LIMIT;
+    return true;
+}
+
+static const struct {
+    const char *variable, *expected;
+    bool (*parse)(Settings *settings, const char *value);
+} rules[SETTING_COUNT] = {
+    [SETTING_THREADS] = {"LUA_GPU_THREADS", "an integer from 1 to 1024", parse_threads},
+    [SETTING_SCHEDULE] = {"LUA_GPU_SCHEDULE", "\"dynamic\" or \"static\"", parse_schedule},
+    [SETTING_MEMORY_LIMIT] = {"LUA_GPU_MEMORY_LIMIT",
+                              "a positive number of bytes, a size such as \"512M\", or \"off\"",
+                              parse_memory_limit},
+};
+
+static bool set_as(Settings *settings, Setting setting, const char *name, const char *value,
+                   Error *error) {
+    return rules[setting].parse(settings, value) ||
+           error_set(error, ERROR_USAGE, "%s must be %s, not '%.100s'", name,
+                     rules[setting].expected, value);
+}
+
+bool settings_set(Settings *settings, Setting setting, const char *value, Error *error) {
+    return set_as(settings, setting, setting_names[setting], value, error);
+}
+
+bool settings_init(Settings *settings, Error *error) {
+    *settings = (Settings){.memory_limit = NO_MEMORY_LIMIT};
+    for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const char *variable = rules[setting].variable, *value = getenv(variable);
+        if (value && *value && !set_as(settings, setting, variable, value, error))
+            return false;
+    }
+    return true;
+}
+
+uint32_t settings_threads(Settings *settings) {
+    if (!settings->threads) {
+        uint32_t cores = usable_cores();
+        settings->threads = cores < MOST_THREADS ? cores : MOST_THREADS;
+    }
+    return settings->threads;
+}

@@ -1,0 +1,30 @@
+/* settings.h: what gpu.configure and the environment can change. Each Lua state has its own. */
+#ifndef LUAGPU_RUNTIME_SETTINGS_H
+#define LUAGPU_RUNTIME_SETTINGS_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+#define NO_MEMORY_LIMIT UINT64_MAX
+
+typedef struct {
+    uint32_t threads; /* 0 until settings_threads has counted the cores */
+    bool static_schedule;
+    uint64_t memory_limit;
+} Settings;
+
+typedef enum { SETTING_THREADS, SETTING_SCHEDULE, SETTING_MEMORY_LIMIT, SETTING_COUNT } Setting;
+
+/* Ends with NULL. */
+extern const char *const setting_names[SETTING_COUNT + 1];
+
+/* The defaults, as changed by the LUA_GPU_ variables. */
+bool settings_init(Settings *settings, Error *error);
+
+/* Values come as text, so that a variable and a field of gpu.configure follow the same rules. */
+bool settings_set(Settings *settings, Setting setting, const char *value, Error *error);
+
+uint32_t settings_threads(Settings *settings);
+
+#endif

@@ -1,0 +1,54 @@
+-- The layout of gpu.info().
+
+local ROW = "%s %-9s %s"
+
+---@param bytes number
+---@return string
+local function size_text(bytes)
+  if bytes >= 10 << 30 then
+    return (bytes >> 30) .. " GiB"
+  end
+  return bytes >= 10 << 20 and (bytes >> 20) .. " MiB" or (bytes >> 10) .. " KiB"
+end
+
+---@param device gpu.Device
+---@return string[]
+local function facts_about(device)
+  local facts = {
+    device.details,
+    ("%d compute units, %s of memory; blocks of up to %d threads and %s of shared memory"):format(
+      device.compute_units,
+      size_text(device.total_memory),
+      device.max_threads,
+      size_text(device.max_shared)
+    ),
+  }
+  if not device.rounds_correctly then
+    facts[#facts + 1] = "cannot round f32 correctly, so its results may differ from other devices'"
+  end
+  return facts
+end
+
+---@param devices gpu.Device[]
+---@param missing { backend: string, reason: string }[]
+---@param settings gpu.Settings
+---@param default gpu.Device|string the default device, or why there is none
+---@return string
+return function(devices, missing, settings, default)
+  local lines = { type(default) == "string" and "No default device: " .. default or "Devices (* is the default):" }
+  for _, device in ipairs(devices) do
+    lines[#lines + 1] = ROW:format(device == default and "*" or " ", device.id, device.name)
+    for _, fact in ipairs(facts_about(device)) do
+      lines[#lines + 1] = ROW:format(" ", "", fact)
+    end
+  end
+  for _, kind in ipairs(missing) do
+    lines[#lines + 1] = ROW:format(" ", kind.backend, "not available: " .. kind.reason)
+  end
+  lines[#lines + 1] = ("Settings: threads = %d, schedule = %s, memory_limit = %s"):format(
+    settings.threads,
+    settings.schedule,
+    settings.memory_limit == math.huge and "off" or settings.memory_limit
+  )
+  return table.concat(lines, "\n")
+end

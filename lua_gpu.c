@@ -1,0 +1,35 @@
+/* lua_gpu.c: assembles the module `gpu`. */
+#include "bind/arrays.h"
+#include "bind/devices.h"
+#include "bind/kernels.h"
+#include "bind/make.h"
+#include "bind/modules.h"
+
+#define VERSION "0.1.0"
+
+enum { MODULE_FIELDS = 32 };
+
+/* Its address is the module's key in the registry. */
+static const char registry_key;
+
+__attribute__((visibility("default"))) int luaopen_gpu(lua_State *L) {
+    luaL_checkversion(L);
+    /* A Lua state has one State however often it loads us, so that all its arrays go together. */
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &registry_key) == LUA_TTABLE)
+        return 1;
+
+    lua_createtable(L, 0, MODULE_FIELDS);
+    state_push_new(L);
+    devices_open(L);
+    arrays_open(L);
+    make_open(L);
+    kernels_open(L);
+    modules_open(L);
+    lua_pop(L, 1);
+    lua_pushliteral(L, VERSION);
+    lua_setfield(L, -2, "version");
+
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &registry_key);
+    return 1;
+}

@@ -1,0 +1,181 @@
+#include "bind/kernels.h"
+
+#include "bind/arguments.h"
+#include "bind/devices.h"
+
+const char *const language_names[] = {
+    [LANGUAGE_CUDA] = "cuda", [LANGUAGE_OPENCL] = "opencl", [LANGUAGE_LUA] = "lua", NULL};
+
+typedef struct {
+    Module *const *owner; /* kept alive as the user value */
+    Kernel *kernel;
+} KernelHandle;
+
+void push_kernel(lua_State *L, int owner, Kernel *kernel) {
+    KernelHandle *handle = object_push_new(L, CLASS_KERNEL, sizeof *handle, true);
+    *handle = (KernelHandle){lua_touserdata(L, owner), kernel};
+    lua_pushvalue(L, owner);
+    lua_setiuservalue(L, -2, 1);
+}
+
+Module *owned_module(lua_State *L, Module *const *owner) {
+    if (!*owner)
+        raise_format(L, "this kernel's module was freed");
+    return *owner;
+}
+
+static Kernel *check_self(lua_State *L) {
+    const KernelHandle *handle = object_check(L, 1, CLASS_KERNEL);
+    owned_module(L, handle->owner);
+    return handle->kernel;
+}
+
+static void read_extent(lua_State *L, int index, const char *what, Extent *extent) {
+    int64_t lengths[3] = {1, 1, 1};
+    extent->rank = (uint32_t)check_integers(L, index, what, lengths, 3);
+    if (!extent->rank)
+        raise_format(L, "%s must be an integer or {x, y, z}, not an empty table", what);
+    for (int axis = 0; axis < 3; axis++) {
+        if (lengths[axis] < 0)
+            raise_format(L, "%s must not be negative, and has %lld", what,
+                         (long long)lengths[axis]);
+        extent->along[axis] = (uint64_t)lengths[axis];
+    }
+}
+
+static void read_config_field(lua_State *L, int field, int value, void *context) {
+    enum { SHAPE, GRID, BLOCK, SHARED };
+    LaunchConfig *config = context;
+    if (field == SHAPE) {
+        Shape shape = check_shape(L, value);
+        config_set_shape(config, &shape);
+    } else if (field == GRID) {
+        read_extent(L, value, "grid", &config->grid);
+    } else if (field == BLOCK) {
+        read_extent(L, value, "block", &config->block);
+    } else {
+        config->shared = (uint64_t)check_count(L, value, "shared");
+    }
+}
+
+static void read_config(lua_State *L, int index, LaunchConfig *config) {
+    static const char *const names[] = {"shape", "grid", "block", "shared", NULL};
+    static const char *const unsupported[] = {"stream", "timeout", NULL};
+    static const FieldNames fields = {"config field", names, unsupported};
+    if (!lua_istable(L, index))
+        raise_expected(L, index, "a launch's config", "a table such as { shape = n }");
+    each_field(L, index, &fields, read_config_field, config);
+    if (config->threads.rank && config->grid.rank)
+        raise_format(L, "a launch takes a shape or a grid, not both");
+}
+
+static bool says_how_many(const LaunchConfig *config) {
+    return config->threads.rank || config->grid.rank;
+}
+
+static int launch(lua_State *L, Kernel *kernel, LaunchConfig *config, int first) {
+    Arguments arguments;
+    arguments_read(L, first, lua_gettop(L) - first + 1, kernel, &arguments);
+    Error error;
+    if (!says_how_many(config) && !arguments_imply_shape(&arguments, config, &error))
+        raise_error(L, &error);
+    Device *device = arguments.device ? arguments.device : default_device(L);
+    ATTEMPT(
+        L, &error,
+        arguments_are_live(&arguments, &error) &&
+            kernel_launch(kernel, device, config, arguments.scalars, arguments.bindings, &error));
+    return 0;
+}
+
+static int handle_launch(lua_State *L) {
+    Kernel *kernel = check_self(L);
+    LaunchConfig config = {0};
+    read_config(L, 2, &config);
+    return launch(L, kernel, &config, 3);
+}
+
+static int handle_call(lua_State *L) {
+    return launch(L, check_self(L), &(LaunchConfig){0}, 2);
+}
+
+/* Takes nothing, a launch's arguments, or its config and then its arguments. */
+static int handle_compile(lua_State *L) {
+    Kernel *kernel = check_self(L);
+    int count = lua_gettop(L) - 1;
+    bool has_config = (size_t)count == kernel->ir->signature.parameters.count + 1;
+    has_config &= lua_istable(L, 2);
+    LaunchConfig config = {0};
+    if (has_config)
+        read_config(L, 2, &config);
+
+    Device *device = NULL;
+    Error error;
+    if (count) {
+        Arguments arguments;
+        arguments_read(L, 2 + has_config, count - has_config, kernel, &arguments);
+        device = arguments.device;
+        if (!says_how_many(&config))
+            arguments_imply_shape(&arguments, &config, &error);
+    }
+    device = device ? device : default_device(L);
+    ATTEMPT(L, &error, kernel_prepare(kernel, device, config, &error));
+    lua_settop(L, 1);
+    return 1;
+}
+
+static int handle_source(lua_State *L) {
+    static const char *const targets[TARGET_COUNT + 1] = {
+        [TARGET_CUDA] = "cuda", [TARGET_OPENCL] = "opencl", [TARGET_IR] = "ir"};
+    Kernel *kernel = check_self(L);
+    Error error;
+    const char *text = kernel_source(kernel, check_name(L, 2, "target", targets), &error);
+    if (!text)
+        raise_error(L, &error);
+    lua_pushstring(L, text);
+    return 1;
+}
+
+static int get_name(lua_State *L) {
+    lua_pushstring(L, check_self(L)->ir->name);
+    return 1;
+}
+
+static int get_checked(lua_State *L) {
+    lua_pushboolean(L, check_self(L)->ir->checked);
+    return 1;
+}
+
+static int get_language(lua_State *L) {
+    lua_pushstring(L, language_names[check_self(L)->module->ir->language]);
+    return 1;
+}
+
+static int handle_tostring(lua_State *L) {
+    const IrKernel *kernel = check_self(L)->ir;
+    lua_pushfstring(L, "kernel %s(", kernel->name);
+    LIST_EACH (parameter, &kernel->signature.parameters) {
+        const char *type = parameter->type_name;
+        lua_pushfstring(L, "%s%s%s%s", parameter == kernel->signature.parameters.items ? "" : ", ",
+                        type, type[strlen(type) - 1] == '*' ? "" : " ",
+                        parameter->name ? parameter->name : "");
+        lua_concat(L, 2);
+    }
+    lua_pushliteral(L, ")");
+    lua_concat(L, 2);
+    return 1;
+}
+
+void kernels_open(lua_State *L) {
+    static const luaL_Reg metamethods[] = {
+        {"__call", handle_call}, {"__tostring", handle_tostring}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {
+        {"compile", handle_compile},
+        {"launch", handle_launch},
+        {"source", handle_source},
+        {NULL, NULL},
+    };
+    static const luaL_Reg properties[] = {
+        {"checked", get_checked}, {"language", get_language}, {"name", get_name}, {NULL, NULL}};
+    state_add_class(L, CLASS_KERNEL,
+                    &(ClassDefinition){"gpu.kernel", metamethods, methods, properties});
+}

@@ -1,0 +1,221 @@
+#include "bind/make.h"
+
+#include "bind/devices.h"
+#include "bind/tables.h"
+#include "runtime/copy.h"
+
+typedef struct {
+    Dtype dtype;
+    Device *device; /* NULL unless given */
+    Shape shape;
+    bool has_dtype, has_shape;
+} Options;
+
+static Options check_options(lua_State *L, int index, Dtype usual_dtype) {
+    enum { DTYPE, DEVICE, SHAPE };
+    static const char *const names[] = {"dtype", "device", "shape", NULL};
+    Options options = {.dtype = usual_dtype};
+    if (lua_isnoneornil(L, index))
+        return options;
+    if (lua_type(L, index) == LUA_TSTRING)
+        return (Options){.dtype = check_dtype(L, index), .has_dtype = true};
+    if (!lua_istable(L, index))
+        raise_expected(L, index, "the options", "a dtype's name or a table");
+
+    int fields = push_fields(L, index, &(FieldNames){"option", names, NULL});
+    options.has_dtype = !lua_isnil(L, fields + DTYPE);
+    if (options.has_dtype)
+        options.dtype = check_dtype(L, fields + DTYPE);
+    if (!lua_isnil(L, fields + DEVICE))
+        options.device = check_device(L, fields + DEVICE);
+    options.has_shape = !lua_isnil(L, fields + SHAPE);
+    if (options.has_shape)
+        options.shape.rank =
+            check_integers(L, fields + SHAPE, "shape", options.shape.lengths, IR_MAX_RANK);
+    lua_settop(L, fields - 1);
+    return options;
+}
+
+static Device *chosen_device(lua_State *L, const Options *options) {
+    return options->device ? options->device : default_device(L);
+}
+
+/* Gives the new array atop the stack the shape that the options ask for, and returns it to Lua. */
+static int finish(lua_State *L, Array *array, const Options *options) {
+    Error error;
+    if (options->has_shape && !array_reshape(array, options->shape, &error)) {
+        array_release(array);
+        raise_error(L, &error);
+    }
+    return 1;
+}
+
+static int finish_from_host(lua_State *L, Array *array, const Options *options) {
+    return finish(L, move_to_device(L, array, chosen_device(L, options)), options);
+}
+
+static int make_copy(lua_State *L, Array *source, const Options *options) {
+    Device *device = options->device ? options->device : array_device(live(L, source));
+    return finish(L, push_copy(L, source, device, options->dtype), options);
+}
+
+int make_clone(lua_State *L) {
+    Array *source = check_array(L, 1);
+    Options options = check_options(L, 2, source->dtype);
+    return make_copy(L, source, &options);
+}
+
+int make_astype(lua_State *L) {
+    Array *source = check_array(L, 1);
+    Options options = check_options(L, 2, source->dtype);
+    if (!options.has_dtype)
+        raise_format(L, "astype needs a dtype, such as \"f32\"");
+    return make_copy(L, source, &options);
+}
+
+int make_to(lua_State *L) {
+    Array *source = check_array(L, 1);
+    Options options = check_options(L, 3, source->dtype);
+    options.device = check_device(L, 2);
+    return make_copy(L, source, &options);
+}
+
+static int gpu_array(lua_State *L) {
+    if (test_array(L, 1))
+        return make_clone(L);
+    if (!lua_istable(L, 1) && !lua_isboolean(L, 1) && lua_type(L, 1) != LUA_TNUMBER)
+        raise_expected(L, 1, "an array's contents", "a table, a number or an array");
+    Options options = check_options(L, 2, DTYPE_F64);
+    Array *array = push_array_from_table(L, 1, options.has_dtype ? &options.dtype : NULL);
+    return finish_from_host(L, array, &options);
+}
+
+/* The shape is the first argument, and the value is atop the stack. */
+static int make_filled(lua_State *L, int options_index, Dtype usual_dtype) {
+    Shape shape = check_shape(L, 1);
+    Options options = check_options(L, options_index, usual_dtype);
+    IrScalar element = check_element(L, -1, options.dtype);
+    Array *array = push_new_array(L, chosen_device(L, &options), options.dtype, &shape);
+    Error error;
+    ATTEMPT(L, &error, array_fill(array, element, &error));
+    return finish(L, array, &options);
+}
+
+static int make_filled_with(lua_State *L, lua_Integer value) {
+    lua_settop(L, 2);
+    lua_pushinteger(L, value);
+    return make_filled(L, 2, DTYPE_F64);
+}
+
+static int gpu_zeros(lua_State *L) {
+    return make_filled_with(L, 0);
+}
+
+static int gpu_ones(lua_State *L) {
+    return make_filled_with(L, 1);
+}
+
+static int gpu_full(lua_State *L) {
+    lua_settop(L, 3);
+    lua_pushvalue(L, 2);
+    return make_filled(L, 3, natural_dtype(L, 2));
+}
+
+static Array *push_host_vector(lua_State *L, Dtype dtype, int64_t length) {
+    Shape shape = {1, {length}};
+    Error error;
+    if (!shape_check(&shape, &error))
+        raise_error(L, &error);
+    return push_new_array(L, host_device(L), dtype, &shape);
+}
+
+/* Unsigned arithmetic, since the distance between two integers may not be one. */
+static int64_t range_length(lua_State *L, int64_t first, int64_t last, int64_t step) {
+    if (!step)
+        raise_format(L, "a range's step must not be 0");
+    if (step > 0 ? first > last : first < last)
+        return 0;
+    uint64_t steps = step > 0 ? ((uint64_t)last - (uint64_t)first) / (uint64_t)step
+                              : ((uint64_t)first - (uint64_t)last) / -(uint64_t)step;
+    return steps < INT64_MAX ? (int64_t)steps + 1 : INT64_MAX;
+}
+
+static int gpu_range(lua_State *L) {
+    int64_t first = check_integer(L, 1, "a range's first value");
+    int64_t last = check_integer(L, 2, "a range's last value");
+    bool has_step_place = lua_gettop(L) > 3 || lua_type(L, 3) == LUA_TNUMBER;
+    int64_t step = has_step_place && !lua_isnil(L, 3) ? check_integer(L, 3, "a range's step") : 1;
+    Options options = check_options(L, has_step_place ? 4 : 3, DTYPE_I64);
+
+    int64_t length = range_length(L, first, last, step);
+    Array *array = push_host_vector(L, options.dtype, length);
+    char *elements = array->buffer->memory.handle;
+    size_t size = dtype_info[options.dtype].size;
+    for (uint64_t i = 0; i < (uint64_t)length; i++) {
+        int64_t value = (int64_t)((uint64_t)first + i * (uint64_t)step);
+        IrScalar element;
+        if (!element_from_integer(options.dtype, value, &element)) {
+            lua_pushinteger(L, value);
+            raise_format(L, "range: %s", element_problem(L, -1, options.dtype));
+        }
+        element_store(elements + i * size, size, element);
+    }
+    return finish_from_host(L, array, &options);
+}
+
+static double check_finite(lua_State *L, int index, const char *what) {
+    if (lua_type(L, index) != LUA_TNUMBER || !isfinite(lua_tonumber(L, index)))
+        raise_expected(L, index, what, "a finite number");
+    return lua_tonumber(L, index);
+}
+
+static int gpu_linspace(lua_State *L) {
+    double first = check_finite(L, 1, "linspace's first value");
+    double last = check_finite(L, 2, "linspace's last value");
+    int64_t length = check_count(L, 3, "linspace's count");
+    Options options = check_options(L, 4, DTYPE_F64);
+
+    /* Working in halves is exact, and keeps the widest span from overflowing. */
+    double scale = isinf(last - first) ? 2 : 1;
+    double start = first / scale, step = (last / scale - start) / (double)(length - 1);
+    Array *array = push_host_vector(L, options.dtype, length);
+    char *elements = array->buffer->memory.handle;
+    size_t size = dtype_info[options.dtype].size;
+    for (int64_t i = 0; i < length; i++) {
+        double value = i == 0 ? first : i == length - 1 ? last : ((double)i * step + start) * scale;
+        IrScalar element;
+        if (!element_from_float(options.dtype, value, &element)) {
+            lua_pushnumber(L, value);
+            raise_format(L, "linspace: %s", element_problem(L, -1, options.dtype));
+        }
+        element_store(elements + (size_t)i * size, size, element);
+    }
+    return finish_from_host(L, array, &options);
+}
+
+static int gpu_frombytes(lua_State *L) {
+    if (lua_type(L, 1) != LUA_TSTRING)
+        raise_expected(L, 1, "frombytes' first argument", "a string");
+    size_t length;
+    const char *bytes = lua_tolstring(L, 1, &length);
+    Options options = check_options(L, 2, DTYPE_U8);
+    const DtypeInfo *info = &dtype_info[options.dtype];
+    if (length % info->size != 0)
+        raise_format(L, "%zu bytes are not a whole number of %s elements, which have %zu each",
+                     length, info->name, info->size);
+    Array *array = push_new_array(L, chosen_device(L, &options), options.dtype,
+                                  &(Shape){1, {(int64_t)(length / info->size)}});
+    Error error;
+    ATTEMPT(L, &error, array_upload(array, bytes, &error));
+    return finish(L, array, &options);
+}
+
+void make_open(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"array", gpu_array}, {"frombytes", gpu_frombytes},
+        {"full", gpu_full},   {"linspace", gpu_linspace},
+        {"ones", gpu_ones},   {"range", gpu_range},
+        {"zeros", gpu_zeros}, {NULL, NULL},
+    };
+    state_add_functions(L, functions);
+}

@@ -1,0 +1,281 @@
+#include "bind/modules.h"
+
+#include "bind/devices.h"
+#include "bind/handles.h"
+#include "bind/kernels.h"
+
+enum { NAME, LANGUAGE, DEFINES, INCLUDE, CHECK, FAST_MATH };
+static const char *const option_names[] = {"name",  "language",  "defines", "include",
+                                           "check", "fast_math", NULL};
+static const char *const unsupported_options[] = {"sanitize", "float", NULL};
+
+typedef struct {
+    SourceUnit unit;
+    COptions options;
+    int fields; /* the stack index of the first option's value */
+    /* 2^5 may be meant as a float or as an integer, and only compiling can tell. */
+    bool has_whole_floats, whole_floats_are_integers;
+} Request;
+
+/* Keeps the value atop the stack from the collector until the call ends, in the table at `keeper`.
+ */
+static void keep(lua_State *L, int keeper) {
+    lua_rawseti(L, keeper, (lua_Integer)lua_rawlen(L, keeper) + 1);
+}
+
+static const char *push_float_text(lua_State *L, double number) {
+    if (!isfinite(number))
+        return lua_pushfstring(L, "(%s / 0.0)",
+                               isnan(number) ? "0.0"
+                               : number < 0  ? "-1.0"
+                                             : "1.0");
+    char digits[32];
+    plain_format(digits, sizeof digits, "%.17g", number);
+    return lua_pushfstring(L, "%s%s", digits, strpbrk(digits, ".e") ? "" : ".0");
+}
+
+static const char *push_define_text(lua_State *L, int index, const char *name, Request *request) {
+    lua_Integer integer;
+    if (to_integer(L, index, &integer)) {
+        request->has_whole_floats |= !lua_isinteger(L, index);
+        if (lua_isinteger(L, index) || request->whole_floats_are_integers)
+            return lua_pushfstring(L, "%I", integer);
+    }
+    switch (lua_type(L, index)) {
+    case LUA_TNUMBER: return push_float_text(L, lua_tonumber(L, index));
+    case LUA_TBOOLEAN: return lua_pushstring(L, lua_toboolean(L, index) ? "1" : "0");
+    case LUA_TSTRING: return lua_pushstring(L, check_text(L, index, "a define"));
+    default:
+        raise_format(L, "the define '%s' must be a number, string or boolean, not %s", name,
+                     describe_value(L, index));
+    }
+}
+
+static void read_defines(lua_State *L, int table, Request *request) {
+    if (lua_isnil(L, table))
+        return;
+    if (!lua_istable(L, table))
+        raise_expected(L, table, "defines", "a table such as { TILE = 32 }");
+    lua_newtable(L);
+    int keeper = lua_gettop(L);
+    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) {
+        const char *name = check_text(L, -2, "a define's name");
+        lua_pushvalue(L, -2);
+        keep(L, keeper);
+        push_define_text(L, lua_gettop(L), name, request);
+        keep(L, keeper);
+    }
+    size_t count = lua_rawlen(L, keeper) / 2;
+    SourceDefine *defines = lua_newuserdatauv(L, count * sizeof *defines, 0);
+    for (size_t i = 0; i < count; i++) {
+        lua_rawgeti(L, keeper, 2 * (lua_Integer)i + 1);
+        lua_rawgeti(L, keeper, 2 * (lua_Integer)i + 2);
+        defines[i] = (SourceDefine){lua_tostring(L, -2), lua_tostring(L, -1)};
+        lua_pop(L, 2);
+    }
+    request->unit.defines.items = defines;
+    request->unit.defines.count = count;
+}
+
+static void read_include(lua_State *L, int index, SourceUnit *unit) {
+    enum { MOST_FOLDERS = 1000 };
+    if (lua_isnil(L, index))
+        return;
+    bool is_list = lua_istable(L, index);
+    lua_Integer count = is_list ? list_length(L, index) : 1;
+    if (count < 0 || count > MOST_FOLDERS)
+        raise_format(L, "include must be a folder, or a list of at most %d", MOST_FOLDERS);
+    const char **folders = lua_newuserdatauv(L, (size_t)count * sizeof *folders, 0);
+    luaL_checkstack(L, (int)count + LUA_MINSTACK, NULL);
+    for (lua_Integer i = 0; i < count; i++) {
+        if (is_list)
+            lua_geti(L, index, i + 1);
+        folders[i] = check_text(L, is_list ? -1 : index, "a folder in include");
+    }
+    unit->include_folders.items = folders;
+    unit->include_folders.count = (size_t)count;
+}
+
+static _Noreturn void raise_lua_kernel(lua_State *L) {
+    raise_format(L, "kernels written in Lua are not supported: give CUDA C or OpenCL C source");
+}
+
+/* Reads the options at index 2, and leaves on the stack all that `request` points to. */
+static void read_options(lua_State *L, Request *request) {
+    int fields = push_fields(L, 2, &(FieldNames){"option", option_names, unsupported_options});
+    COptions *options = &request->options;
+    request->fields = fields;
+    options->checked = check_flag(L, fields + CHECK, "check", true);
+    options->fast_math = check_flag(L, fields + FAST_MATH, "fast_math", false);
+    if (!lua_isnil(L, fields + LANGUAGE)) {
+        options->language_given = true;
+        options->language = check_name(L, fields + LANGUAGE, "language", language_names);
+        if (options->language == LANGUAGE_LUA)
+            raise_lua_kernel(L);
+    }
+    if (!lua_isnil(L, fields + NAME))
+        check_text(L, fields + NAME, "name");
+    read_defines(L, fields + DEFINES, request);
+    read_include(L, fields + INCLUDE, &request->unit);
+}
+
+static Module *compile(lua_State *L, Request *request, Error *error) {
+    Module *module = module_compile(state_runtime(L), &request->unit, &request->options, error);
+    if (module || error->kind != ERROR_SOURCE || !request->has_whole_floats ||
+        request->whole_floats_are_integers)
+        return module;
+    request->whole_floats_are_integers = true;
+    read_defines(L, request->fields + DEFINES, request);
+    return compile(L, request, error);
+}
+
+/* Pushes the userdata that owns the module, and gives its index. */
+static int push_compiled(lua_State *L, Request *request) {
+    read_options(L, request);
+    Module **owner = object_push_new(L, CLASS_MODULE, sizeof(Module *), false);
+    *owner = NULL;
+    int index = lua_gettop(L);
+    collect_if_due(L, 0);
+    Error error;
+    ATTEMPT(L, &error, *owner = compile(L, request, &error));
+    return index;
+}
+
+static Module *module_at(lua_State *L, int owner) {
+    return owned_module(L, lua_touserdata(L, owner));
+}
+
+static int owner_collect(lua_State *L) {
+    Module **owner = object_check(L, 1, CLASS_MODULE);
+    module_destroy(*owner);
+    *owner = NULL;
+    return 0;
+}
+
+static const char *push_kernel_names(lua_State *L, const Module *module) {
+    luaL_Buffer names;
+    luaL_buffinit(L, &names);
+    LIST_EACH (kernel, &module->ir->kernels) {
+        luaL_addstring(&names, luaL_bufflen(&names) ? ", " : "");
+        luaL_addstring(&names, (*kernel)->name);
+    }
+    luaL_pushresult(&names);
+    return lua_tostring(L, -1);
+}
+
+/* `name` is NULL for the only kernel. */
+static Kernel *find_kernel(lua_State *L, Module *module, const char *name) {
+    size_t count = module->ir->kernels.count;
+    if (!count)
+        raise_format(L, "the source has no kernel: mark one with __global__ or __kernel");
+    if (!name && count > 1)
+        raise_format(L,
+                     "the source has %zu kernels (%s): choose one with the option 'name', or use "
+                     "gpu.module",
+                     count, push_kernel_names(L, module));
+    for (size_t i = 0; i < count; i++)
+        if (!name || !strcmp(module->kernels[i].ir->name, name))
+            return &module->kernels[i];
+    raise_format(L, "the source has no kernel named '%.200s': it has %s", name,
+                 push_kernel_names(L, module));
+}
+
+static const IrGlobal *find_global(lua_State *L, const Module *module, const char *name) {
+    LIST_EACH (global, &module->ir->globals)
+        if ((*global)->name && !strcmp((*global)->name, name))
+            return *global;
+    raise_format(L, "the module has no __constant__ or __device__ variable named '%.200s'", name);
+}
+
+/* Both have the module's owner as their second upvalue. */
+static int module_global(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    const char *name = check_text(L, 2, "a variable's name");
+    Device *device = lua_isnoneornil(L, 3) ? default_device(L) : check_device(L, 3);
+    Array *array = push_empty_handle(L);
+    Module *module = module_at(L, lua_upvalueindex(2));
+    const IrGlobal *global = find_global(L, module, name);
+    Buffer *buffer;
+    Error error;
+    ATTEMPT(L, &error, buffer = module_variable(module, global, device, &error));
+    Shape shape = {.rank = global->rank};
+    memcpy(shape.lengths, global->shape, sizeof shape.lengths);
+    *array = array_over(buffer, global->dtype, &shape);
+    array_retain(array);
+    return 1;
+}
+
+static int module_tostring(lua_State *L) {
+    state_get(L);
+    lua_pushfstring(L, "module(%s)", push_kernel_names(L, module_at(L, lua_upvalueindex(2))));
+    return 1;
+}
+
+static void set_module_function(lua_State *L, int owner, const char *name, lua_CFunction function) {
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_pushvalue(L, owner);
+    lua_pushcclosure(L, function, 2);
+    lua_setfield(L, -2, name);
+}
+
+/* A module is a plain table of kernels, so that `pairs` lists them. */
+static int push_module(lua_State *L, Request *request) {
+    int owner = push_compiled(L, request);
+    Module *module = module_at(L, owner);
+    if (!lua_isnil(L, request->fields + NAME))
+        find_kernel(L, module, lua_tostring(L, request->fields + NAME));
+    lua_createtable(L, 0, (int)module->ir->kernels.count);
+    for (size_t i = 0; i < module->ir->kernels.count; i++) {
+        push_kernel(L, owner, &module->kernels[i]);
+        lua_setfield(L, -2, module->kernels[i].ir->name);
+    }
+    lua_createtable(L, 0, 2);
+    set_module_function(L, owner, "__tostring", module_tostring);
+    lua_createtable(L, 0, 1);
+    set_module_function(L, owner, "global", module_global);
+    lua_setfield(L, -2, "__index");
+    lua_setmetatable(L, -2);
+    return 1;
+}
+
+static Request request_for_string(lua_State *L) {
+    if (lua_isfunction(L, 1))
+        raise_lua_kernel(L);
+    if (lua_type(L, 1) != LUA_TSTRING)
+        raise_expected(L, 1, "a kernel's source", "a string");
+    Request request = {.unit.file.name = "<source>"};
+    request.unit.file.text = lua_tolstring(L, 1, &request.unit.file.length);
+    return request;
+}
+
+static int gpu_kernel(lua_State *L) {
+    Request request = request_for_string(L);
+    int owner = push_compiled(L, &request);
+    const char *name = lua_tostring(L, request.fields + NAME);
+    push_kernel(L, owner, find_kernel(L, module_at(L, owner), name));
+    return 1;
+}
+
+static int gpu_module(lua_State *L) {
+    Request request = request_for_string(L);
+    return push_module(L, &request);
+}
+
+static int gpu_loadfile(lua_State *L) {
+    Request request = {.unit.file.name = check_text(L, 1, "a path")};
+    const char *extension = strrchr(request.unit.file.name, '.');
+    if (extension && (!strcmp(extension, ".cu") || !strcmp(extension, ".cl"))) {
+        request.options.language_given = true;
+        request.options.language = strcmp(extension, ".cu") ? LANGUAGE_OPENCL : LANGUAGE_CUDA;
+    }
+    return push_module(L, &request);
+}
+
+void modules_open(lua_State *L) {
+    static const luaL_Reg metamethods[] = {{"__gc", owner_collect}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"kernel", gpu_kernel}, {"loadfile", gpu_loadfile}, {"module", gpu_module}, {NULL, NULL}};
+    state_add_class(L, CLASS_MODULE,
+                    &(ClassDefinition){.name = "gpu.module", .metamethods = metamethods});
+    state_add_functions(L, functions);
+}

@@ -1,0 +1,28 @@
+#include "bind/scripts.h"
+
+#include <string.h>
+
+#define AS_DATA(id, name)                                           \
+    __asm__(".pushsection .rodata\n"                                \
+            "script_" #name ": .incbin \"lua/gpu/" #name ".lua\"\n" \
+            ".byte 0\n"                                             \
+            ".popsection");                                         \
+    extern const char script_##name[] __attribute__((visibility("hidden")));
+SCRIPTS(AS_DATA)
+
+#define AS_ENTRY(id, name) [SCRIPT_##id] = {"=gpu." #name, script_##name},
+static const struct { const char *chunk_name, *text; } scripts[] = {SCRIPTS(AS_ENTRY)};
+
+void script_push(lua_State *L, Script script) {
+    const char *text = scripts[script].text;
+    state_push_cache(L);
+    if (lua_rawgetp(L, -1, text) == LUA_TNIL) {
+        lua_pop(L, 1);
+        if (luaL_loadbufferx(L, text, strlen(text), scripts[script].chunk_name, "t") != LUA_OK)
+            lua_error(L);
+        lua_call(L, 0, 1);
+        lua_pushvalue(L, -1);
+        lua_rawsetp(L, -3, text);
+    }
+    lua_remove(L, -2);
+}

@@ -1,0 +1,149 @@
+#include "bind/state.h"
+
+/* The State's user values: each class's metatable, then the cache. */
+enum { CACHE_VALUE = CLASS_COUNT + 1 };
+
+/* A collection takes time in proportion to Lua's heap, and so is paid for by that much memory. */
+enum { LEAST_BETWEEN_COLLECTIONS = 4 << 20, HEAPS_BETWEEN_COLLECTIONS = 4 };
+
+void raise_error(lua_State *L, const Error *error) {
+    luaL_error(L, "%s", error->message);
+    __builtin_unreachable();
+}
+
+void raise_format(lua_State *L, const char *format, ...) {
+    Error error;
+    va_list arguments;
+    va_start(arguments, format);
+    error_set_list(&error, ERROR_USAGE, format, arguments);
+    va_end(arguments);
+    raise_error(L, &error);
+}
+
+static int state_close(lua_State *L) {
+    State *state = state_get(L);
+    state->is_closed = true;
+    runtime_close(&state->runtime);
+    return 0;
+}
+
+void state_push_new(lua_State *L) {
+    State *state = lua_newuserdatauv(L, sizeof *state, CACHE_VALUE);
+    *state = (State){0};
+    Error error;
+    if (!runtime_init(&state->runtime, &error))
+        raise_error(L, &error);
+    lua_newtable(L);
+    lua_setiuservalue(L, -2, CACHE_VALUE);
+
+    lua_createtable(L, 0, 1);
+    lua_pushvalue(L, -2);
+    lua_pushcclosure(L, state_close, 1);
+    lua_setfield(L, -2, "__gc");
+    lua_setmetatable(L, -2);
+    /* The module's table is the user's to change, so it cannot be what keeps the State alive. */
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, state);
+}
+
+void state_push_cache(lua_State *L) {
+    lua_getiuservalue(L, lua_upvalueindex(1), CACHE_VALUE);
+}
+
+void state_add_functions(lua_State *L, const luaL_Reg *functions) {
+    lua_pushvalue(L, -2);
+    lua_pushvalue(L, -2);
+    luaL_setfuncs(L, functions, 1);
+    lua_pop(L, 1);
+}
+
+/* In the table of members a method is a function, and a property is a pointer to its luaL_Reg. */
+static void push_members(lua_State *L, int state, const ClassDefinition *definition) {
+    lua_newtable(L);
+    if (definition->methods) {
+        lua_pushvalue(L, state);
+        luaL_setfuncs(L, definition->methods, 1);
+    }
+    for (const luaL_Reg *property = definition->properties; property && property->name;
+         property++) {
+        lua_pushlightuserdata(L, (void *)property);
+        lua_setfield(L, -2, property->name);
+    }
+}
+
+void state_add_class(lua_State *L, Class class, const ClassDefinition *definition) {
+    int state = lua_gettop(L);
+    lua_newtable(L);
+    lua_pushstring(L, definition->name);
+    lua_setfield(L, -2, "__name");
+
+    /* Metamethods have the members as their second upvalue. */
+    push_members(L, state, definition);
+    const luaL_Reg *lists[] = {(const luaL_Reg[]){{"__index", object_index}, {NULL, NULL}},
+                               definition->metamethods};
+    for (size_t i = 0; i < COUNT_OF(lists) && lists[i]; i++) {
+        lua_pushvalue(L, state + 1);
+        lua_pushvalue(L, state);
+        lua_pushvalue(L, state + 2);
+        luaL_setfuncs(L, lists[i], 2);
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+
+    ((State *)lua_touserdata(L, state))->metatables[class] = lua_topointer(L, -1);
+    lua_setiuservalue(L, state, (int)class + 1);
+}
+
+int object_index(lua_State *L) {
+    lua_settop(L, 2);
+    if (lua_rawget(L, lua_upvalueindex(2)) != LUA_TLIGHTUSERDATA)
+        return 1;
+    const luaL_Reg *property = lua_touserdata(L, -1);
+    return property->func(L);
+}
+
+static void push_metatable(lua_State *L, Class class) {
+    lua_getiuservalue(L, lua_upvalueindex(1), (int)class + 1);
+}
+
+void *object_push_new(lua_State *L, Class class, size_t size, bool has_user_value) {
+    void *object = lua_newuserdatauv(L, size, has_user_value);
+    push_metatable(L, class);
+    lua_setmetatable(L, -2);
+    return object;
+}
+
+void *object_check(lua_State *L, int index, Class class) {
+    void *object = object_test(L, state_get(L), index, class);
+    if (object)
+        return object;
+    lua_settop(L, index);
+    push_metatable(L, class);
+    lua_getfield(L, -1, "__name");
+    luaL_typeerror(L, index, lua_tostring(L, -1));
+    __builtin_unreachable();
+}
+
+/* Steps would not do: in generational mode they leave dead handles that have grown old. */
+static void collect(lua_State *L) {
+    State *state = state_get(L);
+    state->runtime.fresh_bytes = 0;
+    state->is_collecting = true;
+    lua_gc(L, LUA_GCCOLLECT);
+    state->is_collecting = false;
+}
+
+void collect_if_due(lua_State *L, uint64_t bytes) {
+    uint64_t fresh = state_runtime(L)->fresh_bytes + bytes;
+    if (fresh < LEAST_BETWEEN_COLLECTIONS || lua_gc(L, LUA_GCISRUNNING) != 1)
+        return;
+    uint64_t heap = (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10;
+    if (fresh >= HEAPS_BETWEEN_COLLECTIONS * heap)
+        collect(L);
+}
+
+void collect_or_raise(lua_State *L, const Error *error, bool collected) {
+    if (collected || error->kind != ERROR_MEMORY)
+        raise_error(L, error);
+    collect(L);
+}

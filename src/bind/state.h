@@ -1,0 +1,85 @@
+/* state.h: the library's part of one Lua state, its classes of userdata, and raising errors.
+ *
+ * Every C function that we give to Lua has the State as its first upvalue.
+ *
+ * A Lua call that allocates may raise or run finalisers, and reading a user's table may run its
+ * metamethods. Either may free any array. So a userdata is made before what it will own, and an
+ * array is checked after the last such call before its use. */
+#ifndef LUAGPU_BIND_STATE_H
+#define LUAGPU_BIND_STATE_H
+
+#include "runtime/runtime.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+
+typedef enum { CLASS_ARRAY, CLASS_DEVICE, CLASS_KERNEL, CLASS_MODULE, CLASS_COUNT } Class;
+
+/* A userdata that lasts until lua_close, where it is finalised after all that was made from it. */
+typedef struct {
+    Runtime runtime;
+    const void *metatables[CLASS_COUNT];
+    bool is_closed;
+    bool is_collecting; /* the collection under way was started to make room */
+} State;
+
+_Noreturn void raise_error(lua_State *L, const Error *error);
+_Noreturn void raise_format(lua_State *L, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static inline State *state_get(lua_State *L) {
+    State *state = lua_touserdata(L, lua_upvalueindex(1));
+    if (state->is_closed)
+        raise_format(L, "gpu cannot be used any more: the Lua state is closing");
+    return state;
+}
+
+static inline Runtime *state_runtime(lua_State *L) {
+    return &state_get(L)->runtime;
+}
+
+/* Pushes a table in which anything may be kept for the life of the state. */
+void state_push_cache(lua_State *L);
+
+typedef struct {
+    const char *name;
+    /* Any may be NULL. A property is called with the object, and gives the field's value. */
+    const luaL_Reg *metamethods, *methods, *properties;
+} ClassDefinition;
+
+/* For luaopen_gpu. The last two expect the module's table and then the State atop the stack. */
+void state_push_new(lua_State *L);
+void state_add_functions(lua_State *L, const luaL_Reg *functions);
+void state_add_class(lua_State *L, Class class, const ClassDefinition *definition);
+
+/* The __index of a class that has none of its own. One that has may end by calling it. */
+int object_index(lua_State *L);
+
+/* The caller initialises it before anything else can raise. It has one user value if asked. */
+void *object_push_new(lua_State *L, Class class, size_t size, bool has_user_value);
+
+/* NULL if the value is not of the class. */
+static inline void *object_test(lua_State *L, const State *state, int index, Class class) {
+    void *object = lua_touserdata(L, index);
+    if (!object || !lua_getmetatable(L, index))
+        return NULL;
+    bool matches = lua_topointer(L, -1) == state->metatables[class];
+    lua_pop(L, 1);
+    return matches ? object : NULL;
+}
+
+void *object_check(lua_State *L, int index, Class class);
+
+/* The collector sees only our handles. This runs it when, with `bytes` more, enough memory has been
+ * taken to make that worth while. */
+void collect_if_due(lua_State *L, uint64_t bytes);
+
+/* Returns, after a collection, only for a first lack of memory. */
+void collect_or_raise(lua_State *L, const Error *error, bool collected);
+
+/* Raises `error` unless `call` succeeds. After a lack of memory it collects and evaluates `call`
+ * again, so `call` itself must check the arrays that it uses. */
+#define ATTEMPT(L, error, call)                               \
+    for (bool collected_ = false; !(call); collected_ = true) \
+    collect_or_raise(L, error, collected_)
+
+#endif

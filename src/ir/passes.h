@@ -35,7 +35,7 @@ IrDivergence ir_find_divergence(Arena *arena, const IrKernel *kernel,
  * by none, and leaves it tidy. A thread that has returned, or has nothing left to do but return,
  * counts as arrived. When kernel->checked, a barrier that only some of the others reach is an
  * IR_FAULT_BARRIER. With `returned_threads_arrive` the device sees to the first rule itself, and
- * RETURNs may stay. */
-void ir_converge_barriers(IrKernel *kernel, bool returned_threads_arrive);
+ * RETURNs may stay. Returns false when the kernel already kept these rules. */
+bool ir_converge_barriers(IrKernel *kernel, bool returned_threads_arrive);
 
 #endif

@@ -71,7 +71,7 @@ void text_add(Text *text, const char *string) {
     text_add_chars(text, string, strlen(string));
 }
 
-static void text_format_list(Text *text, const char *format, va_list arguments) {
+void text_format_list(Text *text, const char *format, va_list arguments) {
     va_list measured;
     va_copy(measured, arguments);
     int length = plain_format_list(NULL, 0, format, measured);

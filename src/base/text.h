@@ -14,6 +14,7 @@ typedef struct {
 void text_add_chars(Text *text, const char *chars, size_t length);
 void text_add(Text *text, const char *string);
 void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_format_list(Text *text, const char *format, va_list arguments);
 /* The terminated contents, valid until the next addition. */
 const char *text_string(const Text *text);
 

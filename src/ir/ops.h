@@ -7,7 +7,7 @@
  *
  * In a spelling, $0 to $2 are the operands, $T the result's type (integers are unsigned), $S the
  * operands' signed type, $M the operands' width less one, $f an "f" for 32-bit floats, $l an "ll"
- * for 64-bit integers, and @name a helper function that the printer defines. */
+ * and $w a "64" for 64-bit integers, and @name a helper function that the printer defines. */
 #ifndef LUAGPU_IR_OPS_H
 #define LUAGPU_IR_OPS_H
 
@@ -41,8 +41,8 @@
     X(UMIN,    "umin",    2, a < b ? a : b, "min($0, $1)", "min($0, $1)") \
     X(UMAX,    "umax",    2, a > b ? a : b, "max($0, $1)", "max($0, $1)") \
     X(SMULHI,  "smulhi",  2, (T)((WIDE_S)(S)a * (S)b >> BITS), \
-      "@smulhi($0, $1)", "($T)mul_hi(($S)$0, ($S)$1)") \
-    X(UMULHI,  "umulhi",  2, (T)((WIDE_T)a * b >> BITS), "@umulhi($0, $1)", "mul_hi($0, $1)") \
+      "($T)__mul$whi(($S)$0, ($S)$1)", "($T)mul_hi(($S)$0, ($S)$1)") \
+    X(UMULHI,  "umulhi",  2, (T)((WIDE_T)a * b >> BITS), "__umul$whi($0, $1)", "mul_hi($0, $1)") \
     X(POPCOUNT, "popcount", 1, (T)__builtin_popcountll(a), "($T)__popc$l($0)", "popcount($0)") \
     X(CLZ,     "clz",     1, a ? (T)__builtin_clzll(a) - (64 - BITS) : BITS, \
       "($T)__clz$l(($S)$0)", "clz($0)")

@@ -1,0 +1,180 @@
+/* emit.c: readies a kernel for a dialect, prints its body, and puts the rest around that. */
+#include "emit/printer.h"
+#include "ir/passes.h"
+
+/* Each parameter is counted as this many bytes, which covers any padding. */
+enum { PARAMETER_BYTES = 8 };
+
+static void name_scalars(Printer *p, const IrParameter *parameter, const char *outer) {
+    const char *name = parameter->name ? parameter->name : outer;
+    if (parameter->name && outer)
+        name = arena_format(p->arena, "%s_%s", outer, name);
+    if (parameter->kind == IR_PARAMETER_SCALAR)
+        p->scalar_names[parameter->slot] = name;
+    LIST_EACH (member, &parameter->members)
+        name_scalars(p, member, name);
+}
+
+static void prepare(Printer *p) {
+    IrKernel *kernel = p->kernel;
+    ir_converge_barriers(kernel, p->dialect->returned_threads_arrive);
+    if (kernel->checked)
+        p->containment = contain_faults(kernel);
+    p->plans = plan_kernel(kernel);
+    p->values = ARENA_ARRAY(p->arena, const char *, kernel->instr_count);
+    p->variables = ARENA_ARRAY(p->arena, const char *, kernel->variable_count);
+    p->catches = ARENA_ARRAY(p->arena, bool, kernel->instr_count);
+    LIST_EACH (block, &p->containment.catches)
+        p->catches[(*block)->id] = true;
+    p->scalar_names = ARENA_ARRAY(p->arena, const char *, kernel->signature.scalar_count);
+    LIST_EACH (parameter, &kernel->signature.parameters)
+        name_scalars(p, parameter, NULL);
+}
+
+static void print_clipping(Printer *p) {
+    static const char *const names[] = {"extent_x", "extent_y", "extent_z"};
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const char *block = tight(p, position_text(p, IR_BLOCK_ID, axis));
+        print_line(p, "if ((u64)%s * %s + %s >= %s) return;", block,
+                   position_text(p, IR_BLOCK_DIM, axis), position_text(p, IR_THREAD_ID, axis),
+                   value_parameter(p, ARGUMENT_EXTENT, axis, IR_I64, names[axis]));
+    }
+}
+
+static void print_body(Printer *p) {
+    p->indent = 1;
+    if (p->variant & EMIT_CLIPPED)
+        print_clipping(p);
+    if (!p->kernel->checked) {
+        print_statements(p, &p->kernel->body);
+        return;
+    }
+    /* The braces let a fault's goto pass the declarations. */
+    print_line(p, "{");
+    p->indent++;
+    print_statements(p, &p->kernel->body);
+    p->indent--;
+    print_line(p, "}");
+    if (p->fault_label) {
+        print_line(p, "%s:", p->fault_label);
+        print_fault_record(p);
+    }
+}
+
+static _Noreturn void fail_unsupported(const Printer *p, const char *need) {
+    source_fail(p->arena, p->kernel->place, "kernel '%s' %s", p->kernel->name, need);
+}
+
+/* When the parameters are too many, all but the pointers come from memory instead. Returns their
+ * declarations. */
+static const char *spill_parameters(Printer *p) {
+    Text text = {.arena = p->arena};
+    uint64_t room = p->target->max_argument_bytes / PARAMETER_BYTES;
+    if (p->parameters.count <= room)
+        return "";
+    const char *spill =
+        pointer_parameter(p, ARGUMENT_SPILL, 0, IR_SPACE_GLOBAL, DTYPE_U64, "arguments");
+    size_t spilled = 0;
+    LIST_EACH (parameter, &p->parameters) {
+        if (parameter->points_to)
+            continue;
+        parameter->argument.spilled = true;
+        const char *type = type_name(p, parameter->type);
+        text_format(&text, "    %s %s = *(%s%s *)(%s + %zu);\n", type, parameter->name,
+                    p->dialect->pointer[IR_SPACE_GLOBAL], type, spill, spilled++);
+    }
+    if (p->parameters.count - spilled > room)
+        fail_unsupported(p, "uses more arrays than this device can pass to one kernel");
+    return text_string(&text);
+}
+
+static const char *parameter_list(Printer *p) {
+    Text text = {.arena = p->arena};
+    LIST_EACH (parameter, &p->parameters) {
+        LIST_PUSH(p->arena, &p->result.arguments, parameter->argument);
+        if (parameter->argument.spilled)
+            continue;
+        text_add(&text, text.length ? ",\n        " : "\n        ");
+        if (parameter->points_to)
+            text_format(&text, "%s *%s", parameter->points_to, parameter->name);
+        else
+            text_format(&text, "%s %s", type_name(p, parameter->type), parameter->name);
+    }
+    return text.length ? text_string(&text) : "void";
+}
+
+static void add_extension(const Printer *p, Text *text, const char *name) {
+    if (p->target->language == LANGUAGE_OPENCL)
+        text_format(text, "#pragma OPENCL EXTENSION %s : enable\n", name);
+}
+
+static void add_extensions(const Printer *p, Text *text) {
+    if (p->uses_double && !p->target->has_double)
+        fail_unsupported(p, "uses double precision (cl_khr_fp64), which this device lacks; "
+                            "write float, and literals such as 1.0f");
+    if (p->uses_wide_atomics && !p->target->has_wide_atomics)
+        fail_unsupported(
+            p, "uses 64-bit atomics (cl_khr_int64_base_atomics), which this device lacks");
+    if (p->uses_double)
+        add_extension(p, text, "cl_khr_fp64");
+    if (p->uses_wide_atomics)
+        add_extension(p, text, "cl_khr_int64_base_atomics");
+    if (p->uses_extended_atomics)
+        add_extension(p, text, "cl_khr_int64_extended_atomics");
+}
+
+/* Any memory may be read as any type, and two arrays may be the same one. */
+static void add_types(const Printer *p, Text *text) {
+    const char *const integers[] = {"char", "short", "int", p->dialect->long_type};
+    text_add(text, "#define MAY_ALIAS __attribute__((may_alias))\n");
+    for (size_t i = 0; i < COUNT_OF(integers); i++)
+        text_format(text, "typedef signed %s MAY_ALIAS i%d;\ntypedef unsigned %s MAY_ALIAS u%d;\n",
+                    integers[i], 8 << i, integers[i], 8 << i);
+    text_add(text, "typedef float MAY_ALIAS f32;\n");
+    text_add(text, p->uses_double ? "typedef double MAY_ALIAS f64;\n\n" : "\n");
+}
+
+EmitResult emit_kernel(Arena *arena, const IrKernel *kernel, const EmitTarget *target,
+                       unsigned variant) {
+    Printer printer = {
+        .arena = arena,
+        .kernel = ir_kernel_clone(arena, kernel),
+        .target = target,
+        .dialect = &dialects[target->language],
+        .variant = variant,
+        .functions.arena = arena,
+        .prologue.arena = arena,
+        .body.arena = arena,
+    };
+    Printer *p = &printer;
+    prepare(p);
+    p->result.kernel = p->kernel;
+    p->result.entry = unique_name(p, kernel->name);
+    declare_objects(p);
+    print_body(p);
+    const char *spilled = spill_parameters(p);
+    const char *parameters = parameter_list(p);
+
+    Text text = {.arena = arena};
+    if (!kernel->fast_math)
+        text_add(&text, p->dialect->no_contraction);
+    add_extensions(p, &text);
+    add_types(p, &text);
+    text_format(&text, "%s%s void %s%s(%s) {\n%s%s%s}\n", text_string(&p->functions),
+                p->dialect->kernel, variant & EMIT_ANY_BLOCK ? p->dialect->any_block : "",
+                p->result.entry, parameters, spilled, text_string(&p->prologue),
+                text_string(&p->body));
+    p->result.text = text_string(&text);
+    return p->result;
+}
+
+const char *emit_source(Arena *arena, const IrKernel *kernel, Language language) {
+    EmitTarget target = {
+        .language = language,
+        .max_argument_bytes = language == LANGUAGE_CUDA ? 4096 : 1024,
+        .has_double = true,
+        .has_wide_atomics = true,
+        .has_all_wide_atomics = true,
+    };
+    return emit_kernel(arena, kernel, &target, 0).text;
+}

@@ -1,0 +1,219 @@
+#include "backend/cuda/nvrtc.h"
+
+#include "base/library.h"
+
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NVRTC_OUT_OF_MEMORY = 1, NVRTC_COMPILATION = 6, NVRTC_BAD_NAME_EXPRESSION = 10 };
+enum { MAX_ARCHITECTURES = 128, MAX_FIXED_OPTIONS = 8 };
+
+/* clang-format off */
+#define NVRTC_FUNCTIONS(X) \
+    X(const char *, nvrtcGetErrorString, int result) \
+    X(int, nvrtcVersion,              int *major, int *minor) \
+    X(int, nvrtcGetNumSupportedArchs, int *count) \
+    X(int, nvrtcGetSupportedArchs,    int *architectures) \
+    X(int, nvrtcCreateProgram,        void **program, const char *source, const char *name, \
+                                      int header_count, const char *const *headers, \
+                                      const char *const *header_names) \
+    X(int, nvrtcDestroyProgram,       void **program) \
+    X(int, nvrtcAddNameExpression,    void *program, const char *name) \
+    X(int, nvrtcCompileProgram,       void *program, int option_count, const char *const *options) \
+    X(int, nvrtcGetLoweredName,       void *program, const char *name, const char **lowered) \
+    X(int, nvrtcGetProgramLogSize,    void *program, size_t *size) \
+    X(int, nvrtcGetProgramLog,        void *program, char *log) \
+    X(int, nvrtcGetPTXSize,           void *program, size_t *size) \
+    X(int, nvrtcGetPTX,               void *program, char *ptx) \
+    X(int, nvrtcGetCUBINSize,         void *program, size_t *size) \
+    X(int, nvrtcGetCUBIN,             void *program, char *cubin)
+
+#define AS_FIELD(Result, name, ...) Result (*name)(__VA_ARGS__);
+typedef struct Nvrtc {
+    const char *soname;
+    int release;
+    bool is_loaded;
+    NVRTC_FUNCTIONS(AS_FIELD)
+} Nvrtc;
+/* clang-format on */
+
+#define AS_SYMBOL(Result, name, ...) {#name, offsetof(Nvrtc, name), false},
+static const LibrarySymbol symbols[] = {NVRTC_FUNCTIONS(AS_SYMBOL)};
+
+static Nvrtc releases[] = {
+    {.soname = "libnvrtc.so.13", .release = 13},
+    {.soname = "libnvrtc.so.12", .release = 12},
+    {.soname = "libnvrtc.so.11.2", .release = 11},
+};
+
+/* Where to look after the loader's own path: a folder, under the one that a variable names. */
+static const struct {
+    const char *variable, *folder;
+} places[] = {
+    {"CUDA_HOME", "lib64"},
+    {"CUDA_PATH", "lib64"},
+    {"CONDA_PREFIX", "lib"},
+    {"CONDA_PREFIX", "targets/*/lib"},
+    {"VIRTUAL_ENV", "lib/python3*/site-packages/nvidia/*/lib"},
+    {NULL, "usr/local/cuda/lib64"},
+};
+
+static bool open_anywhere(Library *library, const char *soname, Error *error) {
+    if (library_open(library, &soname, 1, error))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(places) && !library->handle; i++) {
+        const char *root = places[i].variable ? secure_getenv(places[i].variable) : "";
+        if (!root)
+            continue;
+        char pattern[PATH_MAX];
+        snprintf(pattern, sizeof pattern, "%s/%s/%s", root, places[i].folder, soname);
+        glob_t found = {0};
+        if (glob(pattern, 0, NULL, &found) == 0)
+            library_open(library, (const char *const *)found.gl_pathv, found.gl_pathc, error);
+        globfree(&found);
+    }
+    return library->handle != NULL;
+}
+
+/* NVRTC asks for these by their bare name, which is found only if they are already loaded. */
+static void open_builtins(const Nvrtc *nvrtc, const Library *library) {
+    const char *slash = strrchr(library->name, '/');
+    int major, minor;
+    if (!slash || nvrtc->nvrtcVersion(&major, &minor) != 0)
+        return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d", (int)(slash - library->name),
+             library->name, major, minor);
+    Library builtins;
+    Error ignored; /* compiling will say so */
+    library_open(&builtins, &(const char *){path}, 1, &ignored);
+}
+
+static bool load(Nvrtc *nvrtc) {
+    Library library;
+    Error ignored;
+    if (!nvrtc->is_loaded && open_anywhere(&library, nvrtc->soname, &ignored) &&
+        library_bind(&library, symbols, COUNT_OF(symbols), nvrtc, &ignored)) {
+        open_builtins(nvrtc, &library);
+        nvrtc->is_loaded = true;
+    }
+    return nvrtc->is_loaded;
+}
+
+/* The newest that is no newer than the GPU, or 0. */
+static int best_architecture(const Nvrtc *nvrtc, int capability) {
+    int count, architectures[MAX_ARCHITECTURES], best = 0;
+    if (nvrtc->nvrtcGetNumSupportedArchs(&count) != 0 || count > MAX_ARCHITECTURES ||
+        nvrtc->nvrtcGetSupportedArchs(architectures) != 0)
+        return 0;
+    for (int i = 0; i < count; i++)
+        if (architectures[i] <= capability && architectures[i] > best)
+            best = architectures[i];
+    return best;
+}
+
+bool compiler_find(Compiler *compiler, int capability, int driver_version, Error *error) {
+    int driver_release = driver_version / 1000;
+    for (size_t i = 0; i < COUNT_OF(releases); i++) {
+        Nvrtc *nvrtc = &releases[i];
+        if (nvrtc->release > driver_release || !load(nvrtc))
+            continue;
+        int architecture = best_architecture(nvrtc, capability);
+        if (!architecture)
+            continue;
+        *compiler = (Compiler){nvrtc, 0, 0, architecture, architecture < capability};
+        nvrtc->nvrtcVersion(&compiler->major, &compiler->minor);
+        return true;
+    }
+    return error_set(
+        error, ERROR_MISSING,
+        "no NVRTC (libnvrtc.so) was found that suits a GPU of compute capability %d.%d "
+        "and a CUDA %d driver; install one, and set CUDA_HOME if it is not on the "
+        "library path",
+        capability / 10, capability % 10, driver_release);
+}
+
+/* The caller frees it. NULL when there is no memory. */
+static char *fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(void *, char *)) {
+    size_t size;
+    char *bytes = get_size(program, &size) == 0 ? calloc(1, size + 1) : NULL;
+    if (bytes && get(program, bytes) == 0)
+        return bytes;
+    free(bytes);
+    return NULL;
+}
+
+static bool fail(const Nvrtc *nvrtc, void *program, int result, Error *error) {
+    char *log =
+        program ? fetch(program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog) : NULL;
+    bool is_refusal = result == NVRTC_COMPILATION || result == NVRTC_BAD_NAME_EXPRESSION;
+    ErrorKind kind = is_refusal                      ? ERROR_SOURCE
+                     : result == NVRTC_OUT_OF_MEMORY ? ERROR_MEMORY
+                                                     : ERROR_DRIVER;
+    error_set(error, kind, "NVRTC failed with %s\n%s", nvrtc->nvrtcGetErrorString(result),
+              log ? log : "");
+    free(log);
+    return false;
+}
+
+static int compile(const Compiler *compiler, const Build *build, void *program) {
+    const char **options = calloc(MAX_FIXED_OPTIONS + 2 * build->include_count, sizeof *options);
+    if (!options)
+        return NVRTC_OUT_OF_MEMORY;
+    char architecture[48];
+    snprintf(architecture, sizeof architecture, "--gpu-architecture=%s_%d",
+             compiler->is_virtual ? "compute" : "sm", compiler->architecture);
+    int count = 0;
+    options[count++] = architecture;
+    options[count++] = "--disable-warnings";
+    if (compiler->major >= 12) /* the limit belongs to the whole process */
+        options[count++] = "--modify-stack-limit=false";
+    if (build->fast_math)
+        options[count++] = "--use_fast_math";
+    else if (!build->as_written)
+        options[count++] = "--fmad=false";
+    if (build->as_written) { /* a failed assert would ruin the context */
+        options[count++] = "--define-macro=NDEBUG";
+        options[count++] = "--device-as-default-execution-space";
+    }
+    for (size_t i = 0; i < build->include_count; i++) {
+        options[count++] = "-I";
+        options[count++] = build->include_folders[i];
+    }
+    int result = compiler->nvrtc->nvrtcCompileProgram(program, count, options);
+    free((void *)options);
+    return result;
+}
+
+static bool compile_and_fetch(const Compiler *compiler, const Build *build, void *program,
+                              Compiled *compiled, Error *error) {
+    const Nvrtc *nvrtc = compiler->nvrtc;
+    const char *entry = NULL;
+    int result = nvrtc->nvrtcAddNameExpression(program, build->entry);
+    if (result == 0)
+        result = compile(compiler, build, program);
+    if (result == 0)
+        result = nvrtc->nvrtcGetLoweredName(program, build->entry, &entry);
+    if (result != 0)
+        return fail(nvrtc, program, result, error);
+    compiled->entry = strdup(entry);
+    compiled->image = compiler->is_virtual
+                          ? fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX)
+                          : fetch(program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN);
+    return (compiled->entry && compiled->image) || error_no_memory(error);
+}
+
+bool compiler_run(const Compiler *compiler, const Build *build, Compiled *compiled, Error *error) {
+    const Nvrtc *nvrtc = compiler->nvrtc;
+    void *program = NULL;
+    *compiled = (Compiled){0};
+    int result = nvrtc->nvrtcCreateProgram(&program, build->text, "kernel.cu", 0, NULL, NULL);
+    if (result != 0)
+        return fail(nvrtc, NULL, result, error);
+    bool done = compile_and_fetch(compiler, build, program, compiled, error);
+    nvrtc->nvrtcDestroyProgram(&program);
+    return done;
+}

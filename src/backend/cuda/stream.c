@@ -1,0 +1,208 @@
+/* stream.c: work on a GPU. We share its primary context with the host, and make that current only
+ * for the length of a call. Everything goes on our own stream, since the plain copies and fills
+ * would not wait for it. */
+#include "backend/cuda/device.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct Stream {
+    CudaDevice *device;
+    void *context, *handle;
+};
+
+static bool check(Stream *stream, CudaResult result, const char *call, Error *error) {
+    if (cuda_succeeded(result, call, error))
+        return true;
+    if (!cuda_is_sticky(result))
+        return false;
+    atomic_compare_exchange_strong(&stream->device->first_loss, &(int){0}, result);
+    return error_set(error, ERROR_DRIVER,
+                     "%s\nThe GPU cannot be used again by this process. If a kernel with check = "
+                     "false caused this, run it checked to see where.",
+                     error->message);
+}
+
+#define CALL(name, ...) check(stream, cuda_api.name(__VA_ARGS__), #name, error)
+
+static bool enter(Stream *stream, Error *error) {
+    CudaResult loss = atomic_load_explicit(&stream->device->first_loss, memory_order_relaxed);
+    return check(stream, loss, "an earlier call", error) && CALL(cuCtxPushCurrent, stream->context);
+}
+
+/* Undoes `enter`, and passes on the outcome of what came between. */
+static bool leave(bool outcome) {
+    void *context;
+    cuda_api.cuCtxPopCurrent(&context);
+    return outcome;
+}
+
+/* Giving back has nobody to tell of a failure, and is tried even on a lost device. */
+static bool enter_to_clean_up(Stream *stream) {
+    if (cuda_api.cuCtxPushCurrent(stream->context) != 0)
+        return false;
+    Error ignored, *error = &ignored;
+    CALL(cuStreamSynchronize, stream->handle);
+    return true;
+}
+
+static CudaAddress address_of(Binding binding) {
+    return (uintptr_t)binding.memory.handle + binding.offset;
+}
+
+static Stream *open_stream(Accelerator *accelerator, Error *error) {
+    Stream *stream = calloc(1, sizeof *stream);
+    if (!stream) {
+        error_no_memory(error);
+        return NULL;
+    }
+    stream->device = (CudaDevice *)accelerator;
+    if (CALL(cuDevicePrimaryCtxRetain, &stream->context, stream->device->handle)) {
+        if (enter(stream, error) &&
+            leave(CALL(cuStreamCreate, &stream->handle, CUDA_STREAM_NON_BLOCKING)))
+            return stream;
+        cuda_api.cuDevicePrimaryCtxRelease(stream->device->handle);
+    }
+    free(stream);
+    return NULL;
+}
+
+static void close_stream(Stream *stream) {
+    if (enter_to_clean_up(stream))
+        leave(cuda_api.cuStreamDestroy(stream->handle));
+    cuda_api.cuDevicePrimaryCtxRelease(stream->device->handle);
+    free(stream);
+}
+
+static bool allocate(Stream *stream, uint64_t size, Memory *memory, Error *error) {
+    CudaAddress address;
+    if (!enter(stream, error) || !leave(CALL(cuMemAlloc, &address, size)))
+        return false;
+    memory->handle = (void *)(uintptr_t)address;
+    return true;
+}
+
+static void release(Stream *stream, Memory memory) {
+    if (enter_to_clean_up(stream))
+        leave(cuda_api.cuMemFree((uintptr_t)memory.handle));
+}
+
+/* The host may have pinned `from`, and then the copy would read it after we return. */
+static bool upload(Stream *stream, Binding to, const void *from, Error *error) {
+    return enter(stream, error) &&
+           leave(CALL(cuMemcpyHtoDAsync, address_of(to), from, to.size, stream->handle) &&
+                 CALL(cuStreamSynchronize, stream->handle));
+}
+
+static bool download(Stream *stream, void *to, Binding from, Error *error) {
+    return enter(stream, error) &&
+           leave(CALL(cuMemcpyDtoHAsync, to, address_of(from), from.size, stream->handle) &&
+                 CALL(cuStreamSynchronize, stream->handle));
+}
+
+static bool copy(Stream *stream, Binding to, Binding from, Error *error) {
+    return enter(stream, error) && leave(CALL(cuMemcpyDtoDAsync, address_of(to), address_of(from),
+                                              to.size, stream->handle));
+}
+
+/* The driver has no 64-bit fill, so one element is written and then doubled. */
+static bool fill_pairs(Stream *stream, CudaAddress to, uint64_t size, const uint32_t pair[2],
+                       Error *error) {
+    bool filled = CALL(cuMemsetD32Async, to, pair[0], 1, stream->handle) &&
+                  CALL(cuMemsetD32Async, to + sizeof *pair, pair[1], 1, stream->handle);
+    for (uint64_t done = 2 * sizeof *pair; filled && done < size; done *= 2)
+        filled = CALL(cuMemcpyDtoDAsync, to + done, to, done < size - done ? done : size - done,
+                      stream->handle);
+    return filled;
+}
+
+static bool fill(Stream *stream, Binding to, const void *pattern, size_t size, Error *error) {
+    uint32_t pair[2] = {0};
+    memcpy(pair, pattern, size);
+    CudaAddress start = address_of(to);
+    if (!enter(stream, error))
+        return false;
+    if (size == 1)
+        return leave(CALL(cuMemsetD8Async, start, (uint8_t)pair[0], to.size, stream->handle));
+    if (size == 2)
+        return leave(CALL(cuMemsetD16Async, start, (uint16_t)pair[0], to.size / 2, stream->handle));
+    if (size == 4 || pair[0] == pair[1])
+        return leave(CALL(cuMemsetD32Async, start, pair[0], to.size / 4, stream->handle));
+    return leave(fill_pairs(stream, start, to.size, pair, error));
+}
+
+static bool finish(Stream *stream, Error *error) {
+    return enter(stream, error) && leave(CALL(cuStreamSynchronize, stream->handle));
+}
+
+static bool load(Stream *stream, const Compiled *compiled, Function *function, Error *error) {
+    char log[1024] = "";
+    int options[] = {CUDA_JIT_ERROR_LOG, CUDA_JIT_ERROR_LOG_SIZE};
+    void *values[] = {log, (void *)(sizeof log - 1)};
+    void *module;
+    if (!CALL(cuModuleLoadDataEx, &module, compiled->image, COUNT_OF(options), options, values))
+        return error_set(error, error->kind, "%s%s%s", error->message, *log ? "\n" : "", log);
+    function->module = module;
+    int threads, shared;
+    if (!CALL(cuModuleGetFunction, &function->entry, module, compiled->entry) ||
+        !CALL(cuFuncGetAttribute, &threads, CUDA_FUNCTION_MAX_THREADS, function->entry) ||
+        !CALL(cuFuncGetAttribute, &shared, CUDA_FUNCTION_MAX_DYNAMIC_SHARED, function->entry))
+        return false;
+    function->max_threads = (uint32_t)threads;
+    function->max_dynamic_shared = (uint64_t)shared;
+    return true;
+}
+
+static bool build(Stream *stream, const Build *source, Function *function, Error *error) {
+    const CudaDevice *device = stream->device;
+    if (!device->compiler.nvrtc) {
+        *error = device->no_compiler;
+        return false;
+    }
+    Compiled compiled;
+    bool built = compiler_run(&device->compiler, source, &compiled, error) &&
+                 enter(stream, error) && leave(load(stream, &compiled, function, error));
+    free(compiled.image);
+    free(compiled.entry);
+    return built;
+}
+
+static void unload(Stream *stream, Function *function) {
+    if (enter_to_clean_up(stream))
+        leave(cuda_api.cuModuleUnload(function->module));
+}
+
+/* Past 48 KB in all, a function has to ask. */
+static bool allow_shared(Stream *stream, Function *function, uint64_t bytes, Error *error) {
+    if (bytes <= function->max_dynamic_shared)
+        return true;
+    if (!CALL(cuFuncSetAttribute, function->entry, CUDA_FUNCTION_MAX_DYNAMIC_SHARED, (int)bytes))
+        return error_set(error, error->kind, "a block cannot have that much shared memory: %s",
+                         error->message);
+    function->max_dynamic_shared = bytes;
+    return true;
+}
+
+static bool run(Stream *stream, Function *function, const Dispatch *dispatch, Error *error) {
+    const uint32_t *grid = dispatch->grid, *block = dispatch->block;
+    return enter(stream, error) &&
+           leave(allow_shared(stream, function, dispatch->dynamic_shared, error) &&
+                 CALL(cuLaunchKernel, function->entry, grid[0], grid[1], grid[2], block[0],
+                      block[1], block[2], (unsigned)dispatch->dynamic_shared, stream->handle,
+                      dispatch->values, NULL));
+}
+
+const Driver cuda_driver = {
+    .open = open_stream,
+    .close = close_stream,
+    .allocate = allocate,
+    .release = release,
+    .upload = upload,
+    .download = download,
+    .copy = copy,
+    .fill = fill,
+    .finish = finish,
+    .build = build,
+    .unload = unload,
+    .run = run,
+};

@@ -1,0 +1,71 @@
+/* driver.h: the little that CUDA and OpenCL each do in their own way. All that they share is built
+ * on this, in the rest of this folder. */
+#ifndef LUAGPU_BACKEND_OFFLOAD_DRIVER_H
+#define LUAGPU_BACKEND_OFFLOAD_DRIVER_H
+
+#include "backend/backend.h"
+#include "emit/emit.h"
+
+typedef struct Driver Driver;
+
+/* A driver's own record of a device starts with this. */
+typedef struct {
+    Hardware hardware;
+    const Driver *driver;
+    EmitTarget target;
+    uint32_t max_grid[3];
+    /* How many threads a block can have is known only once its kernel is built. */
+    bool limits_each_kernel;
+    /* The driver compiles again, on threads of its own, when it meets a new shape of launch. */
+    bool compiles_when_run;
+    /* When not 0, the private arrays of a whole block share a stack of about this size. */
+    uint64_t block_stack;
+    unsigned generation; /* see host_generation */
+} Accelerator;
+
+/* The driver's line of work, in order. */
+typedef struct Stream Stream;
+
+typedef struct {
+    const char *text, *entry;
+    bool as_written; /* so the compiler keeps its own defaults */
+    bool fast_math;
+    const char *const *include_folders;
+    size_t include_count;
+} Build;
+
+typedef struct {
+    void *module, *entry;
+    uint32_t max_threads;
+    uint64_t max_dynamic_shared;
+} Function;
+
+typedef struct {
+    uint32_t grid[3], block[3], rank;
+    uint64_t dynamic_shared;
+    size_t parameter_count;
+    void **values; /* NULL for a __local pointer, whose size is that of its memory */
+    size_t *sizes;
+} Dispatch;
+
+/* Memory calls are as in Backend, but know nothing of faults. */
+struct Driver {
+    Stream *(*open)(Accelerator *device, Error *error);
+    void (*close)(Stream *stream);
+
+    bool (*allocate)(Stream *stream, uint64_t size, Memory *memory, Error *error);
+    void (*release)(Stream *stream, Memory memory);
+    bool (*upload)(Stream *stream, Binding to, const void *from, Error *error);
+    bool (*download)(Stream *stream, void *to, Binding from, Error *error);
+    bool (*copy)(Stream *stream, Binding to, Binding from, Error *error);
+    bool (*fill)(Stream *stream, Binding to, const void *pattern, size_t size, Error *error);
+    bool (*finish)(Stream *stream, Error *error);
+
+    /* Fails with ERROR_SOURCE when the compiler refuses the text. If it has set function->module,
+     * the function must be unloaded even after a failure. */
+    bool (*build)(Stream *stream, const Build *build, Function *function, Error *error);
+    void (*unload)(Stream *stream, Function *function);
+    bool (*run)(Stream *stream, Function *function, const Dispatch *dispatch, Error *error);
+};
+
+#endif

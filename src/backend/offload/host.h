@@ -1,0 +1,21 @@
+/* host.h: keeps a driver from changing the process that it is loaded into. */
+#ifndef LUAGPU_BACKEND_OFFLOAD_HOST_H
+#define LUAGPU_BACKEND_OFFLOAD_HOST_H
+
+#include <fenv.h>
+
+typedef struct {
+    fenv_t float_mode;
+} HostGuard;
+
+/* Goes around calls that may load or compile. Between the two this thread has the default float
+ * mode, which the driver's new threads inherit. Afterwards the signal handlers that the driver
+ * installed, from any thread, are the host's again. Any number of threads may be between them. */
+void host_guard_begin(HostGuard *guard);
+void host_guard_end(const HostGuard *guard);
+
+/* How many forks lie between this process and the one that first guarded a call. A driver that
+ * was loaded in an earlier generation has lost its threads, and must not be called. */
+unsigned host_generation(void);
+
+#endif

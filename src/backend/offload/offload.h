@@ -1,0 +1,47 @@
+/* offload.h: a Backend's functions, for any device that has a Driver. */
+#ifndef LUAGPU_BACKEND_OFFLOAD_OFFLOAD_H
+#define LUAGPU_BACKEND_OFFLOAD_OFFLOAD_H
+
+#include "backend/offload/driver.h"
+
+#include <pthread.h>
+
+enum { MAX_ACCELERATORS = 64 };
+
+/* One driver's devices. Define it with `lock` and `discover` set. */
+typedef struct Catalog {
+    pthread_mutex_t lock;
+    /* Loads the driver and adds at least one device, or fails. It is tried again after failing. */
+    bool (*discover)(struct Catalog *catalog, Error *error);
+    Hardware *devices[MAX_ACCELERATORS];
+    int count;
+} Catalog;
+
+bool offload_list(Catalog *catalog, Hardware *const **devices, int *count, Error *error);
+
+Queue *offload_open_queue(Hardware *device, Error *error);
+void offload_close_queue(Queue *queue);
+bool offload_allocate(Queue *queue, uint64_t size, Memory *memory, Error *error);
+void offload_release(Queue *queue, Memory memory, uint64_t size);
+bool offload_upload(Queue *queue, Binding to, const void *from, Error *error);
+bool offload_download(Queue *queue, void *to, Binding from, Error *error);
+bool offload_copy(Queue *queue, Binding to, Binding from, Error *error);
+bool offload_fill(Queue *queue, Binding to, const void *pattern, size_t size, Error *error);
+bool offload_wait(Queue *queue, Error *error);
+
+Program *offload_create_program(Queue *queue, const ProgramSource *source, Error *error);
+void offload_destroy_program(Program *program);
+bool offload_prepare(Program *program, const Launch *launch, Error *error);
+bool offload_block_limit(Program *program, uint32_t *threads, Error *error);
+bool offload_launch(Program *program, const Launch *launch, Error *error);
+
+/* All of a Backend's initialiser but `name` and `list`. */
+#define OFFLOAD_FUNCTIONS                                                                     \
+    .open_queue = offload_open_queue, .close_queue = offload_close_queue,                     \
+    .allocate = offload_allocate, .release = offload_release, .upload = offload_upload,       \
+    .download = offload_download, .copy = offload_copy, .fill = offload_fill,                 \
+    .create_program = offload_create_program, .destroy_program = offload_destroy_program,     \
+    .prepare = offload_prepare, .block_limit = offload_block_limit, .launch = offload_launch, \
+    .wait = offload_wait
+
+#endif

@@ -1,0 +1,238 @@
+/* program.c: chooses the variant of a kernel that a launch needs, builds it once, and runs it. */
+#include "backend/offload/arguments.h"
+#include "backend/offload/as_written.h"
+#include "backend/offload/host.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    AS_WRITTEN = EMIT_VARIANT_COUNT, /* the variant that is not printed */
+    REMEMBERED_SHAPES = 64,
+    /* PoCL compiles for each block size, and again for grids with this many threads on an axis. */
+    WIDE_GRID = 65535,
+};
+
+typedef struct {
+    Arena arena;
+    unsigned kind;
+    const Program *program;
+    Build build; /* its text is NULL when the source cannot run as written */
+    EmitResult printed;
+    Arguments arguments;
+    Function function;
+    Reporter reporter;
+    uint64_t shapes[REMEMBERED_SHAPES]; /* of recent launches */
+    size_t shape_count;
+} Variant;
+
+struct Program {
+    Queue *queue;
+    ProgramSource source; /* as_written is dropped once it proves unusable */
+    Variant *variants[AS_WRITTEN + 1];
+};
+
+Program *offload_create_program(Queue *queue, const ProgramSource *source, Error *error) {
+    Program *program = calloc(1, sizeof *program);
+    if (!program) {
+        error_no_memory(error);
+        return NULL;
+    }
+    program->queue = queue;
+    program->source = *source;
+    return program;
+}
+
+static void destroy_variant(Queue *queue, Variant *variant) {
+    queue_forget(queue, &variant->reporter);
+    if (variant->function.module && accelerator_is_usable(queue->device, NULL))
+        queue->driver->unload(queue->stream, &variant->function);
+    arena_free(&variant->arena);
+    free(variant);
+}
+
+void offload_destroy_program(Program *program) {
+    for (size_t i = 0; i < COUNT_OF(program->variants); i++)
+        if (program->variants[i])
+            destroy_variant(program->queue, program->variants[i]);
+    free(program);
+}
+
+static void describe_variant(void *context) {
+    Variant *variant = context;
+    Arena *arena = &variant->arena;
+    const ProgramSource *source = &variant->program->source;
+    if (variant->kind == AS_WRITTEN) {
+        if (as_written_build(arena, source, &variant->build))
+            variant->arguments = arguments_for_source(arena, &source->kernel->signature);
+        return;
+    }
+    const EmitTarget *target = &variant->program->queue->device->target;
+    variant->printed = emit_kernel(arena, source->kernel, target, variant->kind);
+    variant->arguments = arguments_for_printed(arena, &variant->printed);
+    variant->build = (Build){.text = variant->printed.text,
+                             .entry = variant->printed.entry,
+                             .fast_math = source->kernel->fast_math};
+}
+
+static bool build_variant(Queue *queue, Variant *variant, Error *error) {
+    if (!arena_try(&variant->arena, describe_variant, variant, error))
+        return false;
+    if (!variant->build.text)
+        return error_set(error, ERROR_SOURCE, "it cannot run as written");
+    LIST_EACH (argument, &variant->printed.arguments)
+        if (!queue_provide(queue, argument->kind, error))
+            return false;
+    variant->reporter = (Reporter){.ticket = ++queue->last_ticket, .printed = &variant->printed};
+
+    HostGuard guard;
+    host_guard_begin(&guard);
+    bool built = queue->driver->build(queue->stream, &variant->build, &variant->function, error);
+    host_guard_end(&guard);
+    return built || error_set(error, error->kind, "cannot build kernel '%s' for %s: %s",
+                              variant->program->source.kernel->name, queue->device->hardware.name,
+                              error->message);
+}
+
+static Variant *get_variant(Program *program, unsigned kind, Error *error) {
+    if (program->variants[kind])
+        return program->variants[kind];
+    Variant *variant = calloc(1, sizeof *variant);
+    if (!variant) {
+        error_no_memory(error);
+        return NULL;
+    }
+    variant->kind = kind;
+    variant->program = program;
+    if (build_variant(program->queue, variant, error))
+        program->variants[kind] = variant;
+    else
+        destroy_variant(program->queue, variant);
+    return program->variants[kind];
+}
+
+static unsigned printed_kind(const Accelerator *device, const Launch *launch) {
+    unsigned kind = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        uint64_t threads = (uint64_t)launch->grid[axis] * launch->block[axis];
+        if (launch->clipped && launch->extent[axis] < threads)
+            kind |= EMIT_CLIPPED;
+        if (launch->grid[axis] > device->max_grid[axis])
+            kind |= EMIT_SPLIT;
+    }
+    return kind;
+}
+
+static Variant *preferred_variant(Program *program, const Launch *launch, Error *error) {
+    if (!accelerator_is_usable(program->queue->device, error))
+        return NULL;
+    unsigned kind = printed_kind(program->queue->device, launch);
+    if (!kind && program->source.as_written && as_written_takes(&program->source, launch)) {
+        Variant *variant = get_variant(program, AS_WRITTEN, error);
+        if (variant || error->kind != ERROR_SOURCE)
+            return variant;
+        /* Host code, say, or a header that the device's compiler lacks. */
+        program->source.as_written = NULL;
+    }
+    return get_variant(program, kind, error);
+}
+
+static Variant *choose_variant(Program *program, const Launch *launch, Error *error) {
+    const Accelerator *device = program->queue->device;
+    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
+    Variant *variant = preferred_variant(program, launch, error);
+    if (variant && threads > variant->function.max_threads && !device->limits_each_kernel)
+        variant = get_variant(program, printed_kind(device, launch) | EMIT_ANY_BLOCK, error);
+    if (!variant || threads <= variant->function.max_threads)
+        return variant;
+    error_set(error, ERROR_USAGE,
+              "cannot launch kernel '%s': its block has %u threads, and on %s it can have at most "
+              "%u",
+              program->source.kernel->name, threads, device->hardware.name,
+              variant->function.max_threads);
+    return NULL;
+}
+
+bool offload_prepare(Program *program, const Launch *launch, Error *error) {
+    Launch shape = *launch;
+    shape.bindings = NULL;
+    return choose_variant(program, &shape, error) != NULL;
+}
+
+static uint64_t private_bytes(const IrKernel *kernel) {
+    uint64_t bytes = 0;
+    LIST_EACH (object, &kernel->objects)
+        if ((*object)->space == IR_SPACE_PRIVATE && (*object)->alignment)
+            bytes += (*object)->size;
+    return bytes;
+}
+
+bool offload_block_limit(Program *program, uint32_t *threads, Error *error) {
+    const Accelerator *device = program->queue->device;
+    *threads = device->hardware.max_threads;
+    if (device->limits_each_kernel) {
+        const Variant *variant = preferred_variant(program, &(Launch){0}, error);
+        if (!variant)
+            return false;
+        *threads = variant->function.max_threads;
+    }
+    uint64_t bytes = private_bytes(program->source.kernel);
+    if (device->block_stack && bytes * *threads > device->block_stack)
+        *threads = (uint32_t)(device->block_stack / bytes);
+    return true;
+}
+
+static bool run_part(Queue *queue, Variant *variant, const Launch *launch,
+                     const uint32_t first_block[3], Error *error) {
+    Dispatch dispatch = {.rank = launch->rank};
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t left = launch->grid[axis] - first_block[axis];
+        uint32_t most = queue->device->max_grid[axis];
+        dispatch.grid[axis] = left < most ? left : most;
+        dispatch.block[axis] = launch->block[axis];
+    }
+    Arguments *arguments = &variant->arguments;
+    arguments_pack(arguments, queue, variant->reporter.ticket, launch, first_block, &dispatch);
+    Binding spill = {queue->spill, 0, arguments->spill_count * sizeof(uint64_t)};
+    return (!spill.size || queue->driver->upload(queue->stream, spill, arguments->spill, error)) &&
+           queue->driver->run(queue->stream, &variant->function, &dispatch, error);
+}
+
+static bool run_grid(Queue *queue, Variant *variant, const Launch *launch, Error *error) {
+    if (variant->printed.sites.count)
+        queue_expect_report(queue, &variant->reporter);
+    const uint32_t *most = queue->device->max_grid;
+    for (uint32_t z = 0; z < launch->grid[2]; z += most[2])
+        for (uint32_t y = 0; y < launch->grid[1]; y += most[1])
+            if (!run_part(queue, variant, launch, (uint32_t[]){0, y, z}, error))
+                return false;
+    return true;
+}
+
+static bool is_new_shape(Variant *variant, const Launch *launch) {
+    uint64_t shape = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        bool is_wide = (uint64_t)launch->grid[axis] * launch->block[axis] >= WIDE_GRID;
+        shape = shape << 16 | launch->block[axis] << 1 | is_wide;
+    }
+    for (size_t i = 0; i < REMEMBERED_SHAPES; i++)
+        if (variant->shapes[i] == shape)
+            return false;
+    variant->shapes[variant->shape_count++ % REMEMBERED_SHAPES] = shape;
+    return true;
+}
+
+bool offload_launch(Program *program, const Launch *launch, Error *error) {
+    Queue *queue = program->queue;
+    Variant *variant = choose_variant(program, launch, error);
+    if (!variant)
+        return false;
+    if (!queue->device->compiles_when_run || !is_new_shape(variant, launch))
+        return run_grid(queue, variant, launch, error);
+    HostGuard guard;
+    host_guard_begin(&guard);
+    bool ran =
+        run_grid(queue, variant, launch, error) && queue->driver->finish(queue->stream, error);
+    host_guard_end(&guard);
+    return ran;
+}

@@ -1,0 +1,145 @@
+#include "backend/offload/queue.h"
+
+#include "backend/offload/host.h"
+
+#include <stdlib.h>
+
+/* Every scalar, the size and offset of every binding, and the few that describe the launch. */
+enum { MAX_SPILL_WORDS = IR_MAX_SCALARS + 2 * IR_MAX_BINDINGS + 16 };
+
+bool accelerator_is_usable(const Accelerator *device, Error *error) {
+    if (device->generation == host_generation())
+        return true;
+    if (error)
+        error_set(error, ERROR_MISSING,
+                  "the %s driver was loaded before this process was forked, and does not work in "
+                  "the child; use the cpu device, or fork first",
+                  device->hardware.backend->name);
+    return false;
+}
+
+static bool discover(Catalog *catalog, Error *error) {
+    HostGuard guard;
+    host_guard_begin(&guard);
+    bool found = catalog->discover(catalog, error);
+    host_guard_end(&guard);
+    for (int i = 0; i < catalog->count; i++) {
+        catalog->devices[i]->index = i;
+        ((Accelerator *)catalog->devices[i])->generation = host_generation();
+    }
+    return found;
+}
+
+bool offload_list(Catalog *catalog, Hardware *const **devices, int *count, Error *error) {
+    pthread_mutex_lock(&catalog->lock);
+    bool found = catalog->count > 0 || discover(catalog, error);
+    *devices = catalog->devices;
+    *count = catalog->count;
+    pthread_mutex_unlock(&catalog->lock);
+    return found && accelerator_is_usable((Accelerator *)catalog->devices[0], error);
+}
+
+Queue *offload_open_queue(Hardware *hardware, Error *error) {
+    Accelerator *device = (Accelerator *)hardware;
+    if (!accelerator_is_usable(device, error))
+        return NULL;
+    Queue *queue = calloc(1, sizeof *queue);
+    if (!queue) {
+        error_no_memory(error);
+        return NULL;
+    }
+    queue->device = device;
+    queue->driver = device->driver;
+    HostGuard guard;
+    host_guard_begin(&guard);
+    queue->stream = queue->driver->open(device, error);
+    host_guard_end(&guard);
+    if (queue->stream)
+        return queue;
+    free(queue);
+    return NULL;
+}
+
+void offload_close_queue(Queue *queue) {
+    if (accelerator_is_usable(queue->device, NULL)) {
+        Error ignored;
+        queue_read_report(queue, &ignored);
+        const Memory buffers[] = {queue->report, queue->output, queue->spill};
+        for (size_t i = 0; i < COUNT_OF(buffers); i++)
+            if (buffers[i].handle)
+                queue->driver->release(queue->stream, buffers[i]);
+        queue->driver->close(queue->stream);
+    }
+    free(queue);
+}
+
+static bool provide(Queue *queue, Memory *buffer, uint64_t size, uint64_t zeros, Error *error) {
+    if (buffer->handle)
+        return true;
+    Memory memory;
+    if (!queue->driver->allocate(queue->stream, size, &memory, error))
+        return false;
+    if (zeros && !queue->driver->fill(queue->stream, (Binding){memory, 0, zeros}, "", 1, error)) {
+        queue->driver->release(queue->stream, memory);
+        return false;
+    }
+    *buffer = memory;
+    return true;
+}
+
+bool queue_provide(Queue *queue, EmitArgumentKind kind, Error *error) {
+    switch (kind) {
+    case ARGUMENT_REPORT:
+        return provide(queue, &queue->report, sizeof(EmitReport), sizeof(EmitReport), error);
+    case ARGUMENT_OUTPUT:
+        return provide(queue, &queue->output, (EMIT_OUTPUT_WORDS + 1) * sizeof(uint64_t), 0, error);
+    case ARGUMENT_SPILL:
+        return provide(queue, &queue->spill, MAX_SPILL_WORDS * sizeof(uint64_t), 0, error);
+    default: return true;
+    }
+}
+
+bool offload_allocate(Queue *queue, uint64_t size, Memory *memory, Error *error) {
+    return accelerator_is_usable(queue->device, error) &&
+           queue->driver->allocate(queue->stream, size, memory, error);
+}
+
+void offload_release(Queue *queue, Memory memory, uint64_t size) {
+    (void)size;
+    if (accelerator_is_usable(queue->device, NULL))
+        queue->driver->release(queue->stream, memory);
+}
+
+bool offload_upload(Queue *queue, Binding to, const void *from, Error *error) {
+    return accelerator_is_usable(queue->device, error) &&
+           queue->driver->upload(queue->stream, to, from, error);
+}
+
+bool offload_copy(Queue *queue, Binding to, Binding from, Error *error) {
+    return accelerator_is_usable(queue->device, error) &&
+           queue->driver->copy(queue->stream, to, from, error);
+}
+
+bool offload_fill(Queue *queue, Binding to, const void *pattern, size_t size, Error *error) {
+    return accelerator_is_usable(queue->device, error) &&
+           queue->driver->fill(queue->stream, to, pattern, size, error);
+}
+
+static bool raise_fault(Queue *queue, Error *error) {
+    if (!queue->has_fault)
+        return true;
+    queue->has_fault = false;
+    *error = queue->fault;
+    return false;
+}
+
+bool offload_download(Queue *queue, void *to, Binding from, Error *error) {
+    return accelerator_is_usable(queue->device, error) &&
+           (!queue->unheard || queue_read_report(queue, error)) && raise_fault(queue, error) &&
+           queue->driver->download(queue->stream, to, from, error);
+}
+
+bool offload_wait(Queue *queue, Error *error) {
+    return accelerator_is_usable(queue->device, error) && queue_read_report(queue, error) &&
+           raise_fault(queue, error);
+}

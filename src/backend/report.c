@@ -14,7 +14,8 @@ static void describe_access(const Fault *fault, Error *error) {
     uint64_t element_size = object->element_size ? object->element_size : 1;
     uint64_t length = fault->size / element_size;
 
-    __int128 byte = (__int128)fault->index * access->scale + access->displacement;
+    __int128 byte = ((__int128)fault->index * access->scale + access->displacement) *
+                    dtype_info[access->dtype].size;
     int64_t index = (int64_t)(byte / element_size - (byte % element_size < 0));
     const char *verb = fault->site->op == IR_LOAD    ? "read"
                        : fault->site->op == IR_STORE ? "write"

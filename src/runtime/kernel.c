@@ -49,7 +49,7 @@ void kernel_init(Kernel *kernel, Module *module, const IrKernel *ir) {
         note_parameter(kernel, parameter);
     LIST_EACH (object, &ir->objects)
         note_object(kernel, *object);
-    for (const IrInstr *instr = ir->body.first; instr; instr = ir_walk_next(instr, &ir->body))
+    IR_WALK (instr, &ir->body)
         for (uint32_t i = 0; i < instr->arg_count; i++)
             if (instr->args[i]->op == IR_GRID_DIM)
                 kernel->reads_grid[instr->args[i]->axis] = true;

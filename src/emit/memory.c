@@ -128,15 +128,16 @@ static const char *size_text(Printer *p, const IrObject *object) {
 /* The first index that is out of bounds. Compared as unsigned, negative ones are above it. */
 static const char *limit_text(Printer *p, const IrAccess *access, IrType index_type) {
     const IrObject *object = access->object;
-    uint64_t end = access->displacement + dtype_info[access->dtype].size;
+    uint64_t width = dtype_info[access->dtype].size;
+    uint64_t end = (access->displacement + 1) * width, stride = access->scale * width;
     if (object->binding < 0) {
-        uint64_t limit = object->size < end ? 0 : (object->size - end) / access->scale + 1;
+        uint64_t limit = object->size < end ? 0 : (object->size - end) / stride + 1;
         return integer_literal(p, limit, index_type);
     }
     IrType type = index_type == IR_I32 && !access->is_unsigned ? IR_I32 : IR_I64;
     const char *limit = arena_format(
-        p->arena, "index_limit(%s, %" PRIu64 ", %" PRIu32 ", %s)", size_text(p, object), end,
-        access->scale, integer_literal(p, type == IR_I32 ? 1ULL << 31 : 1ULL << 63, type));
+        p->arena, "index_limit(%s, %" PRIu64 ", %" PRIu64 ", %s)", size_text(p, object), end,
+        stride, integer_literal(p, type == IR_I32 ? 1ULL << 31 : 1ULL << 63, type));
     const char **name = known_name(p, limit);
     if (!*name) {
         if (is_first_use(p, "index_limit"))
@@ -152,15 +153,14 @@ static const char *element_text(Printer *p, const IrAccess *access, const char *
     const PrintedObject *object = &p->objects[access->object->id];
     IrSpace space = access->object->space;
     const char *qualifier = access->is_volatile ? "volatile " : "";
-    if (access->scale == dtype_info[access->dtype].size && access->displacement == 0) {
+    if (access->scale == 1) {
         if (access->dtype == object->dtype && !access->is_volatile)
             return arena_format(p->arena, "%s[%s]", object->name, index);
         return arena_format(p->arena, "((%s%s)%s)[%s]", qualifier,
                             pointer_type(p, space, access->dtype), object->name, index);
     }
-    return arena_format(p->arena, "*(%s%s)((%s)%s + (i64)%s * %" PRIu32 " + %" PRIu32 ")",
-                        qualifier, pointer_type(p, space, access->dtype),
-                        pointer_type(p, space, DTYPE_U8), object->name, index, access->scale,
+    return arena_format(p->arena, "((%s%s)%s)[(i64)%s * %" PRIu32 " + %" PRIu32 "]", qualifier,
+                        pointer_type(p, space, access->dtype), object->name, index, access->scale,
                         access->displacement);
 }
 

@@ -100,8 +100,10 @@ void queue_forget(Queue *queue, Reporter *reporter) {
     if (!reporter->is_unheard ||
         (accelerator_is_usable(queue->device, NULL) && queue_read_report(queue, &ignored)))
         return;
-    Reporter **link = &queue->unheard;
-    while (*link != reporter)
-        link = &(*link)->next;
-    *link = reporter->next;
+    for (Reporter **link = &queue->unheard; *link; link = &(*link)->next) {
+        if (*link == reporter) {
+            *link = reporter->next;
+            return;
+        }
+    }
 }

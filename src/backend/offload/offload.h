@@ -19,7 +19,7 @@ typedef struct Catalog {
 
 bool offload_list(Catalog *catalog, Hardware *const **devices, int *count, Error *error);
 
-Queue *offload_open_queue(Hardware *device, Error *error);
+Queue *offload_open_queue(Hardware *hardware, Error *error);
 void offload_close_queue(Queue *queue);
 bool offload_allocate(Queue *queue, uint64_t size, Memory *memory, Error *error);
 void offload_release(Queue *queue, Memory memory, uint64_t size);

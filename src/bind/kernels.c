@@ -7,7 +7,7 @@ const char *const language_names[] = {
     [LANGUAGE_CUDA] = "cuda", [LANGUAGE_OPENCL] = "opencl", [LANGUAGE_LUA] = "lua", NULL};
 
 typedef struct {
-    Module *const *owner; /* kept alive as the user value */
+    ModuleOwner *owner; /* kept alive as the user value */
     Kernel *kernel;
 } KernelHandle;
 
@@ -18,10 +18,11 @@ void push_kernel(lua_State *L, int owner, Kernel *kernel) {
     lua_setiuservalue(L, -2, 1);
 }
 
-Module *owned_module(lua_State *L, Module *const *owner) {
-    if (!*owner)
+Module *owned_module(lua_State *L, ModuleOwner *owner) {
+    if (!owner->module)
         raise_format(L, "this kernel's module was freed");
-    return *owner;
+    owner->was_used = true;
+    return owner->module;
 }
 
 static Kernel *check_self(lua_State *L) {

@@ -143,7 +143,7 @@ static int64_t range_length(lua_State *L, int64_t first, int64_t last, int64_t s
 static int gpu_range(lua_State *L) {
     int64_t first = check_integer(L, 1, "a range's first value");
     int64_t last = check_integer(L, 2, "a range's last value");
-    bool has_step_place = lua_gettop(L) > 3 || lua_type(L, 3) == LUA_TNUMBER;
+    bool has_step_place = !lua_isnoneornil(L, 4) || lua_type(L, 3) == LUA_TNUMBER;
     int64_t step = has_step_place && !lua_isnil(L, 3) ? check_integer(L, 3, "a range's step") : 1;
     Options options = check_options(L, has_step_place ? 4 : 3, DTYPE_I64);
 

@@ -132,12 +132,12 @@ static Module *compile(lua_State *L, Request *request, Error *error) {
 /* Pushes the userdata that owns the module, and gives its index. */
 static int push_compiled(lua_State *L, Request *request) {
     read_options(L, request);
-    Module **owner = object_push_new(L, CLASS_MODULE, sizeof(Module *), false);
-    *owner = NULL;
+    ModuleOwner *owner = object_push_new(L, CLASS_MODULE, sizeof *owner, false);
+    *owner = (ModuleOwner){0};
     int index = lua_gettop(L);
     collect_if_due(L, 0);
     Error error;
-    ATTEMPT(L, &error, *owner = compile(L, request, &error));
+    ATTEMPT(L, &error, owner->module = compile(L, request, &error));
     return index;
 }
 
@@ -146,9 +146,15 @@ static Module *module_at(lua_State *L, int owner) {
 }
 
 static int owner_collect(lua_State *L) {
-    Module **owner = object_check(L, 1, CLASS_MODULE);
-    module_destroy(*owner);
-    *owner = NULL;
+    ModuleOwner *owner = object_check(L, 1, CLASS_MODULE);
+    if (owner->was_used) {
+        owner->was_used = false;
+        lua_getmetatable(L, 1);
+        lua_setmetatable(L, 1); /* asks to be finalised again */
+    } else {
+        module_destroy(owner->module);
+        owner->module = NULL;
+    }
     return 0;
 }
 

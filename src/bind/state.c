@@ -146,4 +146,7 @@ void collect_or_raise(lua_State *L, const Error *error, bool collected) {
     if (collected || error->kind != ERROR_MEMORY)
         raise_error(L, error);
     collect(L);
+    /* What ran short may not be an array, and several devices may share one memory. */
+    for (Device *device = state_runtime(L)->devices; device; device = device->next)
+        pool_trim(device, 0);
 }

@@ -74,6 +74,18 @@ static bool parse_number(const char *suffix, unsigned long *number) {
     return !*end;
 }
 
+/* NULL if several have the name, since any choice might be the wrong one. */
+static Device *find_by_hardware_name(const Runtime *runtime, const char *name) {
+    Device *found = NULL;
+    int count = 0;
+    for (Device *device = runtime->devices; device; device = device->next)
+        if (!strcmp(device->hardware->name, name)) {
+            found = device;
+            count++;
+        }
+    return count == 1 ? found : NULL;
+}
+
 Device *runtime_find_device(Runtime *runtime, const char *name, Error *error) {
     for (size_t i = 0; i < BACKEND_COUNT; i++) {
         const Backend *backend = runtime_backends[i];
@@ -87,11 +99,14 @@ Device *runtime_find_device(Runtime *runtime, const char *name, Error *error) {
                       error->message);
         return device;
     }
-    error_set(error, ERROR_USAGE,
-              "unknown device '%.100s': devices are named like \"cpu\", \"cuda\", \"cuda:1\" and "
-              "\"opencl\"",
-              name);
-    return NULL;
+    Device *device = find_by_hardware_name(runtime, name);
+    if (!device)
+        error_set(
+            error, ERROR_USAGE,
+            "unknown device '%.100s': devices are named like \"cpu\", \"cuda\", \"cuda:1\" and "
+            "\"opencl\"",
+            name);
+    return device;
 }
 
 Device *runtime_host(Runtime *runtime, Error *error) {

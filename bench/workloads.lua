@@ -46,7 +46,7 @@ function workloads.initial_bytes(argument)
 end
 
 ---@class bench.Options
----@field device? string|userdata
+---@field device? gpu.DeviceOrName
 ---@field extension "cu"|"cl"
 ---@field check? boolean
 ---@field initial_bytes? fun(argument: bench.Argument, position: integer): string

@@ -28,7 +28,8 @@ local function shortest(number, scientific, dtype)
   for decimals = 0, DIGITS - 1 do
     local whole, fraction, exponent = split(number, decimals, scientific)
     local power = (tonumber(exponent:sub(2)) or 0) - decimals
-    if packing:pack(tonumber(whole .. fraction .. "e" .. power)) == packing:pack(number) then
+    local read_back = assert(tonumber(whole .. fraction .. "e" .. power))
+    if packing:pack(read_back) == packing:pack(number) then
       return whole, fraction, exponent
     end
   end

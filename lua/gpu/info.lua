@@ -35,7 +35,8 @@ end
 ---@param default gpu.Device|string the default device, or why there is none
 ---@return string
 return function(devices, missing, settings, default)
-  local lines = { type(default) == "string" and "No default device: " .. default or "Devices (* is the default):" }
+  local lines = { type(default) == "string" and "No default device: " .. default or
+  "Devices (* is the default):" }
   for _, device in ipairs(devices) do
     lines[#lines + 1] = ROW:format(device == default and "*" or " ", device.id, device.name)
     for _, fact in ipairs(facts_about(device)) do

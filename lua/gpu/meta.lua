@@ -1,0 +1,242 @@
+---@meta gpu
+-- The public interface, for editors. It is never run; docs/reference.md has the details.
+-- luacheck: no unused
+
+---@alias gpu.Dtype "bool"|"i8"|"u8"|"i16"|"u16"|"i32"|"u32"|"i64"|"u64"|"f32"|"f64"
+---@alias gpu.Element number|boolean
+---@alias gpu.Shape number|number[]
+---@alias gpu.DeviceOrName gpu.Device|string
+---@alias gpu.Options gpu.Dtype|{ dtype: gpu.Dtype?, device: gpu.DeviceOrName?, shape: gpu.Shape? }
+
+---@class gpu.Settings
+---@field threads? integer CPU threads
+---@field schedule? "dynamic"|"static" how blocks are shared among them
+---@field memory_limit? number|string|false bytes of arrays on each device
+
+---@class gpu.KernelOptions
+---@field name? string which kernel of several
+---@field language? "cuda"|"opencl"
+---@field defines? table<string, number|string|boolean>
+---@field include? string|string[] folders for #include
+---@field check? boolean false drops the checks
+---@field fast_math? boolean
+
+---@class gpu.Config
+---@field shape? gpu.Shape one thread for each element, the last axis along x
+---@field grid? number|number[] blocks along x, y and z
+---@field block? number|number[] a block's threads along x, y and z
+---@field shared? integer bytes for `extern __shared__`
+
+---@class gpu.Device
+---@field id string such as "cpu" or "cuda:0"
+---@field backend "cpu"|"cuda"|"opencl"
+---@field index integer from 0, within the back end
+---@field name string the hardware's
+---@field details string
+---@field is_gpu boolean
+---@field rounds_correctly boolean
+---@field compute_units integer
+---@field total_memory integer
+---@field max_allocation integer
+---@field max_shared integer
+---@field max_threads integer
+---@field max_block integer[]
+local Device = {}
+
+---This Lua state's bytes on the device.
+---@return { used: integer, cached: integer, total: integer }
+function Device:memory() end
+
+---Waits for queued work, and raises its fault if it had one.
+function Device:synchronize() end
+
+---Gives the cached memory back.
+function Device:trim() end
+
+---@class gpu.Array
+---@field shape integer[]
+---@field ndim integer
+---@field size integer
+---@field nbytes integer
+---@field dtype gpu.Dtype
+---@field device gpu.Device
+---@field contiguous boolean
+---@field [integer] any an element, or a view of a row
+---@operator len: integer
+local Array = {}
+
+---A view. Each argument is `{first, last, step}` for an axis, or an index that drops the axis.
+---@param ... table|integer
+---@return gpu.Array
+function Array:slice(...) end
+
+---A view with another shape, in which one length may be -1.
+---@param ... gpu.Shape
+---@return gpu.Array
+function Array:reshape(...) end
+
+---A view with the axes in the order given, or reversed.
+---@param ... integer|integer[]
+---@return gpu.Array
+function Array:transpose(...) end
+
+---@return any
+function Array:totable() end
+
+---@return string
+function Array:tobytes() end
+
+---The value of an array that has one element.
+---@return gpu.Element
+function Array:item() end
+
+---A copy on a device.
+---@param device gpu.DeviceOrName
+---@param options? gpu.Options
+---@return gpu.Array
+function Array:to(device, options) end
+
+---A converted copy. Floats truncate and saturate.
+---@param dtype gpu.Options
+---@return gpu.Array
+function Array:astype(dtype) end
+
+---A contiguous copy.
+---@param options? gpu.Options
+---@return gpu.Array
+function Array:clone(options) end
+
+---Overwrites every element. A string holds their bytes.
+---@param source gpu.Array|table|string|gpu.Element
+---@return gpu.Array self
+function Array:assign(source) end
+
+---Lets go of the memory now.
+function Array:free() end
+
+---@class gpu.Kernel
+---@field name string
+---@field language "cuda"|"opencl"
+---@field checked boolean
+---@overload fun(...: any)
+local Kernel = {}
+
+---@param config gpu.Config
+---@param ... any
+function Kernel:launch(config, ...) end
+
+---Builds ahead. Takes nothing, a launch's arguments, or its config and then its arguments.
+---@param ... any
+---@return gpu.Kernel self
+function Kernel:compile(...) end
+
+---@param target "cuda"|"opencl"|"ir"
+---@return string
+function Kernel:source(target) end
+
+---@class gpu.Module
+---@field [string] gpu.Kernel
+local Module = {}
+
+---An array over a `__constant__` or `__device__` variable.
+---@param name string
+---@param device? gpu.DeviceOrName
+---@return gpu.Array
+function Module:global(name, device) end
+
+---@class gpu
+---@field version string
+local gpu = {}
+
+---The device of that name, or nil and why it is missing.
+---@param name gpu.DeviceOrName
+---@return gpu.Device? device, string? reason
+---@overload fun(): gpu.Device
+function gpu.device(name) end
+
+---Sets the default device.
+---@param device gpu.DeviceOrName
+---@return gpu.Device
+function gpu.use(device) end
+
+---@return gpu.Device[]
+function gpu.devices() end
+
+---A report of the devices found, and why the others were not.
+---@return string
+function gpu.info() end
+
+---Waits for all queued work, and raises its fault if it had one.
+function gpu.synchronize() end
+
+---Changes the settings given, and returns them all.
+---@param settings? gpu.Settings
+---@return gpu.Settings
+function gpu.configure(settings) end
+
+---Seconds on a clock that never goes back.
+---@return number
+function gpu.clock() end
+
+---@param contents table|gpu.Array|gpu.Element
+---@param options? gpu.Options
+---@return gpu.Array
+function gpu.array(contents, options) end
+
+---@param shape gpu.Shape
+---@param options? gpu.Options
+---@return gpu.Array
+function gpu.zeros(shape, options) end
+
+---@param shape gpu.Shape
+---@param options? gpu.Options
+---@return gpu.Array
+function gpu.ones(shape, options) end
+
+---@param shape gpu.Shape
+---@param value gpu.Element
+---@param options? gpu.Options
+---@return gpu.Array
+function gpu.full(shape, value, options) end
+
+---The integers that a numeric `for` would give.
+---@param first number
+---@param last number
+---@param step? number
+---@param options? gpu.Options
+---@return gpu.Array
+---@overload fun(first: number, last: number, options: gpu.Options): gpu.Array
+function gpu.range(first, last, step, options) end
+
+---Evenly spaced numbers, with both ends among them.
+---@param first number
+---@param last number
+---@param count number
+---@param options? gpu.Options
+---@return gpu.Array
+function gpu.linspace(first, last, count, options) end
+
+---@param bytes string
+---@param options? gpu.Options
+---@return gpu.Array
+function gpu.frombytes(bytes, options) end
+
+---Compiles one kernel from CUDA C or OpenCL C.
+---@param source string
+---@param options? gpu.KernelOptions
+---@return gpu.Kernel
+function gpu.kernel(source, options) end
+
+---Compiles all of a source's kernels.
+---@param source string
+---@param options? gpu.KernelOptions
+---@return gpu.Module
+function gpu.module(source, options) end
+
+---Compiles all of a file's kernels.
+---@param path string
+---@param options? gpu.KernelOptions
+---@return gpu.Module
+function gpu.loadfile(path, options) end
+
+return gpu

@@ -54,6 +54,7 @@ typedef struct {
 
     const IrScalar *scalars;
     const Binding *bindings;
+    bool variables_shown; /* the caller can reach the module's variables, and change constants */
 
     uint32_t threads;     /* cpu: how many may work on it */
     bool static_schedule; /* cpu */

@@ -208,6 +208,7 @@ static int module_global(lua_State *L) {
     memcpy(shape.lengths, global->shape, sizeof shape.lengths);
     *array = array_over(buffer, global->dtype, &shape);
     array_retain(array);
+    module->variables_shown = true;
     return 1;
 }
 

@@ -151,17 +151,14 @@ static const char *limit_text(Printer *p, const IrAccess *access, IrType index_t
 /* An expression for the element that can be read and assigned. */
 static const char *element_text(Printer *p, const IrAccess *access, const char *index) {
     const PrintedObject *object = &p->objects[access->object->id];
-    IrSpace space = access->object->space;
-    const char *qualifier = access->is_volatile ? "volatile " : "";
-    if (access->scale == 1) {
-        if (access->dtype == object->dtype && !access->is_volatile)
-            return arena_format(p->arena, "%s[%s]", object->name, index);
-        return arena_format(p->arena, "((%s%s)%s)[%s]", qualifier,
-                            pointer_type(p, space, access->dtype), object->name, index);
-    }
-    return arena_format(p->arena, "((%s%s)%s)[(i64)%s * %" PRIu32 " + %" PRIu32 "]", qualifier,
-                        pointer_type(p, space, access->dtype), object->name, index, access->scale,
-                        access->displacement);
+    const char *pointer = object->name;
+    if (access->dtype != object->dtype || access->is_volatile)
+        pointer = arena_format(p->arena, "((%s%s)%s)", access->is_volatile ? "volatile " : "",
+                               pointer_type(p, access->object->space, access->dtype), pointer);
+    if (access->scale == 1)
+        return arena_format(p->arena, "%s[%s]", pointer, index);
+    return arena_format(p->arena, "%s[(i64)%s * %" PRIu32 " + %" PRIu32 "]", pointer, index,
+                        access->scale, access->displacement);
 }
 
 const char *access_text(Printer *p, const IrInstr *instr) {

@@ -163,6 +163,7 @@ static Program *plan(Kernel *kernel, Device *device, const LaunchConfig *config,
         return NULL;
     }
     Settings *settings = &device->runtime->settings;
+    launch->variables_shown = kernel->module->variables_shown;
     launch->threads = settings_threads(settings);
     launch->static_schedule = settings->static_schedule;
     return built->program;

@@ -16,6 +16,7 @@ typedef struct {
     const SourceUnit *as_written;
     Kernel *kernels; /* one for each of ir->kernels */
     struct ModuleMemory *memories;
+    bool variables_shown; /* an array has been made over one of them */
 } Module;
 
 /* Makes a module's IR in module->arena. It runs inside arena_try. */

@@ -4,11 +4,12 @@
 
 #include <string.h>
 
-/* module:global reads and writes our memory for a variable, not the driver's. */
-static bool uses_module_variable(const IrKernel *kernel) {
+/* The driver would keep its own copy of each variable, which is right only while nobody can have
+ * changed ours. */
+static bool uses_changing_variable(const IrKernel *kernel, bool constants_change) {
     LIST_EACH (object, &kernel->objects) {
         const IrGlobal *global = (*object)->global;
-        if (global && global->name && ((*object)->is_read || (*object)->is_written))
+        if (global && (*object)->alignment && (constants_change || !(*object)->read_only))
             return true;
     }
     return false;
@@ -44,7 +45,7 @@ static bool can_run(Arena *arena, const ProgramSource *source) {
         if (!stays_on_its_line(define->name) || !stays_on_its_line(define->value))
             return false;
     /* A driver's own printf has its own formats, and its own place in the order of output. */
-    return !source->kernel->prints && !uses_module_variable(source->kernel) &&
+    return !source->kernel->prints && !uses_changing_variable(source->kernel, false) &&
            (is_cuda || suits_opencl(source)) &&
            !ir_converge_barriers(ir_kernel_clone(arena, source->kernel), is_cuda);
 }
@@ -83,6 +84,8 @@ bool as_written_build(Arena *arena, const ProgramSource *source, Build *build) {
 }
 
 bool as_written_takes(const ProgramSource *source, const Launch *launch) {
+    if (launch->variables_shown && uses_changing_variable(source->kernel, true))
+        return false;
     if (source->module->language == LANGUAGE_CUDA || !launch->bindings)
         return true;
     LIST_EACH (parameter, &source->kernel->signature.parameters)

@@ -71,6 +71,14 @@ const char *tight(Printer *p, const char *expression) {
     return is_loose ? arena_format(p->arena, "(%s)", expression) : expression;
 }
 
+const char *as_signed(Printer *p, const char *expression, IrType type) {
+    int digits = (int)strspn(expression, "0123456789");
+    const char *suffix = type == IR_I64 ? p->dialect->long_suffix : "";
+    if (digits && expression[digits] == 'u' && strcmp(expression + digits + 1, suffix) == 0)
+        return arena_format(p->arena, "%.*s%s", digits, expression, suffix);
+    return arena_format(p->arena, "(%s)%s", type == IR_I64 ? "i64" : "i32", tight(p, expression));
+}
+
 /* Whether the two characters at `at` are all of an argument, or all that a bracket holds. */
 static bool stands_alone(const char *spelling, const char *at) {
     bool opens = at > spelling && (at[-1] == '(' || (at - spelling > 1 && at[-2] == ','));
@@ -90,14 +98,18 @@ static const char *spell_type_mark(Printer *p, char mark, IrType type, IrType re
 
 const char *spell(Printer *p, const char *spelling, IrType type, IrType result,
                   const char *const *operands) {
+    static const char signed_operand[] = "($S)$";
     Text text = {.arena = p->arena};
     for (const char *at = spelling; *at;) {
         size_t length = 2;
         if (*at == '@') {
             length = strcspn(at, "(");
             text_add(&text, define_helper(p, at + 1, length - 1, type));
+        } else if (operands && strncmp(at, signed_operand, sizeof signed_operand - 1) == 0) {
+            length = sizeof signed_operand;
+            text_add(&text, as_signed(p, operands[at[length - 1] - '0'], type));
         } else if (*at != '$') {
-            length = strcspn(at, "@$");
+            length = 1;
             text_add_chars(&text, at, length);
         } else if (operands && at[1] >= '0' && at[1] <= '2') {
             const char *operand = operands[at[1] - '0'];

@@ -167,7 +167,7 @@ const char *access_text(Printer *p, const IrInstr *instr) {
     IrType index_type = instr->args[0]->type;
     const char *bits = tight(p, value_text(p, instr->args[0]));
     bool extends_sign = index_type == IR_I32 && !access.is_unsigned;
-    const char *index = extends_sign ? arena_format(p->arena, "(i32)%s", bits) : bits;
+    const char *index = extends_sign ? as_signed(p, bits, IR_I32) : bits;
     if (p->kernel->checked && may_fault(instr)) {
         const char *limit = limit_text(p, &access, index_type);
         print_fault_if(p, arena_format(p->arena, "%s >= %s", bits, limit), instr, index,

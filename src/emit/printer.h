@@ -76,6 +76,7 @@ const char *declare_value(Printer *p, IrType type, const char *hint, const char 
 const char *value_text(Printer *p, const IrInstr *value);
 /* `expression`, in parentheses unless it binds as tightly as a cast. */
 const char *tight(Printer *p, const char *expression);
+const char *as_signed(Printer *p, const char *expression, IrType type);
 const char *integer_literal(Printer *p, uint64_t value, IrType type);
 /* Fills in a spelling, as ops.h describes them, for operands of `type`. */
 const char *spell(Printer *p, const char *spelling, IrType type, IrType result,

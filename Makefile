@@ -45,7 +45,7 @@ $(BUILD)/%.o: %.c | $(AFTER_SETUP)
 	@$(CC) $(REQUIRED_FLAGS) $(CFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $<
 
 # The interpreter's loops over lanes rely on the vectoriser.
-$(BUILD)/src/backend/cpu/isa_%.o: FILE_FLAGS := -O3 -fno-trapping-math
+$(BUILD)/src/backend/cpu/interpreter/isa_%.o: FILE_FLAGS := -O3 -fno-trapping-math
 
 # The compiler's dependency files do not list what the assembler embeds.
 $(patsubst %.c,$(BUILD)/%.o,$(shell grep -l '\.incbin' $(SOURCES))): $(wildcard lua/gpu/*.lua)

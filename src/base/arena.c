@@ -95,7 +95,7 @@ void *arena_allocate(Arena *arena, size_t count, size_t size) {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > ARENA_LIMIT)
         fail_too_large(arena);
-    bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    bytes = round_up(bytes, ALIGNMENT);
     if (!arena->next || bytes > (size_t)(arena->end - arena->next))
         add_chunk(arena, bytes);
     void *memory = arena->next;

@@ -12,6 +12,10 @@
 /* An arena that would grow past this fails with ERROR_SOURCE: the kernel is too large. */
 enum { ARENA_LIMIT = 200 << 20 };
 
+static inline size_t round_up(size_t size, size_t multiple) {
+    return (size + multiple - 1) / multiple * multiple;
+}
+
 /* A zeroed Arena is empty and ready. It must not move once something points to it. */
 typedef struct Arena {
     struct ArenaChunk *chunks;

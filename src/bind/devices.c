@@ -1,9 +1,8 @@
 #include "bind/devices.h"
+#include "base/clock.h"
 
 #include "bind/scripts.h"
 #include "bind/values.h"
-
-#include <time.h>
 
 void push_device(lua_State *L, Device *device) {
     state_push_cache(L);
@@ -230,9 +229,7 @@ static int gpu_synchronize(lua_State *L) {
 }
 
 static int gpu_clock(lua_State *L) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    lua_pushnumber(L, (double)now.tv_sec + (double)now.tv_nsec * 1e-9);
+    lua_pushnumber(L, clock_seconds());
     return 1;
 }
 

@@ -34,6 +34,8 @@ static void dump_value(Dumper *dumper, const IrInstr *value) {
         dump_constant(dumper->text, value);
     } else if (value->op == IR_PARAMETER) {
         text_format(dumper->text, "%s.%u", name, value->slot);
+    } else if (value->op == IR_LANE) {
+        text_add(dumper->text, name);
     } else if (value->op == IR_ADDRESS || value->op == IR_BASE) {
         text_format(dumper->text, "%s.", name);
         dump_object(dumper, value->object);

@@ -86,6 +86,7 @@ typedef struct {
     IrFaultKind kind;
     const char *text;       /* the failed assertion, or NULL */
     const IrObject *object; /* the one concerned, or NULL */
+    const IrInstr *access;  /* IR_FAULT_BOUNDS: the access that it guards */
 } IrCheck;
 
 /* The format is C's printf's, with no vectors and no `*`. Each conversion takes one of the args,
@@ -119,6 +120,7 @@ struct IrInstr {
         IrScalar constant;    /* CONST */
         uint32_t slot;        /* PARAMETER: its place among the launch's scalars */
         uint32_t axis;        /* THREAD_ID, BLOCK_ID, BLOCK_DIM, GRID_DIM */
+        uint32_t lanes;       /* LANE, a thread's place in a CPU batch: how many there are */
         IrObject *object;     /* ADDRESS, BASE */
         uint64_t stride;      /* ADVANCE */
         IrVariable *variable; /* GET, SET */
@@ -203,6 +205,14 @@ unsigned ir_depth(const IrList *list);
 
 /* The nearest SET of `variable` at or before `last` in its list, or NULL. */
 IrInstr *ir_find_set(IrInstr *last, const IrVariable *variable);
+
+/* How many indices, from 0 up, keep an optimized access inside an object of `size` bytes. */
+static inline uint64_t ir_index_limit(const IrAccess *access, uint64_t size) {
+    uint64_t count = size >> __builtin_ctzll(dtype_info[access->dtype].size);
+    if (access->scale == 1)
+        return count;
+    return (count + access->scale - 1 - access->displacement) / access->scale;
+}
 
 static inline bool ir_is_const(const IrInstr *value) {
     return value->op == IR_CONST;

@@ -173,6 +173,7 @@
     X(BLOCK_DIM,    "block_dim",    IR_LEAF) \
     X(GRID_DIM,     "grid_dim",     IR_LEAF) \
     X(RANK,         "rank",         IR_LEAF) \
+    X(LANE,         "lane",         IR_LEAF) \
     X(BASE,         "base",         IR_LEAF) \
     X(ADDRESS,      "address",      IR_LEAF) \
     X(NOT,          "not",          IR_PURE) \

@@ -62,8 +62,7 @@ static IrInstr *narrow_operation(Narrower *narrower, IrBuilder *b, const IrInstr
     IrInstr *x = ir_op1(b, IR_WRAP, instr->args[0]);
     IrInstr *narrow = ir_op2(b, instr->op, x, ir_op1(b, IR_WRAP, instr->args[1]));
     IrInstr *wide = ir_op1(b, IR_SEXT, narrow);
-    /* Folding may have given an older value, whose range must not take on today's assumptions. */
-    if (wide->op == IR_SEXT)
+    if (!ir_is_const(wide))
         *(Bound *)table_at(&narrower->bounds.of_value, wide->id) =
             (Bound){bounds_of(&narrower->bounds, instr), true};
     return wide;

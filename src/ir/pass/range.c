@@ -20,6 +20,7 @@ Range range_of_leaf(const IrKernel *kernel, const IrInstr *leaf) {
     switch (leaf->op) {
     case IR_CONST: return (Range){ir_const_value(leaf), ir_const_value(leaf)};
     case IR_THREAD_ID: return (Range){0, kernel->max_block[leaf->axis] - 1};
+    case IR_LANE: return (Range){0, leaf->lanes - 1};
     case IR_BLOCK_DIM: return (Range){1, kernel->max_block[leaf->axis]};
     case IR_BLOCK_ID: return (Range){0, kernel->max_grid[leaf->axis] - 1};
     case IR_GRID_DIM: return (Range){1, kernel->max_grid[leaf->axis]};

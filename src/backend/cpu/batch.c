@@ -1,0 +1,106 @@
+#include "backend/cpu/batch.h"
+
+enum {
+    /* Enough to make dispatch cheap, while a typical kernel's registers stay in the L1 cache. */
+    USUAL_LANES = 512,
+    FEWEST_LANES = 64,
+    BATCHES_PER_THREAD = 4,
+    PRIVATE_BYTES_PER_BATCH = 256 << 10,
+};
+
+/* Whether a value is the same in every iteration of a loop, as far as is plain to see. */
+static bool is_fixed_in(const IrInstr *value, const IrInstr *loop) {
+    return !ir_is_inside(value, loop);
+}
+
+/* A loop that retries a CAS with the value it last saw, or that draws tickets from a counter, ends
+ * without another thread's help. Any other loop that keeps reading one place may be waiting. */
+static bool polls(const IrInstr *instr) {
+    if (!ir_op_has(instr->op, IR_ACCESS) || instr->access.object->space == IR_SPACE_PRIVATE)
+        return false;
+    const IrInstr *loop = instr->list->owner;
+    while (loop && loop->op != IR_LOOP)
+        loop = loop->list->owner;
+    if (!loop || !is_fixed_in(instr->args[0], loop))
+        return false;
+    if (instr->op != IR_ATOMIC)
+        return instr->op == IR_LOAD && instr->access.is_volatile;
+    const IrInstr *operand = instr->args[1];
+    if (instr->access.atomic == IR_ATOMIC_ADD)
+        return ir_is_const(operand) && operand->constant.bits == 0;
+    return instr->access.atomic != IR_ATOMIC_INCREMENT && is_fixed_in(operand, loop);
+}
+
+/* Marks what follows from a poll, and returns whether a branch does. */
+static bool branches_on_poll(Arena *scratch, const IrKernel *kernel) {
+    bool *follows = ARENA_ARRAY(scratch, bool, kernel->instr_count);
+    bool *variable_follows = ARENA_ARRAY(scratch, bool, kernel->variable_count);
+    for (bool changed = true; changed;) {
+        changed = false;
+        IR_WALK (instr, &kernel->body) {
+            bool does = instr->op == IR_GET ? variable_follows[instr->variable->id] : polls(instr);
+            for (uint32_t i = 0; i < instr->arg_count; i++)
+                does |= follows[instr->args[i]->id];
+            if (does && instr->op == IR_IF)
+                return true;
+            if (does && instr->op == IR_SET && !variable_follows[instr->variable->id])
+                changed = variable_follows[instr->variable->id] = true;
+            follows[instr->id] = does;
+        }
+    }
+    return false;
+}
+
+KernelTraits kernel_traits(Arena *scratch, const IrKernel *kernel) {
+    KernelTraits traits = {.uses_block = kernel->uses_block};
+    IR_WALK (instr, &kernel->body)
+        traits.has_loops |= instr->op == IR_LOOP;
+    traits.waits = traits.has_loops && branches_on_poll(scratch, kernel);
+    LIST_EACH (object, &kernel->objects)
+        if ((*object)->space == IR_SPACE_PRIVATE && (*object)->alignment)
+            traits.private_bytes += (*object)->size;
+    return traits;
+}
+
+/* Smaller batches give every core its share of a launch that has few threads with much to do. */
+static uint32_t lanes_wanted(const KernelTraits *traits, const Launch *launch) {
+    double threads = 1;
+    for (int axis = 0; axis < 3; axis++)
+        threads *= (double)launch_extent(launch, axis);
+    double sharers = traits->has_loops && launch->threads > 1 ? launch->threads : 0;
+    uint32_t lanes = USUAL_LANES;
+    while (lanes > FEWEST_LANES && (threads < sharers * BATCHES_PER_THREAD * lanes ||
+                                    traits->private_bytes * lanes > PRIVATE_BYTES_PER_BATCH))
+        lanes /= 2;
+    return lanes;
+}
+
+static uint32_t size_along(uint32_t block, uint64_t extent, uint32_t room) {
+    uint32_t size = block;
+    while (size % 2 == 0 && (size > room || size / 2 >= extent))
+        size /= 2;
+    if (size == block)
+        while (2 * size <= room && size < extent)
+            size *= 2;
+    return size;
+}
+
+BatchShape batch_shape(const KernelTraits *traits, const Launch *launch) {
+    BatchShape shape = {.is_small_grid = true};
+    uint32_t room = lanes_wanted(traits, launch);
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t block = launch->block[axis], size = block;
+        if (traits->waits) {
+            size = 1;
+        } else if (!traits->uses_block) {
+            size = size_along(block, launch_extent(launch, axis), room);
+            if (axis > 0 && size > room)
+                size = 1;
+            room = size < room ? room / size : 1;
+        }
+        shape.block[axis] = block;
+        shape.size[axis] = size;
+        shape.is_small_grid &= (uint64_t)launch->grid[axis] * block <= SMALL_GRID - MAX_LANES;
+    }
+    return shape;
+}

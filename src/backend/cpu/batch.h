@@ -1,0 +1,44 @@
+/* batch.h: how a launch's threads are cut into batches, whose threads run together as SIMD lanes.
+ *
+ * A batch is a box in the grid of all threads, with x running fastest through its lanes. It is
+ * exactly one block when the kernel's threads cooperate. Otherwise blocks mean nothing, and it
+ * takes in as many as make a long row. */
+#ifndef LUAGPU_BACKEND_CPU_BATCH_H
+#define LUAGPU_BACKEND_CPU_BATCH_H
+
+#include "backend/backend.h"
+
+enum { MAX_LANES = IR_MAX_BLOCK_THREADS };
+
+/* What a kernel's code says about how to run it. */
+typedef struct {
+    bool uses_block;
+    bool has_loops;
+    bool waits; /* a thread may spin until another changes memory, so they must take turns */
+    uint64_t private_bytes;
+} KernelTraits;
+
+KernelTraits kernel_traits(Arena *scratch, const IrKernel *kernel);
+
+/* All that a compiled variant of a kernel assumes. It has no padding, so memcmp compares two. */
+typedef struct {
+    uint32_t block[3];
+    uint32_t size[3];       /* along each axis, a multiple or a divisor of the block's size */
+    uint32_t is_small_grid; /* every thread's position in the grid is below SMALL_GRID */
+} BatchShape;
+
+enum { SMALL_GRID = 1 << 30 };
+
+BatchShape batch_shape(const KernelTraits *traits, const Launch *launch);
+
+static inline uint32_t batch_lanes(const BatchShape *shape) {
+    return shape->size[0] * shape->size[1] * shape->size[2];
+}
+
+/* How many threads of the launch run along an axis. */
+static inline uint64_t launch_extent(const Launch *launch, int axis) {
+    return launch->clipped ? launch->extent[axis]
+                           : (uint64_t)launch->grid[axis] * launch->block[axis];
+}
+
+#endif

@@ -1,0 +1,181 @@
+#include "backend/cpu/float_mode.h"
+#include "backend/cpu/pool.h"
+#include "backend/cpu/run.h"
+#include "base/clock.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* Less work than this is done sooner than another thread could join in. */
+static const double WORTH_SHARING_SECONDS = 15e-6;
+
+enum {
+    CHUNKS_PER_THREAD = 8, /* of what is left, so chunks shrink toward the end */
+    MAX_KEPT_FRAME = 256 << 10,
+};
+
+static const uint64_t NO_FAULT = UINT64_MAX;
+
+typedef struct {
+    Runner *runner;
+    const Launch *launch;
+    size_t shared_size;
+    uint64_t counts[3], total; /* of batches */
+    uint32_t threads;
+    _Alignas(CACHE_LINE) _Atomic uint64_t next;
+    /* Earlier batches still run, so the fault that is reported does not depend on timing. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t first_fault;
+} Job;
+
+/* NULL when there is no memory. */
+static Frame *take_seat(Job *job, uint32_t number) {
+    const Code *code = job->runner->code;
+    Seat *seat = &job->runner->seats[number];
+    if (!seat->frame || seat->shared_size < job->shared_size) {
+        free(seat->frame);
+        *seat = (Seat){frame_create(code, job->shared_size), job->shared_size};
+    }
+    if (seat->frame) {
+        frame_begin_launch(seat->frame, code, job->launch, (char *)seat->frame + code->frame_size);
+        seat->frame->is_alone = number == 0;
+    }
+    return seat->frame;
+}
+
+static void note_fault(Job *job, uint64_t batch) {
+    uint64_t known = job->first_fault;
+    while (batch < known && !atomic_compare_exchange_weak(&job->first_fault, &known, batch))
+        continue;
+}
+
+/* False once there is no point in going on. */
+static bool run_batches(Job *job, Frame *frame, uint64_t first, uint64_t end) {
+    const Code *code = job->runner->code;
+    const uint32_t *size = code->shape.size;
+    uint64_t origin[3] = {0};
+    for (uint64_t axis = 0, rest = first; rest; rest /= job->counts[axis++])
+        origin[axis] = rest % job->counts[axis] * size[axis];
+    for (uint64_t batch = first; batch < end; batch++) {
+        if (atomic_load_explicit(&job->first_fault, memory_order_relaxed) < batch)
+            return false;
+        frame_begin_batch(frame, code, job->launch, origin);
+        frame_run(frame, code->stages[STAGE_BATCH]);
+        if (frame->state == FRAME_FAULTED) {
+            frame->fault_batch = batch;
+            note_fault(job, batch);
+            return false;
+        }
+        for (int axis = 0; axis < 3; origin[axis++] = 0)
+            if ((origin[axis] += size[axis]) < job->counts[axis] * size[axis])
+                break;
+    }
+    return true;
+}
+
+/* Returns how many batches it took. */
+static uint64_t work(Job *job, Frame *frame) {
+    uint64_t taken = 0;
+    for (;;) {
+        uint64_t first = job->next, count;
+        do {
+            if (first >= job->total)
+                return taken;
+            count = job->launch->static_schedule
+                        ? (job->total + job->threads - 1) / job->threads
+                        : (job->total - first) / (CHUNKS_PER_THREAD * job->threads) + 1;
+            count = count < job->total - first ? count : job->total - first;
+        } while (!atomic_compare_exchange_weak(&job->next, &first, first + count));
+        taken += count;
+        if (!run_batches(job, frame, first, first + count))
+            return taken;
+    }
+}
+
+static void help(void *context, uint32_t seat) {
+    FloatMode mode = float_mode_enter();
+    Frame *frame = take_seat(context, seat);
+    if (frame)
+        work(context, frame);
+    float_mode_leave(mode);
+}
+
+static bool is_worth_sharing(const Job *job) {
+    return job->runner->batch_seconds * (double)(job->total - job->next) > WORTH_SHARING_SECONDS;
+}
+
+/* How long a batch takes is learnt from the last launch or, failing that, from the first batch. */
+static void share_out(Job *job, Frame *frame) {
+    Runner *runner = job->runner;
+    double start = clock_seconds();
+    uint64_t taken = 0;
+    if (!is_worth_sharing(job)) {
+        job->next = taken = 1;
+        if (!run_batches(job, frame, 0, 1))
+            return;
+        runner->batch_seconds = clock_seconds() - start;
+    }
+    bool is_shared = is_worth_sharing(job) && pool_invite(help, job, job->threads - 1);
+    frame->is_alone = !is_shared;
+    taken += work(job, frame);
+    if (taken)
+        runner->batch_seconds = (clock_seconds() - start) / (double)taken;
+    if (is_shared)
+        pool_dismiss();
+}
+
+static bool add_seats(Runner *runner, uint32_t count) {
+    Seat *seats = realloc(runner->seats, count * sizeof *seats);
+    if (!seats)
+        return false;
+    runner->seats = seats;
+    while (runner->seat_count < count)
+        seats[runner->seat_count++] = (Seat){0};
+    return true;
+}
+
+static bool report_first_fault(const Job *job, Error *error) {
+    const Seat *seat = job->runner->seats;
+    while (!seat->frame || seat->frame->state != FRAME_FAULTED ||
+           seat->frame->fault_batch != job->first_fault)
+        seat++;
+    return frame_report(seat->frame, job->runner->code, error);
+}
+
+void runner_release(Runner *runner) {
+    for (uint32_t i = 0; i < runner->seat_count; i++)
+        free(runner->seats[i].frame);
+    free(runner->seats);
+    runner->seats = NULL;
+    runner->seat_count = 0;
+}
+
+bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
+    const Code *code = runner->code;
+    Job job = {.runner = runner,
+               .launch = launch,
+               .shared_size = code_shared_size(code, launch),
+               .total = 1,
+               .first_fault = NO_FAULT};
+    for (int axis = 0; axis < 3; axis++) {
+        uint64_t extent = launch_extent(launch, axis), size = code->shape.size[axis];
+        job.counts[axis] = extent <= size ? 1 : (extent + size - 1) / size;
+        if (__builtin_mul_overflow(job.total, job.counts[axis], &job.total) ||
+            job.total > INT64_MAX)
+            return error_set(error, ERROR_USAGE, "the launch has more than 2^63 threads");
+    }
+    job.threads = job.total < launch->threads ? (uint32_t)job.total : launch->threads;
+    if (runner->seat_count < job.threads && !add_seats(runner, job.threads))
+        return error_no_memory(error);
+    Frame *frame = take_seat(&job, 0);
+    if (!frame)
+        return error_no_memory(error);
+
+    if (job.threads > 1)
+        share_out(&job, frame);
+    else
+        run_batches(&job, frame, 0, job.total);
+    bool succeeded = job.first_fault == NO_FAULT || report_first_fault(&job, error);
+    if (!succeeded || code->frame_size + job.shared_size > MAX_KEPT_FRAME)
+        runner_release(runner);
+    return succeeded;
+}

@@ -1,0 +1,129 @@
+#include "backend/cpu/program.h"
+
+#include "backend/cpu/float_mode.h"
+#include "backend/cpu/run.h"
+#include "backend/cpu/specialize.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_VARIANTS = 16 };
+
+/* A first guess at one operation's time in a loop of unknown length, until one is measured. */
+static const double GUESSED_LOOP_SECONDS = 1e-6;
+
+typedef struct Variant {
+    struct Variant *next; /* the one that was used before it */
+    Arena arena;
+    BatchShape shape;
+    Runner runner;
+} Variant;
+
+typedef struct {
+    const IrKernel *kernel;
+    const Isa *isa;
+    KernelTraits traits;
+    Variant *variants;
+} CpuProgram;
+
+static void destroy_variants(Variant **link) {
+    while (*link) {
+        Variant *variant = *link;
+        *link = variant->next;
+        runner_release(&variant->runner);
+        arena_free(&variant->arena);
+        free(variant);
+    }
+}
+
+typedef struct {
+    CpuProgram *program;
+    Arena *arena;
+    Variant *variant;
+} Compilation;
+
+static void find_traits(void *context) {
+    Compilation *job = context;
+    job->program->traits = kernel_traits(job->arena, job->program->kernel);
+}
+
+Program *cpu_program_create(const IrKernel *kernel, const Isa *isa, Error *error) {
+    CpuProgram program = {.kernel = kernel, .isa = isa};
+    Arena scratch = {0};
+    bool found = arena_try(&scratch, find_traits, &(Compilation){&program, &scratch, NULL}, error);
+    arena_free(&scratch);
+    if (!found)
+        return NULL;
+    CpuProgram *created = malloc(sizeof *created);
+    if (created)
+        *created = program;
+    else
+        error_no_memory(error);
+    return (Program *)created;
+}
+
+void cpu_program_destroy(Program *program) {
+    destroy_variants(&((CpuProgram *)program)->variants);
+    free(program);
+}
+
+static void compile(void *context) {
+    Compilation *job = context;
+    const CpuProgram *program = job->program;
+    const BatchShape *shape = &job->variant->shape;
+    IrKernel *specialized = specialize(job->arena, program->kernel, shape);
+    Plan *plan = plan_create(job->arena, specialized, program->traits.waits);
+    Runner *runner = &job->variant->runner;
+    runner->code = code_link(job->arena, plan, shape, program->isa);
+    if (program->traits.has_loops)
+        runner->batch_seconds = GUESSED_LOOP_SECONDS * (double)runner->code->op_count;
+}
+
+static Variant *create_variant(CpuProgram *program, const BatchShape *shape, Error *error) {
+    Variant *variant = calloc(1, sizeof *variant);
+    if (!variant) {
+        error_no_memory(error);
+        return NULL;
+    }
+    variant->shape = *shape;
+    if (!arena_try(&variant->arena, compile, &(Compilation){program, &variant->arena, variant},
+                   error))
+        destroy_variants(&variant);
+    return variant;
+}
+
+static Variant *variant_for(CpuProgram *program, const Launch *launch, Error *error) {
+    BatchShape shape = batch_shape(&program->traits, launch);
+    Variant **link = &program->variants;
+    for (int older = 1; *link && memcmp(&(*link)->shape, &shape, sizeof shape) != 0; older++) {
+        if (older == MAX_VARIANTS)
+            destroy_variants(link);
+        else
+            link = &(*link)->next;
+    }
+    Variant *variant = *link ? *link : create_variant(program, &shape, error);
+    if (variant && variant != program->variants) {
+        *link = variant->next;
+        variant->next = program->variants;
+        program->variants = variant;
+    }
+    return variant;
+}
+
+bool cpu_program_prepare(Program *program, const Launch *launch, Error *error) {
+    FloatMode mode = float_mode_enter();
+    bool succeeded = variant_for((CpuProgram *)program, launch, error) != NULL;
+    float_mode_leave(mode);
+    return succeeded;
+}
+
+bool cpu_program_launch(Program *program, const Launch *launch, Error *error) {
+    CpuProgram *own = (CpuProgram *)program;
+    FloatMode mode = float_mode_enter();
+    Variant *variant = variant_for(own, launch, error);
+    bool succeeded =
+        variant && (own->traits.waits ? run_in_turns(variant->runner.code, launch, error)
+                                      : run_in_parallel(&variant->runner, launch, error));
+    float_mode_leave(mode);
+    return succeeded;
+}

@@ -1,0 +1,148 @@
+#include "backend/cpu/specialize.h"
+
+#include "ir/build.h"
+#include "ir/passes.h"
+
+static IrInstr *number(IrBuilder *b, int64_t value) {
+    return ir_int(b, IR_I32, value);
+}
+
+static IrInstr *lane(IrBuilder *b, const BatchShape *shape) {
+    uint32_t lanes = batch_lanes(shape);
+    return lanes == 1 ? number(b, 0) : ir_position(b, IR_LANE, lanes);
+}
+
+/* Lets the passes prove what follows from the block's size, while ids still mean what they say. */
+static void fix_block(IrKernel *kernel, const BatchShape *shape) {
+    IrBuilder b = ir_builder_at_end(kernel, &kernel->body);
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        ir_replace(ir_position(&b, IR_BLOCK_DIM, axis), number(&b, shape->block[axis]));
+        kernel->max_block[axis] = shape->block[axis];
+        if (shape->is_small_grid)
+            kernel->max_grid[axis] = SMALL_GRID / shape->block[axis];
+    }
+    ir_tidy(kernel);
+}
+
+/* The id of a lane's thread or block, from that of the batch's first lane. */
+static IrInstr *id_in_batch(IrBuilder *b, const BatchShape *shape, IrInstr *first) {
+    uint32_t axis = first->axis, size = shape->size[axis], block = shape->block[axis];
+    bool is_block = first->op == IR_BLOCK_ID;
+    if (size == 1 || (is_block && size <= block))
+        return first;
+    IrInstr *position = lane(b, shape);
+    for (uint32_t faster = 0; faster < axis; faster++)
+        position = ir_op2(b, IR_UDIV, position, number(b, shape->size[faster]));
+    position = ir_op2(b, IR_UREM, position, number(b, size));
+    if (is_block)
+        return ir_op2(b, IR_ADD, first, ir_op2(b, IR_UDIV, position, number(b, block)));
+    return size < block ? ir_op2(b, IR_ADD, first, position)
+                        : ir_op2(b, IR_UREM, position, number(b, block));
+}
+
+static void place_lanes(IrKernel *kernel, const BatchShape *shape) {
+    IrInstr *start = kernel->body.first, *ids[2][3] = {{0}};
+    IrBuilder b = {kernel, &kernel->body, start, kernel->place};
+    for (IrInstr *instr = start; instr; instr = ir_walk_next(instr, &kernel->body)) {
+        for (uint32_t i = 0; i < instr->arg_count; i++) {
+            IrInstr *arg = instr->args[i];
+            if (arg->op != IR_THREAD_ID && arg->op != IR_BLOCK_ID)
+                continue;
+            IrInstr **id = &ids[arg->op == IR_BLOCK_ID][arg->axis];
+            if (!*id)
+                *id = id_in_batch(&b, shape, arg);
+            instr->args[i] = *id;
+        }
+    }
+}
+
+static void check_private_access(IrBuilder *b, const IrInstr *instr) {
+    const IrAccess *access = &instr->access;
+    IrInstr *written = arena_copy(b->kernel->arena, instr, sizeof *instr);
+    written->access.object = arena_copy(b->kernel->arena, access->object, sizeof(IrObject));
+    IrInstr *index = instr->args[0];
+    uint64_t limit = ir_index_limit(access, access->object->size);
+    IrInstr *inside = ir_op2(b, IR_ULT, index, ir_int(b, index->type, (int64_t)limit));
+    ir_emit(b, IR_CHECK, IR_VOID, 2, (IrInstr *[]){inside, index})->check =
+        (IrCheck){.kind = IR_FAULT_BOUNDS, .access = written};
+}
+
+/* Lanes take turns by the object's widest element, so that when all use one index, the access is
+ * to one contiguous stretch. */
+static void interleave_access(IrBuilder *b, IrInstr *instr, const BatchShape *shape) {
+    IrAccess *access = &instr->access;
+    int64_t per_turn = access->object->alignment / (int64_t)dtype_info[access->dtype].size;
+    IrInstr *index = instr->args[0];
+    if (index->type == IR_I64)
+        index = ir_op1(b, IR_WRAP, index);
+    index = ir_op2(b, IR_MUL, index, number(b, access->scale));
+    index = ir_op2(b, IR_ADD, index, number(b, access->displacement));
+
+    IrInstr *turn = ir_op2(b, IR_AND, index, number(b, -per_turn));
+    IrInstr *within = ir_op2(b, IR_AND, index, number(b, per_turn - 1));
+    turn = ir_op2(b, IR_ADD, ir_op2(b, IR_MUL, turn, number(b, batch_lanes(shape))), within);
+    instr->args[0] =
+        ir_op2(b, IR_ADD, turn, ir_op2(b, IR_MUL, lane(b, shape), number(b, per_turn)));
+    access->scale = 1;
+    access->displacement = 0;
+}
+
+static void interleave_private_objects(IrKernel *kernel, const BatchShape *shape) {
+    IR_WALK (instr, &kernel->body) {
+        if (!ir_op_has(instr->op, IR_ACCESS) || instr->access.object->space != IR_SPACE_PRIVATE)
+            continue;
+        IrBuilder b = ir_builder_before(kernel, instr);
+        if (!instr->access.in_bounds)
+            check_private_access(&b, instr);
+        interleave_access(&b, instr, shape);
+    }
+    LIST_EACH (entry, &kernel->objects) {
+        IrObject *object = *entry;
+        if (object->space == IR_SPACE_PRIVATE && object->alignment)
+            object->size = round_up(object->size, object->alignment) * batch_lanes(shape);
+    }
+}
+
+/* A negative number is raised by the divisor less one, so that the shift rounds toward zero. */
+static IrInstr *divide_by_power_of_two(IrBuilder *b, const IrInstr *instr) {
+    IrInstr *x = instr->args[0];
+    IrType type = x->type;
+    int64_t divisor = ir_const_value(instr->args[1]);
+    IrInstr *sign = ir_op2(b, IR_SSHR, x, ir_int(b, type, type == IR_I64 ? 63 : 31));
+    IrInstr *raised = ir_op2(b, IR_ADD, x, ir_op2(b, IR_AND, sign, ir_int(b, type, divisor - 1)));
+    if (instr->op == IR_SDIV)
+        return ir_op2(b, IR_SSHR, raised, ir_int(b, type, __builtin_ctzll((uint64_t)divisor)));
+    return ir_op2(b, IR_SUB, x, ir_op2(b, IR_AND, raised, ir_int(b, type, -divisor)));
+}
+
+/* No SIMD unit divides 64-bit integers. */
+static void avoid_wide_division(IrKernel *kernel) {
+    IR_WALK (instr, &kernel->body) {
+        if ((instr->op != IR_SDIV && instr->op != IR_SREM) || instr->type != IR_I64)
+            continue;
+        const IrInstr *divisor = instr->args[1];
+        if (!ir_is_const(divisor) || divisor->constant.i64 < 2 ||
+            __builtin_popcountll(divisor->constant.bits) != 1)
+            continue;
+        IrBuilder b = ir_builder_before(kernel, instr);
+        instr->replacement = divide_by_power_of_two(&b, instr);
+    }
+    ir_update_all(kernel);
+}
+
+static void separate_in_scratch(Arena *scratch, void *kernel) {
+    separate_patterns(kernel, scratch);
+}
+
+IrKernel *specialize(Arena *arena, const IrKernel *kernel, const BatchShape *shape) {
+    IrKernel *copy = ir_kernel_clone(arena, kernel);
+    fix_block(copy, shape);
+    if (copy->uses_block)
+        ir_converge_barriers(copy, true);
+    avoid_wide_division(copy);
+    place_lanes(copy, shape);
+    interleave_private_objects(copy, shape);
+    arena_with_scratch(arena, separate_in_scratch, copy);
+    ir_tidy(copy);
+    return copy;
+}

@@ -1,0 +1,154 @@
+/* A thread that spins on a lock or a flag would keep the other lanes of its batch from ever
+ * releasing it. So here each thread has a frame of its own, and gives way at every barrier and
+ * every turn of a loop. Another block joins when those that are running get nowhere. */
+#include "backend/cpu/run.h"
+
+#include <stdlib.h>
+
+enum { PATIENT_ROUNDS = 64, MAX_RESIDENT_BYTES = 256 << 20 };
+
+typedef struct {
+    Frame *frame;
+    const Op *next; /* NULL once it has finished */
+} Thread;
+
+typedef struct Block {
+    struct Block *next;
+    char *shared;
+    uint32_t unfinished;
+    Thread threads[];
+} Block;
+
+typedef struct {
+    const Code *code;
+    const Launch *launch;
+    Error *error;
+    uint32_t block_threads;
+    Block *resident;
+    size_t resident_bytes, block_bytes;
+    uint32_t next_block[3];
+    bool has_more, progressed;
+} Scheduler;
+
+static void retire(Scheduler *scheduler, Block **link) {
+    Block *block = *link;
+    *link = block->next;
+    for (uint32_t i = 0; i < scheduler->block_threads; i++)
+        free(block->threads[i].frame);
+    free(block->shared);
+    free(block);
+    scheduler->resident_bytes -= scheduler->block_bytes;
+}
+
+static bool start_thread(Scheduler *scheduler, Block *block, uint32_t number) {
+    const Launch *launch = scheduler->launch;
+    uint64_t origin[3];
+    for (uint32_t axis = 0, rest = number; axis < 3; rest /= launch->block[axis++]) {
+        origin[axis] = (uint64_t)scheduler->next_block[axis] * launch->block[axis] +
+                       rest % launch->block[axis];
+        if (origin[axis] >= launch_extent(launch, (int)axis))
+            return true;
+    }
+    Frame *frame = frame_create(scheduler->code, 0);
+    if (!frame)
+        return false;
+    frame_begin_launch(frame, scheduler->code, launch, block->shared);
+    frame_begin_batch(frame, scheduler->code, launch, origin);
+    block->threads[number] = (Thread){frame, scheduler->code->stages[STAGE_BATCH]};
+    block->unfinished++;
+    return true;
+}
+
+static bool admit_block(Scheduler *scheduler) {
+    Block *block = calloc(1, sizeof *block + scheduler->block_threads * sizeof(Thread));
+    if (!block)
+        return error_no_memory(scheduler->error);
+    block->next = scheduler->resident;
+    scheduler->resident = block;
+    scheduler->resident_bytes += scheduler->block_bytes;
+    block->shared = calloc(1, code_shared_size(scheduler->code, scheduler->launch) + 1);
+    for (uint32_t number = 0; number < scheduler->block_threads; number++)
+        if (!block->shared || !start_thread(scheduler, block, number))
+            return error_no_memory(scheduler->error);
+
+    int axis = 0;
+    while (axis < 3 && ++scheduler->next_block[axis] == scheduler->launch->grid[axis])
+        scheduler->next_block[axis++] = 0;
+    scheduler->has_more = axis < 3;
+    return true;
+}
+
+static void open_barrier(Scheduler *scheduler, Block *block, uint32_t votes) {
+    for (uint32_t i = 0; i < scheduler->block_threads; i++) {
+        Frame *frame = block->threads[i].frame;
+        if (!block->threads[i].next)
+            continue;
+        if (frame->stopped_at->result)
+            *(uint32_t *)AT(frame->stopped_at->result) = votes;
+        frame->state = FRAME_YIELDED;
+    }
+}
+
+static bool run_round(Scheduler *scheduler, Block *block) {
+    uint32_t waiting = 0, votes = 0;
+    for (uint32_t i = 0; i < scheduler->block_threads; i++) {
+        Thread *thread = &block->threads[i];
+        Frame *frame = thread->frame;
+        if (!thread->next)
+            continue;
+        if (frame->state != FRAME_AT_BARRIER) {
+            frame_run(frame, thread->next);
+            thread->next = frame->state == FRAME_FINISHED ? NULL : frame->stopped_at + 1;
+        }
+        if (frame->state == FRAME_FAULTED)
+            return frame_report(frame, scheduler->code, scheduler->error);
+        if (frame->state == FRAME_AT_BARRIER) {
+            waiting++;
+            votes += frame->votes;
+        } else if (frame->state == FRAME_FINISHED) {
+            block->unfinished--;
+            scheduler->progressed = true;
+        }
+    }
+    if (waiting == block->unfinished)
+        open_barrier(scheduler, block, votes);
+    return true;
+}
+
+static bool run_all(Scheduler *scheduler) {
+    for (unsigned idle_rounds = 0; scheduler->resident || scheduler->has_more;) {
+        bool is_stuck =
+            idle_rounds >= PATIENT_ROUNDS && scheduler->resident_bytes < MAX_RESIDENT_BYTES;
+        if (scheduler->has_more && (!scheduler->resident || is_stuck)) {
+            if (!admit_block(scheduler))
+                return false;
+            idle_rounds = 0;
+        }
+        scheduler->progressed = false;
+        for (Block **link = &scheduler->resident; *link;) {
+            if (!run_round(scheduler, *link))
+                return false;
+            if ((*link)->unfinished)
+                link = &(*link)->next;
+            else
+                retire(scheduler, link);
+        }
+        idle_rounds = scheduler->progressed ? 0 : idle_rounds + 1;
+    }
+    return true;
+}
+
+bool run_in_turns(const Code *code, const Launch *launch, Error *error) {
+    uint32_t block_threads = launch->block[0] * launch->block[1] * launch->block[2];
+    Scheduler scheduler = {.code = code,
+                           .launch = launch,
+                           .error = error,
+                           .block_threads = block_threads,
+                           .block_bytes =
+                               block_threads * code->frame_size + code_shared_size(code, launch),
+                           .has_more = true};
+    bool succeeded = run_all(&scheduler);
+    while (scheduler.resident)
+        retire(&scheduler, &scheduler.resident);
+    return succeeded;
+}

@@ -24,7 +24,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 REQUIRED_FLAGS = -std=gnu11 -D_GNU_SOURCE -Isrc $(LUA_CFLAGS) $(CPPFLAGS) -Wall -Wextra -fPIC \
     -fvisibility=hidden -pthread -ffp-contract=off -fno-math-errno -fno-strict-aliasing \
     -fopenmp-simd
-WITH_MODULE = LUA=$(LUA) LUA_GPU_BUILD=$(abspath $(BUILD)) \
+WITH_MODULE = LUA=$(LUA) LUA_GPU_BUILD=$(abspath $(BUILD)) LUA_GPU_CACHE=$(abspath $(BUILD))/cache \
     LUA_CPATH_5_4="$(abspath $(BUILD))/?.so;$${LUA_CPATH_5_4:-$${LUA_CPATH:-;}}"
 
 # In `make -j setup test` nothing may start before the packages are there.

@@ -184,7 +184,7 @@ end
 local function cold_start_seconds(runner)
   local times = {}
   for i = 1, 5 do
-    times[i] = measure(with(runner, "POCL_KERNEL_CACHE=0"), "cold_start")
+    times[i] = measure(with(runner, "POCL_KERNEL_CACHE=0 LUA_GPU_CACHE=off"), "cold_start")
   end
   table.sort(times)
   return times[3]

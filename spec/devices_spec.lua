@@ -126,7 +126,13 @@ describe("settings", function()
 
   it("change only as asked, and can be put back", function()
     assert.same(
-      { threads = 3, schedule = original.schedule, memory_limit = 1000000000 },
+      {
+        threads = 3,
+        schedule = original.schedule,
+        native = original.native,
+        cache = original.cache,
+        memory_limit = 1000000000,
+      },
       gpu.configure { threads = 3.0, memory_limit = 1e9 }
     )
     assert.equal("static", gpu.configure({ schedule = "static" }).schedule)

@@ -11,6 +11,8 @@
 ---@class gpu.Settings
 ---@field threads? integer CPU threads
 ---@field schedule? "dynamic"|"static" how blocks are shared among them
+---@field native? "auto"|"never"|"always" when the CPU runs kernels as machine code
+---@field cache? string|boolean the folder for compiled kernels; `false` for none
 ---@field memory_limit? number|string|false bytes of arrays on each device
 
 ---@class gpu.KernelOptions

@@ -44,6 +44,9 @@ typedef struct {
     const IrModule *module;
 } ProgramSource;
 
+/* When the CPU runs a kernel as machine code: once that pays, never, or from the first launch. */
+typedef enum { NATIVE_AUTO, NATIVE_NEVER, NATIVE_ALWAYS } NativeMode;
+
 typedef struct {
     uint32_t grid[3], block[3]; /* none is 0; the grid's are below 2^31 */
     uint32_t rank;              /* how many axes the caller named, from 1 to 3 */
@@ -58,6 +61,9 @@ typedef struct {
 
     uint32_t threads;     /* cpu: how many may work on it */
     bool static_schedule; /* cpu */
+    NativeMode native;    /* cpu */
+    /* An absolute path, or NULL for no cache. It is valid only during the call. */
+    const char *cache_folder;
 } Launch;
 
 /* One of the calling Lua state's lines of work on a device. It holds the first fault and the
@@ -95,7 +101,8 @@ struct Backend {
     void (*destroy_program)(Program *program);
     bool (*prepare)(Program *program, const Launch *launch, Error *error);
     /* Optional: the most threads that a block of this program can have. */
-    bool (*block_limit)(Program *program, uint32_t *threads, Error *error);
+    bool (*block_limit)(Program *program, const char *cache_folder, uint32_t *threads,
+                        Error *error);
 
     /* Runs on the queue that the program was made for, which outlives it. A fault (ERROR_FAULT)
      * comes from the launch or from the next call that waits, once. */

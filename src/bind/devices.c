@@ -170,6 +170,13 @@ static void push_settings(lua_State *L) {
     lua_setfield(L, -2, setting_names[SETTING_THREADS]);
     lua_pushstring(L, settings->static_schedule ? "static" : "dynamic");
     lua_setfield(L, -2, setting_names[SETTING_SCHEDULE]);
+    lua_pushstring(L, native_mode_names[settings->native]);
+    lua_setfield(L, -2, setting_names[SETTING_NATIVE]);
+    if (settings_cache_folder(settings))
+        lua_pushstring(L, settings->cache);
+    else
+        lua_pushboolean(L, false);
+    lua_setfield(L, -2, setting_names[SETTING_CACHE]);
     if (settings->memory_limit == NO_MEMORY_LIMIT)
         lua_pushnumber(L, INFINITY);
     else
@@ -204,6 +211,9 @@ static const char *setting_text(lua_State *L, int index, const char *name) {
 static int gpu_configure(lua_State *L) {
     Runtime *runtime = state_runtime(L);
     int fields = push_fields(L, 1, &(FieldNames){"setting", setting_names, NULL});
+    int cache = fields + SETTING_CACHE;
+    if (!lua_isnil(L, cache) && !lua_isboolean(L, cache) && lua_type(L, cache) != LUA_TSTRING)
+        raise_expected(L, cache, "cache", "the path of a folder, or false");
     Settings changed = runtime->settings;
     for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
         int index = fields + (int)setting;

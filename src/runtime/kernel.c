@@ -90,7 +90,9 @@ static bool build_program(const Kernel *kernel, Device *device, KernelProgram *b
     built->program = backend->create_program(device->queue, &source, error);
     if (!built->program)
         return false;
-    if (backend->block_limit && !backend->block_limit(built->program, &rules->block_limit, error))
+    const char *cache_folder = settings_cache_folder(&device->runtime->settings);
+    if (backend->block_limit &&
+        !backend->block_limit(built->program, cache_folder, &rules->block_limit, error))
         return false;
     if (rules->block_limit > IR_MAX_BLOCK_THREADS)
         rules->block_limit = IR_MAX_BLOCK_THREADS;
@@ -166,6 +168,8 @@ static Program *plan(Kernel *kernel, Device *device, const LaunchConfig *config,
     launch->variables_shown = kernel->module->variables_shown;
     launch->threads = settings_threads(settings);
     launch->static_schedule = settings->static_schedule;
+    launch->native = settings->native;
+    launch->cache_folder = settings_cache_folder(settings);
     return built->program;
 }
 

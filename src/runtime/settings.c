@@ -5,12 +5,22 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_THREADS = 1024 };
 
-const char *const setting_names[SETTING_COUNT + 1] = {"threads", "schedule", "memory_limit"};
+const char *const setting_names[SETTING_COUNT + 1] = {"threads", "schedule", "native", "cache",
+                                                      "memory_limit"};
+
+const char *const native_mode_names[NATIVE_ALWAYS + 1] = {
+    [NATIVE_AUTO] = "auto", [NATIVE_NEVER] = "never", [NATIVE_ALWAYS] = "always"};
+
+static bool means_off(const char *value) {
+    return !strcmp(value, "off") || !strcmp(value, "false");
+}
 
 static bool parse_threads(Settings *settings, const char *value) {
     char *end;
@@ -26,9 +36,50 @@ static bool parse_schedule(Settings *settings, const char *value) {
     return settings->static_schedule || !strcmp(value, "dynamic");
 }
 
+static bool parse_native(Settings *settings, const char *value) {
+    for (NativeMode mode = 0; mode < COUNT_OF(native_mode_names); mode++)
+        if (!strcmp(value, native_mode_names[mode])) {
+            settings->native = mode;
+            return true;
+        }
+    return false;
+}
+
+static bool set_cache_under(Settings *settings, const char *root, const char *folder) {
+    bool fits =
+        root && *root == '/' &&
+        snprintf(settings->cache, PATH_MAX, "%s/%s", root[1] ? root : "", folder) < PATH_MAX;
+    if (!fits)
+        *settings->cache = '\0';
+    return fits;
+}
+
+/* A process without a home has no cache. */
+static void set_default_cache(Settings *settings) {
+    if (!set_cache_under(settings, secure_getenv("XDG_CACHE_HOME"), "lua-gpu"))
+        set_cache_under(settings, secure_getenv("HOME"), ".cache/lua-gpu");
+}
+
+static bool parse_cache(Settings *settings, const char *value) {
+    char working_folder[PATH_MAX];
+    if (means_off(value))
+        *settings->cache = '\0';
+    else if (!strcmp(value, "on") || !strcmp(value, "true"))
+        set_default_cache(settings);
+    else if (!value[strspn(value, "0123456789")]) /* 0 or 1 is meant as a switch, not as a name */
+        return false;
+    else if (!strncmp(value, "~/", 2))
+        return set_cache_under(settings, secure_getenv("HOME"), value + 2);
+    else if (*value == '/')
+        return set_cache_under(settings, "/", value + 1);
+    else
+        return set_cache_under(settings, getcwd(working_folder, PATH_MAX), value);
+    return true;
+}
+
 static bool parse_memory_limit(Settings *settings, const char *value) {
     static const char units[] = "KMGT";
-    if (!strcmp(value, "off") || !strcmp(value, "false"))
+    if (means_off(value))
         value = "inf";
     char *end;
     double bytes = plain_to_double(value, &end);
@@ -49,6 +100,8 @@ static const struct {
 } rules[SETTING_COUNT] = {
     [SETTING_THREADS] = {"LUA_GPU_THREADS", "an integer from 1 to 1024", parse_threads},
     [SETTING_SCHEDULE] = {"LUA_GPU_SCHEDULE", "\"dynamic\" or \"static\"", parse_schedule},
+    [SETTING_NATIVE] = {"LUA_GPU_NATIVE", "\"auto\", \"never\" or \"always\"", parse_native},
+    [SETTING_CACHE] = {"LUA_GPU_CACHE", "the path of a folder, or \"off\"", parse_cache},
     [SETTING_MEMORY_LIMIT] = {"LUA_GPU_MEMORY_LIMIT",
                               "a positive number of bytes, a size such as \"512M\", or \"off\"",
                               parse_memory_limit},
@@ -67,8 +120,9 @@ bool settings_set(Settings *settings, Setting setting, const char *value, Error 
 
 bool settings_init(Settings *settings, Error *error) {
     *settings = (Settings){.memory_limit = NO_MEMORY_LIMIT};
+    set_default_cache(settings);
     for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
-        const char *variable = rules[setting].variable, *value = getenv(variable);
+        const char *variable = rules[setting].variable, *value = secure_getenv(variable);
         if (value && *value && !set_as(settings, setting, variable, value, error))
             return false;
     }

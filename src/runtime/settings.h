@@ -2,8 +2,9 @@
 #ifndef LUAGPU_RUNTIME_SETTINGS_H
 #define LUAGPU_RUNTIME_SETTINGS_H
 
-#include "base/error.h"
+#include "backend/backend.h"
 
+#include <limits.h>
 #include <stdint.h>
 
 #define NO_MEMORY_LIMIT UINT64_MAX
@@ -11,13 +12,24 @@
 typedef struct {
     uint32_t threads; /* 0 until settings_threads has counted the cores */
     bool static_schedule;
+    NativeMode native;
+    char cache[PATH_MAX]; /* an absolute path, or empty for none */
     uint64_t memory_limit;
 } Settings;
 
-typedef enum { SETTING_THREADS, SETTING_SCHEDULE, SETTING_MEMORY_LIMIT, SETTING_COUNT } Setting;
+typedef enum {
+    SETTING_THREADS,
+    SETTING_SCHEDULE,
+    SETTING_NATIVE,
+    SETTING_CACHE,
+    SETTING_MEMORY_LIMIT,
+    SETTING_COUNT
+} Setting;
 
 /* Ends with NULL. */
 extern const char *const setting_names[SETTING_COUNT + 1];
+
+extern const char *const native_mode_names[NATIVE_ALWAYS + 1];
 
 /* The defaults, as changed by the LUA_GPU_ variables. */
 bool settings_init(Settings *settings, Error *error);
@@ -26,5 +38,9 @@ bool settings_init(Settings *settings, Error *error);
 bool settings_set(Settings *settings, Setting setting, const char *value, Error *error);
 
 uint32_t settings_threads(Settings *settings);
+
+static inline const char *settings_cache_folder(const Settings *settings) {
+    return *settings->cache ? settings->cache : NULL;
+}
 
 #endif

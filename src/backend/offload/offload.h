@@ -32,7 +32,8 @@ bool offload_wait(Queue *queue, Error *error);
 Program *offload_create_program(Queue *queue, const ProgramSource *source, Error *error);
 void offload_destroy_program(Program *program);
 bool offload_prepare(Program *program, const Launch *launch, Error *error);
-bool offload_block_limit(Program *program, uint32_t *threads, Error *error);
+bool offload_block_limit(Program *program, const char *cache_folder, uint32_t *threads,
+                         Error *error);
 bool offload_launch(Program *program, const Launch *launch, Error *error);
 
 /* All of a Backend's initialiser but `name` and `list`. */

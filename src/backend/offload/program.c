@@ -167,11 +167,13 @@ static uint64_t private_bytes(const IrKernel *kernel) {
     return bytes;
 }
 
-bool offload_block_limit(Program *program, uint32_t *threads, Error *error) {
+bool offload_block_limit(Program *program, const char *cache_folder, uint32_t *threads,
+                         Error *error) {
     const Accelerator *device = program->queue->device;
     *threads = device->hardware.max_threads;
     if (device->limits_each_kernel) {
-        const Variant *variant = preferred_variant(program, &(Launch){0}, error);
+        const Variant *variant =
+            preferred_variant(program, &(Launch){.cache_folder = cache_folder}, error);
         if (!variant)
             return false;
         *threads = variant->function.max_threads;

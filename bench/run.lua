@@ -14,6 +14,7 @@ Set INTEL_OPENCL_ICD to the .icd file of Intel's CPU runtime to add it as a peer
 local workloads = require "bench.workloads"
 
 local function parse_arguments()
+  ---@type table<string, any>
   local options = { device = "cpu", dialect = "cl", names = {} }
   for _, word in ipairs(arg) do
     local option, value = word:match "^%-%-(%a+)=?(.*)"

@@ -1,0 +1,190 @@
+/* expressions.c: the value or the location of each kind of expression. */
+#include "front/c/lower/lowering.h"
+
+IrInstr *lower_scalar(Lowering *lowering, const Expr *expr) {
+    return lower_value(lowering, expr)[0];
+}
+
+Value *lower_operands(Lowering *lowering, const Expr *expr) {
+    Value *values = ARENA_ARRAY(lowering->arena, Value, expr->operand_count);
+    for (uint32_t i = 0; i < expr->operand_count; i++)
+        values[i] = lower_value(lowering, expr->operands[i]);
+    lower_at(lowering, expr->place);
+    return values;
+}
+
+/* A variable that the host can change stands for its initialiser only where C needs a constant. */
+static bool stands_for_constant(const Lowering *lowering, const Variable *variable) {
+    return variable->constant && (variable->type->qualifiers & QUALIFIER_CONST ||
+                                  lowering->builder.kernel == lowering->output->folder);
+}
+
+static bool is_in_memory(const Lowering *lowering, const Expr *expr) {
+    if (expr->kind == EXPR_VARIABLE)
+        return !expr->variable->value && !stands_for_constant(lowering, expr->variable);
+    return expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_MEMBER;
+}
+
+static IrInstr *copy_to_temporary(Lowering *lowering, const Expr *expr) {
+    IrInstr *temporary = lower_temporary(lowering, expr->type);
+    lower_initialize(lowering, temporary, expr);
+    return temporary;
+}
+
+static Location locate(Lowering *lowering, const Expr *expr) {
+    lower_enter(lowering, expr->place);
+    Location location = {.type = expr->type};
+    if (expr->kind == EXPR_VARIABLE && !expr->variable->value) {
+        location.pointer = lower_variable_address(lowering, expr->variable);
+    } else if (expr->kind == EXPR_DEREFERENCE) {
+        location.pointer = lower_scalar(lowering, expr->operands[0]);
+    } else if (expr->kind == EXPR_MEMBER) {
+        IrInstr *whole = locate(lowering, expr->operands[0]).pointer;
+        location.pointer = lower_offset(lowering, whole, expr->offset);
+    } else if (expr->kind == EXPR_SWIZZLE) {
+        location.pointer = locate(lowering, expr->operands[0]).pointer;
+        location.lanes = expr->lanes;
+    } else if (type_is_aggregate(expr->type)) {
+        location.pointer = lower_scalar(lowering, expr);
+    } else {
+        location.pointer = copy_to_temporary(lowering, expr);
+    }
+    lower_at(lowering, expr->place);
+    lower_leave(lowering);
+    return location;
+}
+
+static IrInstr *lower_address(Lowering *lowering, const Expr *expr) {
+    if (expr->kind == EXPR_SWIZZLE && expr->type->kind == TYPE_VECTOR)
+        return copy_to_temporary(lowering, expr);
+    Location location = locate(lowering, expr);
+    uint64_t offset = location.lanes ? location.lanes[0] * type_size(expr->type) : 0;
+    return lower_offset(lowering, location.pointer, offset);
+}
+
+static Value lower_variable(Lowering *lowering, const Expr *expr) {
+    if (is_in_memory(lowering, expr))
+        return lower_load(lowering, locate(lowering, expr));
+    if (expr->variable->constant)
+        return lower_value(lowering, expr->variable->constant);
+    return expr->variable->value;
+}
+
+static Value lower_swizzle(Lowering *lowering, const Expr *expr) {
+    const Expr *vector = expr->operands[0];
+    if (is_in_memory(lowering, vector))
+        return lower_load(lowering, locate(lowering, expr));
+    Value whole = lower_value(lowering, vector);
+    Value value = value_create(lowering, type_lanes(expr->type));
+    /* The upper half of a three-lane vector ends in a lane that has no defined value. */
+    for (unsigned i = 0; i < type_lanes(expr->type); i++)
+        value[i] = whole[expr->lanes[i] % type_lanes(vector->type)];
+    return value;
+}
+
+static Value lower_vector(Lowering *lowering, const Expr *expr) {
+    Value *parts = lower_operands(lowering, expr);
+    Value value = value_create(lowering, type_lanes(expr->type));
+    unsigned filled = 0;
+    for (uint32_t i = 0; i < expr->operand_count; i++)
+        for (unsigned lane = 0; lane < type_lanes(expr->operands[i]->type); lane++)
+            value[filled++] = parts[i][lane];
+    return value;
+}
+
+static Value lower_conditional(Lowering *lowering, const Expr *expr) {
+    IrInstr *condition = lower_scalar(lowering, expr->operands[0]);
+    if (ir_is_const(condition))
+        return lower_value(lowering, expr->operands[condition->constant.bits ? 1 : 2]);
+    Carrier result = carrier_create(lowering, expr->type);
+    IrBuilder *builder = lower_at(lowering, expr->place);
+    IrInstr *branch = ir_begin_if(builder, condition);
+    carrier_set(lowering, &result, lower_value(lowering, expr->operands[1]));
+    ir_begin_otherwise(builder, branch);
+    carrier_set(lowering, &result, lower_value(lowering, expr->operands[2]));
+    ir_end(builder, branch);
+    return carrier_get(lowering, &result);
+}
+
+static Value lower_assign(Lowering *lowering, const Expr *expr) {
+    Value value = lower_value(lowering, expr->operands[1]);
+    lower_store(lowering, locate(lowering, expr->operands[0]), value);
+    return value;
+}
+
+static Value lower_update(Lowering *lowering, const Expr *expr) {
+    Update update = {.location = locate(lowering, expr->operands[0])}, *outer = lowering->update;
+    lowering->update = &update;
+    Value value = lower_value(lowering, expr->operands[1]);
+    lowering->update = outer;
+    lower_at(lowering, expr->operands[0]->place);
+    lower_store(lowering, update.location, value);
+    return expr->kind == EXPR_POST_UPDATE ? update.old_value : value;
+}
+
+static Value lower_old_value(Lowering *lowering) {
+    lowering->update->old_value = lower_load(lowering, lowering->update->location);
+    return lowering->update->old_value;
+}
+
+static void lower_print(Lowering *lowering, const Expr *expr, const Value *operands) {
+    LIST(IrInstr *) values = {0};
+    for (uint32_t i = 0; i < expr->operand_count; i++)
+        for (unsigned lane = 0; lane < type_lanes(expr->operands[i]->type); lane++)
+            LIST_PUSH(lowering->arena, &values, operands[i][lane]);
+    ir_print(&lowering->builder, expr->text, (uint32_t)values.count, values.items);
+}
+
+/* For the kinds that evaluate all their operands, and then are one call of the builder. */
+static IrInstr *lower_instruction(Lowering *lowering, const Expr *expr) {
+    Value *operands = lower_operands(lowering, expr);
+    IrBuilder *builder = &lowering->builder;
+    const Type *type = expr->type;
+    switch (expr->kind) {
+    case EXPR_CONSTANT: return ir_const(builder, dtype_info[type->dtype].value, expr->constant);
+    case EXPR_POSITION: return ir_position(builder, expr->op, expr->axis);
+    case EXPR_ADVANCE:
+        return ir_advance(builder, operands[0][0], operands[1][0], type_size(type->element));
+    case EXPR_ATOMIC:
+        return ir_atomic(builder, expr->atomic, type->dtype, operands[0][0], operands[1][0],
+                         expr->operand_count > 2 ? operands[2][0] : NULL);
+    case EXPR_VOTE: return ir_vote(builder, operands[0][0]);
+    case EXPR_BARRIER: ir_barrier(builder); break;
+    case EXPR_FENCE: ir_fence(builder); break;
+    case EXPR_PRINT: lower_print(lowering, expr, operands); break;
+    default:
+        ir_check(builder, operands[0][0], (IrCheck){.kind = IR_FAULT_ASSERT, .text = expr->text});
+    }
+    return NULL;
+}
+
+static Value lower_by_kind(Lowering *lowering, const Expr *expr) {
+    switch (expr->kind) {
+    case EXPR_VARIABLE: return lower_variable(lowering, expr);
+    case EXPR_DEREFERENCE:
+    case EXPR_MEMBER: return lower_load(lowering, locate(lowering, expr));
+    case EXPR_SWIZZLE: return lower_swizzle(lowering, expr);
+    case EXPR_ADDRESS: return value_of(lowering, lower_address(lowering, expr->operands[0]));
+    case EXPR_CONVERT:
+    case EXPR_OPERATION: return lower_arithmetic(lowering, expr);
+    case EXPR_BIT_CAST: return lower_bit_cast(lowering, expr);
+    case EXPR_VECTOR: return lower_vector(lowering, expr);
+    case EXPR_AGGREGATE: return value_of(lowering, copy_to_temporary(lowering, expr));
+    case EXPR_CONDITIONAL: return lower_conditional(lowering, expr);
+    case EXPR_SEQUENCE: return lower_operands(lowering, expr)[expr->operand_count - 1];
+    case EXPR_ASSIGN: return lower_assign(lowering, expr);
+    case EXPR_UPDATE:
+    case EXPR_POST_UPDATE: return lower_update(lowering, expr);
+    case EXPR_OLD_VALUE: return lower_old_value(lowering);
+    case EXPR_CALL:
+    case EXPR_CALL_PER_LANE: return lower_call(lowering, expr);
+    default: return value_of(lowering, lower_instruction(lowering, expr));
+    }
+}
+
+Value lower_value(Lowering *lowering, const Expr *expr) {
+    lower_enter(lowering, expr->place);
+    Value value = lower_by_kind(lowering, expr);
+    lower_leave(lowering);
+    return value;
+}

@@ -1,0 +1,97 @@
+/* lowering.h: what the files of lower/ share. */
+#ifndef LUAGPU_FRONT_C_LOWER_LOWERING_H
+#define LUAGPU_FRONT_C_LOWER_LOWERING_H
+
+#include "front/c/lower/lower.h"
+#include "ir/build.h"
+
+/* One instruction for each lane. An aggregate has one: the address of memory that holds it. A
+ * Value is never changed once it is returned. */
+typedef IrInstr **Value;
+
+/* Something in memory. */
+typedef struct {
+    IrInstr *pointer;
+    const Type *type;
+    const uint8_t *lanes; /* those of the vector at `pointer` that it is made of, or NULL */
+} Location;
+
+/* Takes a value out of the branches of a construct. */
+typedef struct {
+    const Type *type;
+    IrVariable **lanes;
+    IrInstr *memory; /* for an aggregate */
+} Carrier;
+
+/* A function that is being inlined. */
+typedef struct {
+    const Function *function;
+    IrInstr *exit; /* what `return` leaves; NULL in a kernel */
+    Carrier result;
+} Frame;
+
+/* The left side of a compound assignment. */
+typedef struct {
+    Location location;
+    Value old_value;
+} Update;
+
+typedef struct {
+    Output *output;
+    Arena *arena; /* the scratch one */
+    IrBuilder builder;
+    Frame *frame;
+    Update *update;
+    const Expr *discarded; /* the expression statement at hand */
+    IrObject *dynamic_shared;
+    bool in_builtin; /* whose instructions are blamed on the call */
+    unsigned depth;
+} Lowering;
+
+/* lower.c */
+/* Brackets each step of the walk, to keep it within the limits. */
+void lower_enter(Lowering *lowering, SourcePlace place);
+void lower_leave(Lowering *lowering);
+/* The builder, set to blame `place`. */
+IrBuilder *lower_at(Lowering *lowering, SourcePlace place);
+Value value_create(Lowering *lowering, unsigned lanes);
+Value value_of(Lowering *lowering, IrInstr *instr);
+
+/* variables.c */
+IrInstr *lower_temporary(Lowering *lowering, const Type *type);
+/* Begins the life of a local or parameter. With no `value` it is given memory to be filled. */
+void lower_define(Lowering *lowering, Variable *variable, Value value);
+IrInstr *lower_variable_address(Lowering *lowering, Variable *variable);
+/* A global or shared object whose memory the launch provides. */
+IrObject *lower_bound_object(Lowering *lowering, IrSpace space, const char *name, SourcePlace place,
+                             const Type *element);
+
+/* memory.c */
+IrInstr *lower_offset(Lowering *lowering, IrInstr *pointer, uint64_t bytes);
+Value lower_load(Lowering *lowering, Location location);
+void lower_store(Lowering *lowering, Location location, Value value);
+void lower_initialize(Lowering *lowering, IrInstr *pointer, const Expr *expr);
+Carrier carrier_create(Lowering *lowering, const Type *type);
+void carrier_set(Lowering *lowering, const Carrier *carrier, Value value);
+Value carrier_get(Lowering *lowering, const Carrier *carrier);
+
+/* expressions.c */
+/* That of a void expression must not be read. */
+Value lower_value(Lowering *lowering, const Expr *expr);
+IrInstr *lower_scalar(Lowering *lowering, const Expr *expr);
+Value *lower_operands(Lowering *lowering, const Expr *expr);
+
+/* arithmetic.c */
+/* An EXPR_OPERATION or EXPR_CONVERT. */
+Value lower_arithmetic(Lowering *lowering, const Expr *expr);
+Value lower_bit_cast(Lowering *lowering, const Expr *expr);
+
+/* calls.c */
+Value lower_call(Lowering *lowering, const Expr *call);
+/* A function's statements, once its parameters are defined. Gives its result. */
+Value lower_body(Lowering *lowering, Function *function);
+
+/* statements.c */
+void lower_statement(Lowering *lowering, Statement *statement);
+
+#endif

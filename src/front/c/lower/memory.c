@@ -1,0 +1,147 @@
+/* memory.c: loads, stores and copies of every type. */
+#include "front/c/lower/lowering.h"
+
+/* A larger array is copied by a loop. */
+enum { MAX_UNROLLED_BYTES = 256 };
+
+IrInstr *lower_offset(Lowering *lowering, IrInstr *pointer, uint64_t bytes) {
+    IrBuilder *builder = &lowering->builder;
+    return bytes ? ir_advance(builder, pointer, ir_int(builder, IR_I64, (int64_t)bytes), 1)
+                 : pointer;
+}
+
+static IrInstr *lane_address(Lowering *lowering, Location location, unsigned lane) {
+    return lower_offset(lowering, location.pointer,
+                        (location.lanes ? location.lanes[lane] : lane) *
+                            dtype_info[location.type->dtype].size);
+}
+
+Value lower_load(Lowering *lowering, Location location) {
+    const Type *type = location.type;
+    if (type_is_aggregate(type))
+        return value_of(lowering, location.pointer);
+    Value value = value_create(lowering, type_lanes(type));
+    for (unsigned i = 0; i < type_lanes(type); i++)
+        value[i] = ir_load(&lowering->builder, type->dtype, lane_address(lowering, location, i),
+                           type->qualifiers & QUALIFIER_VOLATILE);
+    return value;
+}
+
+static Value zero_value(Lowering *lowering, const Type *type) {
+    Value value = value_create(lowering, type_lanes(type));
+    for (unsigned i = 0; i < type_lanes(type); i++)
+        value[i] = ir_int(&lowering->builder, dtype_info[type->dtype].value, 0);
+    return value;
+}
+
+/* With no `source`, it fills with zeros. */
+static void copy(Lowering *lowering, const Type *type, IrInstr *target, IrInstr *source);
+
+static void copy_part(Lowering *lowering, const Type *type, IrInstr *target, IrInstr *source,
+                      uint64_t offset) {
+    copy(lowering, type, lower_offset(lowering, target, offset),
+         source ? lower_offset(lowering, source, offset) : NULL);
+}
+
+static void copy_in_loop(Lowering *lowering, const Type *array, IrInstr *target, IrInstr *source) {
+    IrBuilder *builder = &lowering->builder;
+    uint64_t stride = type_size(array->element);
+    IrVariable *counter = ir_variable_create(builder->kernel, IR_I64, "copied");
+    ir_set(builder, counter, ir_int(builder, IR_I64, 0));
+    IrInstr *loop = ir_begin_loop(builder);
+    IrInstr *index = ir_get(builder, counter);
+    IrInstr *count = ir_int(builder, IR_I64, (int64_t)array->count);
+    IrInstr *finished = ir_begin_if(builder, ir_op2(builder, IR_SLE, count, index));
+    ir_break(builder, loop);
+    ir_end(builder, finished);
+    copy(lowering, array->element, ir_advance(builder, target, index, stride),
+         source ? ir_advance(builder, source, index, stride) : NULL);
+    ir_set(builder, counter, ir_op2(builder, IR_ADD, index, ir_int(builder, IR_I64, 1)));
+    ir_end(builder, loop);
+}
+
+/* An array that covers all of a union, whichever member is in use. */
+static const Type *as_words(Lowering *lowering, const Type *type) {
+    unsigned dtypes = type_dtypes(type);
+    uint64_t alignment = type_alignment(type);
+    Dtype word = dtype_integer(alignment < sizeof(uint32_t) ? alignment : sizeof(uint32_t), false);
+    if (__builtin_popcount(dtypes) == 1 && dtypes != 1U << DTYPE_POINTER)
+        word = (Dtype)__builtin_ctz(dtypes);
+    else if (dtypes & (1U << DTYPE_I64 | 1U << DTYPE_U64 | 1U << DTYPE_F64 | 1U << DTYPE_POINTER))
+        word = DTYPE_U64;
+    return type_array(lowering->arena, type_scalar(word), type_size(type) / dtype_info[word].size);
+}
+
+static void copy(Lowering *lowering, const Type *type, IrInstr *target, IrInstr *source) {
+    lower_enter(lowering, lowering->builder.place);
+    if (type->record && type->record->is_union)
+        type = as_words(lowering, type);
+    if (type->record) {
+        LIST_EACH (member, &type->record->members)
+            copy_part(lowering, member->type, target, source, member->offset);
+    } else if (type->kind == TYPE_ARRAY && type_size(type) > MAX_UNROLLED_BYTES) {
+        copy_in_loop(lowering, type, target, source);
+    } else if (type->kind == TYPE_ARRAY) {
+        for (uint64_t i = 0; i < type->count; i++)
+            copy_part(lowering, type->element, target, source, i * type_size(type->element));
+    } else {
+        lower_store(lowering, (Location){target, type, NULL},
+                    source ? lower_load(lowering, (Location){source, type, NULL})
+                           : zero_value(lowering, type));
+    }
+    lower_leave(lowering);
+}
+
+void lower_store(Lowering *lowering, Location location, Value value) {
+    const Type *type = location.type;
+    if (type_is_aggregate(type)) {
+        copy(lowering, type, location.pointer, value[0]);
+        return;
+    }
+    for (unsigned i = 0; i < type_lanes(type); i++)
+        ir_store(&lowering->builder, type->dtype, lane_address(lowering, location, i), value[i],
+                 type->qualifiers & QUALIFIER_VOLATILE);
+}
+
+void lower_initialize(Lowering *lowering, IrInstr *pointer, const Expr *expr) {
+    if (expr->kind != EXPR_AGGREGATE) {
+        lower_store(lowering, (Location){pointer, expr->type, NULL}, lower_value(lowering, expr));
+        return;
+    }
+    lower_enter(lowering, expr->place);
+    if (expr->has_gaps)
+        copy(lowering, expr->type, pointer, NULL);
+    for (uint32_t i = 0; i < expr->operand_count; i++)
+        lower_initialize(lowering, lower_offset(lowering, pointer, expr->offsets[i]),
+                         expr->operands[i]);
+    lower_leave(lowering);
+}
+
+Carrier carrier_create(Lowering *lowering, const Type *type) {
+    Carrier carrier = {.type = type};
+    if (type_is_aggregate(type)) {
+        carrier.memory = lower_temporary(lowering, type);
+    } else if (type->kind != TYPE_VOID) {
+        carrier.lanes = ARENA_ARRAY(lowering->arena, IrVariable *, type_lanes(type));
+        for (unsigned i = 0; i < type_lanes(type); i++)
+            carrier.lanes[i] =
+                ir_variable_create(lowering->builder.kernel, dtype_info[type->dtype].value, NULL);
+    }
+    return carrier;
+}
+
+void carrier_set(Lowering *lowering, const Carrier *carrier, Value value) {
+    if (carrier->memory)
+        copy(lowering, carrier->type, carrier->memory, value[0]);
+    for (unsigned i = 0; carrier->lanes && i < type_lanes(carrier->type); i++)
+        ir_set(&lowering->builder, carrier->lanes[i], value[i]);
+}
+
+Value carrier_get(Lowering *lowering, const Carrier *carrier) {
+    if (!carrier->lanes)
+        return carrier->memory ? value_of(lowering, carrier->memory) : NULL;
+    Value value = value_create(lowering, type_lanes(carrier->type));
+    for (unsigned i = 0; i < type_lanes(carrier->type); i++)
+        value[i] = ir_get(&lowering->builder, carrier->lanes[i]);
+    return value;
+}

@@ -1,0 +1,161 @@
+/* nodes.c: making expressions, and the rules about those that name a place in memory. */
+#include "front/c/parse/parser.h"
+
+static bool may_fold(ExprKind kind) {
+    switch (kind) {
+    case EXPR_CONSTANT:
+    case EXPR_SWIZZLE:
+    case EXPR_CONVERT:
+    case EXPR_BIT_CAST:
+    case EXPR_OPERATION:
+    case EXPR_VECTOR:
+    case EXPR_AGGREGATE:
+    case EXPR_CONDITIONAL:
+    case EXPR_CALL:
+    case EXPR_CALL_PER_LANE: return true;
+    default: return false;
+    }
+}
+
+Expr *make_node(Parser *parser, ExprKind kind, const Type *type, SourcePlace place, size_t count,
+                Expr *const *operands) {
+    Expr *expr = ARENA_NEW(parser->arena, Expr);
+    expr->kind = kind;
+    expr->type = type;
+    expr->place = place;
+    expr->operand_count = (uint32_t)count;
+    expr->operands = arena_copy(parser->arena, operands, count * sizeof(Expr *));
+    expr->is_constant = may_fold(kind);
+    for (size_t i = 0; i < count; i++)
+        expr->is_constant &= operands[i]->is_constant;
+    return expr;
+}
+
+Expr *make_constant(Parser *parser, const Type *type, IrScalar value, SourcePlace place) {
+    Expr *expr = make_node(parser, EXPR_CONSTANT, type, place, 0, NULL);
+    expr->constant = value;
+    return expr;
+}
+
+Expr *make_integer(Parser *parser, const Type *type, int64_t value, SourcePlace place) {
+    IrScalar scalar = dtype_read(type->dtype, &value);
+    if (type->dtype == DTYPE_F32)
+        scalar.f32 = (float)value;
+    else if (type->dtype == DTYPE_F64)
+        scalar.f64 = (double)value;
+    return make_constant(parser, type, scalar, place);
+}
+
+Expr *make_operation(Parser *parser, IrOp op, const Type *type, SourcePlace place, size_t count,
+                     Expr *const *operands) {
+    Expr *expr = make_node(parser, EXPR_OPERATION, type, place, count, operands);
+    expr->op = op;
+    return expr;
+}
+
+Expr *make_use(Parser *parser, Variable *variable, SourcePlace place) {
+    Expr *expr = make_node(parser, EXPR_VARIABLE, variable->type, place, 0, NULL);
+    expr->variable = variable;
+    expr->is_constant = variable->constant != NULL;
+    variable->needs_memory |= variable->is_extern;
+    return variable->type->kind == TYPE_REFERENCE ? make_dereference(parser, expr, place) : expr;
+}
+
+Expr *make_dereference(Parser *parser, Expr *pointer, SourcePlace place) {
+    if (pointer->type->dtype != DTYPE_POINTER)
+        FAIL(parser, place, "only a pointer can be dereferenced, but this is '%s'",
+             TYPE_NAME(parser, pointer->type));
+    const Type *target = pointer->type->element;
+    require_complete(parser, target, place, "what this points to");
+    return make_node(parser, EXPR_DEREFERENCE, target, place, 1, &pointer);
+}
+
+/* What an expression is a member or component of. */
+static const Expr *root_of(const Expr *expr) {
+    while (expr->kind == EXPR_MEMBER || expr->kind == EXPR_SWIZZLE)
+        expr = expr->operands[0];
+    return expr;
+}
+
+bool is_lvalue(const Expr *expr) {
+    expr = root_of(expr);
+    return expr->kind == EXPR_VARIABLE || expr->kind == EXPR_DEREFERENCE ||
+           expr->kind == EXPR_AGGREGATE;
+}
+
+static void need_memory(const Expr *expr) {
+    expr = root_of(expr);
+    if (expr->kind == EXPR_VARIABLE)
+        expr->variable->needs_memory = true;
+}
+
+Expr *make_address(Parser *parser, Expr *expr, SourcePlace place) {
+    need_memory(expr);
+    return make_node(parser, EXPR_ADDRESS, type_pointer(parser->arena, expr->type), place, 1,
+                     &expr);
+}
+
+Expr *make_member(Parser *parser, Expr *whole, const Token *name) {
+    const Type *type = whole->type;
+    if (type->kind == TYPE_VECTOR)
+        return make_swizzle(parser, whole, name);
+    if (type->kind == TYPE_POINTER)
+        FAIL(parser, name->place, "'%s' is a pointer; use '->' to reach its member '%s'",
+             TYPE_NAME(parser, type), text_of(name));
+    const Member *member = type->record ? record_find(type->record, name->spelling) : NULL;
+    if (!member)
+        fail_unknown_member(parser, type, name);
+    Expr *expr = make_node(parser, EXPR_MEMBER,
+                           type_qualified(parser->arena, member->type, type->qualifiers),
+                           whole->place, 1, &whole);
+    expr->offset = member->offset;
+    return expr;
+}
+
+/* The variable that an lvalue lies in, or that points to it; NULL if that is not plain to see. */
+static const Variable *variable_behind(const Expr *expr, bool *is_inside) {
+    int indirections = 0;
+    *is_inside = true;
+    for (; expr->operand_count > 0 && expr->kind != EXPR_CALL; expr = expr->operands[0]) {
+        indirections += (expr->kind == EXPR_DEREFERENCE) - (expr->kind == EXPR_ADDRESS);
+        if (expr->kind == EXPR_CONDITIONAL || indirections > 1)
+            return NULL;
+    }
+    *is_inside = indirections == 0;
+    return expr->kind == EXPR_VARIABLE ? expr->variable : NULL;
+}
+
+static bool repeats_lane(const Expr *swizzle) {
+    unsigned seen = 0;
+    for (unsigned i = 0; i < type_lanes(swizzle->type); i++)
+        seen |= 1U << swizzle->lanes[i];
+    return (unsigned)__builtin_popcount(seen) < type_lanes(swizzle->type);
+}
+
+void require_changeable(Parser *parser, const Expr *expr, SourcePlace place) {
+    if (!is_lvalue(expr))
+        FAIL(parser, place, "cannot assign to this: it is a value, not a variable or an element");
+    if (expr->type->kind == TYPE_ARRAY)
+        FAIL(parser, place, "cannot assign to a whole array; assign to its elements");
+    if (expr->kind == EXPR_SWIZZLE && repeats_lane(expr))
+        FAIL(parser, place, "cannot assign to a swizzle that names a component twice");
+
+    bool is_inside;
+    const Variable *variable = variable_behind(expr, &is_inside);
+    bool is_const = expr->type->qualifiers & QUALIFIER_CONST;
+    if (expr->type->qualifiers & QUALIFIERS_READ_ONLY ||
+        (variable && is_inside && variable->is_read_only))
+        FAIL(parser, place, "cannot assign to %s: it is %s, and so read-only",
+             variable ? arena_format(parser->arena, is_inside ? "'%s'" : "what '%s' points to",
+                                     variable->name)
+                      : "this",
+             is_const ? "const" : "in constant memory");
+    need_memory(expr);
+}
+
+const char *string_literal_of(const Expr *expr) {
+    while (expr->kind == EXPR_CONVERT || expr->kind == EXPR_ADDRESS)
+        expr = expr->operands[0];
+    return expr->kind == EXPR_VARIABLE && expr->variable->is_string ? expr->variable->initial
+                                                                    : NULL;
+}

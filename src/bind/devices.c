@@ -1,6 +1,6 @@
 #include "bind/devices.h"
-#include "base/clock.h"
 
+#include "base/clock.h"
 #include "bind/scripts.h"
 #include "bind/values.h"
 

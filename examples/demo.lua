@@ -119,7 +119,7 @@ local function mandelbrot()
   draw(steps, limit)
 end
 
-print(("Running on %s (%s)\n"):format(gpu.device().name, gpu.device().backend))
+print(("Device: %s\n"):format(gpu.device().name))
 axpy()
 transpose()
 mandelbrot()

@@ -12,8 +12,9 @@ local function size_text(bytes)
 end
 
 ---@param device gpu.Device
+---@param remark string?
 ---@return string[]
-local function facts_about(device)
+local function facts_about(device, remark)
   local facts = {
     device.details,
     ("%d compute units, %s of memory; blocks of up to %d threads and %s of shared memory"):format(
@@ -22,6 +23,7 @@ local function facts_about(device)
       device.max_threads,
       size_text(device.max_shared)
     ),
+    remark,
   }
   if not device.rounds_correctly then
     facts[#facts + 1] = "cannot round f32 correctly, so its results may differ from other devices'"
@@ -33,23 +35,32 @@ end
 ---@param missing { backend: string, reason: string }[]
 ---@param settings gpu.Settings
 ---@param default gpu.Device|string the default device, or why there is none
+---@param remarks table<string, string> by back end, and under `cache` any trouble with that
 ---@return string
-return function(devices, missing, settings, default)
+return function(devices, missing, settings, default, remarks)
+  if settings.native == "never" then
+    remarks.cpu = 'interpreter only: native is "never"'
+  end
   local lines = { type(default) == "string" and "No default device: " .. default or
   "Devices (* is the default):" }
   for _, device in ipairs(devices) do
     lines[#lines + 1] = ROW:format(device == default and "*" or " ", device.id, device.name)
-    for _, fact in ipairs(facts_about(device)) do
+    for _, fact in ipairs(facts_about(device, remarks[device.backend])) do
       lines[#lines + 1] = ROW:format(" ", "", fact)
     end
   end
   for _, kind in ipairs(missing) do
     lines[#lines + 1] = ROW:format(" ", kind.backend, "not available: " .. kind.reason)
   end
-  lines[#lines + 1] = ("Settings: threads = %d, schedule = %s, memory_limit = %s"):format(
+  lines[#lines + 1] = ("Settings: threads = %d, schedule = %s, native = %s, memory_limit = %s"):format(
     settings.threads,
     settings.schedule,
+    settings.native,
     settings.memory_limit == math.huge and "off" or settings.memory_limit
+  )
+  lines[#lines + 1] = ("Cache: %s%s"):format(
+    settings.cache or "off",
+    remarks.cache and " (cannot be written: " .. remarks.cache .. ")" or ""
   )
   return table.concat(lines, "\n")
 end

@@ -109,6 +109,9 @@ struct Backend {
     bool (*launch)(Program *program, const Launch *launch, Error *error);
     bool (*wait)(Queue *queue, Error *error);
 
+    /* Optional: a line for gpu.info() on how things stand now. */
+    void (*describe)(char *text, size_t size);
+
     bool host_memory; /* handles are host addresses, and every call is done when it returns */
 };
 

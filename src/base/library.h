@@ -23,6 +23,10 @@ typedef struct {
  * reason for the first. */
 bool library_open(Library *library, const char *const *names, size_t count, Error *error);
 
+/* Loads a library from memory, so that no file need exist or be executable. The caller may dlclose
+ * this one. */
+bool library_open_bytes(Library *library, const void *bytes, size_t size, Error *error);
+
 /* NULL when there is no such symbol. */
 void *library_find(const Library *library, const char *symbol);
 

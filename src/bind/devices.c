@@ -1,5 +1,6 @@
 #include "bind/devices.h"
 
+#include "backend/cache.h"
 #include "base/clock.h"
 #include "bind/scripts.h"
 #include "bind/values.h"
@@ -184,6 +185,21 @@ static void push_settings(lua_State *L) {
     lua_setfield(L, -2, setting_names[SETTING_MEMORY_LIMIT]);
 }
 
+/* Pushes a table of what each back end has to add, by name, and of any trouble with the cache. */
+static void push_remarks(lua_State *L) {
+    lua_newtable(L);
+    for (size_t i = 0; i < BACKEND_COUNT; i++) {
+        char text[ERROR_MESSAGE_SIZE];
+        if (!runtime_backends[i]->describe)
+            continue;
+        runtime_backends[i]->describe(text, sizeof text);
+        lua_pushstring(L, text);
+        lua_setfield(L, -2, runtime_backends[i]->name);
+    }
+    lua_pushstring(L, cache_problem(settings_cache_folder(&state_runtime(L)->settings)));
+    lua_setfield(L, -2, "cache");
+}
+
 static int gpu_info(lua_State *L) {
     script_push(L, SCRIPT_INFO);
     push_survey(L);
@@ -194,7 +210,8 @@ static int gpu_info(lua_State *L) {
         push_device(L, device);
     else
         lua_pushstring(L, error.message);
-    lua_call(L, 4, 1);
+    push_remarks(L);
+    lua_call(L, 5, 1);
     return 1;
 }
 

@@ -1,4 +1,5 @@
 /* The CPU as a device: its description, its memory and its function table. */
+#include "backend/cpu/native/toolchain.h"
 #include "backend/cpu/program.h"
 
 #include <pthread.h>
@@ -186,4 +187,5 @@ const Backend cpu_backend = {.name = "cpu",
                              .prepare = cpu_program_prepare,
                              .launch = cpu_program_launch,
                              .wait = wait_for_nothing,
+                             .describe = native_describe,
                              .host_memory = true};

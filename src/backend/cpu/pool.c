@@ -1,10 +1,10 @@
 #include "backend/cpu/pool.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 
 /* Waking a thread takes tens of microseconds, so a worker stays awake a little for the next
@@ -114,19 +114,11 @@ static void watch_for_forks(void) {
     pthread_atfork(NULL, NULL, forget_workers);
 }
 
-/* Workers block every signal, so the host's signals reach the host's threads. */
 static void hire(uint32_t workers) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_for_forks);
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    for (pthread_t thread; pool.workers < workers; pool.workers++) {
-        if (pthread_create(&thread, NULL, serve, NULL) != 0)
-            break;
-        pthread_detach(thread);
-    }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    while (pool.workers < workers && thread_start(serve))
+        pool.workers++;
 }
 
 bool pool_invite(PoolWork *work, void *context, uint32_t helpers) {

@@ -265,7 +265,8 @@ static void explain(const Keeper *keeper, const CompilerCommand *command, Error 
 }
 
 const char *keeper_run(Keeper *keeper, const CompilerCommand *command, size_t *size, Error *error) {
-    pid_t host = getpid(), process = vfork();
+    pid_t host = getpid();
+    pid_t process = vfork();
     if (process == 0) {
         keep(keeper, command, host); /* NOLINT(clang-analyzer-unix.Vfork): see the top */
         _exit(0);

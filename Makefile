@@ -48,7 +48,8 @@ $(BUILD)/%.o: %.c | $(AFTER_SETUP)
 $(BUILD)/src/backend/cpu/interpreter/isa_%.o: FILE_FLAGS := -O3 -fno-trapping-math
 
 # The compiler's dependency files do not list what the assembler embeds.
-$(patsubst %.c,$(BUILD)/%.o,$(shell grep -l '\.incbin' $(SOURCES))): $(wildcard lua/gpu/*.lua)
+$(patsubst %.c,$(BUILD)/%.o,$(shell grep -l '\.incbin' $(SOURCES))): $(wildcard lua/gpu/*.lua) \
+    $(wildcard src/backend/cpu/native/prelude*.h)
 
 -include $(OBJECTS:.o=.d)
 

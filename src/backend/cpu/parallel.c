@@ -11,6 +11,7 @@ static const double WORTH_SHARING_SECONDS = 15e-6;
 
 enum {
     CHUNKS_PER_THREAD = 8, /* of what is left, so chunks shrink toward the end */
+    TIMED_EVERY = 32,
     MAX_KEPT_FRAME = 256 << 10,
 };
 
@@ -22,6 +23,8 @@ typedef struct {
     size_t shared_size;
     uint64_t counts[3], total; /* of batches */
     uint32_t threads;
+    const Frame *timed_frame; /* the caller's, while the tier wants to know the time spent */
+    double timed_since;
     _Alignas(CACHE_LINE) _Atomic uint64_t next;
     /* Earlier batches still run, so the fault that is reported does not depend on timing. */
     _Alignas(CACHE_LINE) _Atomic uint64_t first_fault;
@@ -48,6 +51,22 @@ static void note_fault(Job *job, uint64_t batch) {
         continue;
 }
 
+static void report_time(Job *job) {
+    Runner *runner = job->runner;
+    double now = clock_seconds();
+    tier_add_time(&runner->tier, runner->code, job->timed_frame, job->launch,
+                  now - job->timed_since);
+    job->timed_since = now;
+}
+
+/* Lets a long launch start its own compile. Reading the clock costs as much as a light batch. */
+static void keep_time(Job *job, uint64_t batch) {
+    Runner *runner = job->runner;
+    if ((runner->has_loops || batch % TIMED_EVERY == 0) &&
+        tier_is_watching(&runner->tier, runner->code, job->launch))
+        report_time(job);
+}
+
 /* False once there is no point in going on. */
 static bool run_batches(Job *job, Frame *frame, uint64_t first, uint64_t end) {
     const Code *code = job->runner->code;
@@ -59,12 +78,14 @@ static bool run_batches(Job *job, Frame *frame, uint64_t first, uint64_t end) {
         if (atomic_load_explicit(&job->first_fault, memory_order_relaxed) < batch)
             return false;
         frame_begin_batch(frame, code, job->launch, origin);
-        frame_run(frame, code->stages[STAGE_BATCH]);
+        tier_run_batch(&job->runner->tier, code, frame);
         if (frame->state == FRAME_FAULTED) {
             frame->fault_batch = batch;
             note_fault(job, batch);
             return false;
         }
+        if (frame == job->timed_frame)
+            keep_time(job, batch);
         for (int axis = 0; axis < 3; origin[axis++] = 0)
             if ((origin[axis] += size[axis]) < job->counts[axis] * size[axis])
                 break;
@@ -141,12 +162,17 @@ static bool report_first_fault(const Job *job, Error *error) {
     return frame_report(seat->frame, job->runner->code, error);
 }
 
-void runner_release(Runner *runner) {
+static void release_seats(Runner *runner) {
     for (uint32_t i = 0; i < runner->seat_count; i++)
         free(runner->seats[i].frame);
     free(runner->seats);
     runner->seats = NULL;
     runner->seat_count = 0;
+}
+
+void runner_release(Runner *runner) {
+    release_seats(runner);
+    tier_release(&runner->tier);
 }
 
 bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
@@ -169,13 +195,21 @@ bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
     Frame *frame = take_seat(&job, 0);
     if (!frame)
         return error_no_memory(error);
+    if (!tier_begin_launch(&runner->tier, code, frame, launch, error))
+        return false;
+    if ((job.total > 1 || runner->has_loops) && tier_is_watching(&runner->tier, code, launch)) {
+        job.timed_frame = frame;
+        job.timed_since = clock_seconds();
+    }
 
     if (job.threads > 1)
         share_out(&job, frame);
     else
         run_batches(&job, frame, 0, job.total);
+    if (job.timed_frame && tier_is_watching(&runner->tier, code, launch))
+        report_time(&job);
     bool succeeded = job.first_fault == NO_FAULT || report_first_fault(&job, error);
     if (!succeeded || code->frame_size + job.shared_size > MAX_KEPT_FRAME)
-        runner_release(runner);
+        release_seats(runner);
     return succeeded;
 }

@@ -16,7 +16,7 @@ typedef struct {
     Register *reg;
     const IrInstr *get;
     const IrInstr *merged_after; /* NULL for a loop's own variable */
-    bool was_set;
+    const IrInstr *first_set;
 } Variable;
 
 typedef struct {
@@ -31,7 +31,11 @@ typedef struct {
 
 static Register *new_register(Lowerer *lowerer, IrType type, bool varies, Stage stage) {
     Register *reg = ARENA_NEW(lowerer->arena, Register);
-    *reg = (Register){.type = type, .varies = varies, .stage = stage};
+    *reg = (Register){.id = (uint32_t)lowerer->plan->registers.count,
+                      .type = type,
+                      .varies = varies,
+                      .stage = stage};
+    LIST_PUSH(lowerer->arena, &lowerer->plan->registers, reg);
     return reg;
 }
 
@@ -43,10 +47,8 @@ static Register *register_of(Lowerer *lowerer, const IrInstr *value) {
         return *reg;
     *reg = new_register(lowerer, value->type, lowerer->stages.varies[value->id],
                         lowerer->stages.of[value->id]);
-    if (ir_op_has(value->op, IR_LEAF)) {
+    if (ir_op_has(value->op, IR_LEAF))
         (*reg)->leaf = value;
-        LIST_PUSH(lowerer->arena, &lowerer->plan->leaves, *reg);
-    }
     return *reg;
 }
 
@@ -121,7 +123,7 @@ static void lower_access(Lowerer *lowerer, const IrInstr *instr) {
 static void declare_variables(Lowerer *lowerer, const IrInstr *first, const IrInstr *merged_after) {
     for (const IrInstr *get = first; get && get->op == IR_GET; get = get->next) {
         Register *reg = register_of(lowerer, get);
-        lowerer->variables[get->variable->id] = (Variable){reg, get, merged_after, false};
+        lowerer->variables[get->variable->id] = (Variable){reg, get, merged_after, NULL};
     }
 }
 
@@ -131,6 +133,8 @@ static void find_variables(Lowerer *lowerer) {
             declare_variables(lowerer, instr->next, instr);
         if (instr->op == IR_LOOP)
             declare_variables(lowerer, instr->body.first, NULL);
+        if (instr->op == IR_SET && !lowerer->variables[instr->variable->id].first_set)
+            lowerer->variables[instr->variable->id].first_set = instr;
     }
 }
 
@@ -143,7 +147,7 @@ static bool must_blend(const Lowerer *lowerer, const IrInstr *set) {
     bool may_repeat = construct->op == IR_LOOP;
     for (const IrInstr *owner = set->list->owner; owner != construct; owner = owner->list->owner)
         may_repeat |= owner->op == IR_LOOP;
-    return variable->was_set || may_repeat;
+    return variable->first_set != set || may_repeat;
 }
 
 static bool is_loop_variable_of(const Lowerer *lowerer, const IrInstr *value, const IrList *list) {
@@ -188,7 +192,6 @@ static void lower_set(Lowerer *lowerer, const IrInstr *set) {
         protect_loop_variables(lowerer, set);
     add_copy(lowerer, must_blend(lowerer, set) ? STEP_BLEND : STEP_COPY, variable->reg,
              register_of(lowerer, set->args[0]));
-    variable->was_set = true;
 }
 
 static Scope *scope_of_target(const Lowerer *lowerer, const IrInstr *jump) {
@@ -264,7 +267,7 @@ static void lower_masked_if(Lowerer *lowerer, const IrInstr *branch) {
 }
 
 static Step *lower_loop(Lowerer *lowerer, const IrInstr *loop, bool is_masked) {
-    Step *head = place(lowerer, STAGE_BATCH, new_label(lowerer));
+    Step *head = add(lowerer, (Step){.kind = STEP_LABEL, .instr = loop});
     lower_list(lowerer, &loop->body);
     if (lowerer->plan->takes_turns)
         add(lowerer, (Step){.kind = STEP_YIELD});
@@ -319,8 +322,9 @@ static void lower_instr(Lowerer *lowerer, const IrInstr *instr) {
         lower_jump(lowerer, instr);
     } else if (instr->op == IR_SET) {
         lower_set(lowerer, instr);
-    } else if (instr->op != IR_GET && (instr->op != IR_BARRIER || lowerer->plan->takes_turns)) {
-        /* Lanes that run in step are always at the same barrier, so it takes no step. */
+    } else if (instr->op == IR_BARRIER && !lowerer->plan->takes_turns) {
+        add(lowerer, (Step){.kind = STEP_LABEL, .instr = instr});
+    } else if (instr->op != IR_GET) {
         lower_plain(lowerer, instr, STEP_EFFECT);
     }
 }

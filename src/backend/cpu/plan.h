@@ -11,6 +11,7 @@
 #include "backend/cpu/stages.h"
 
 typedef struct {
+    uint32_t id; /* its position in plan->registers */
     IrType type; /* IR_VOID for the facts that a SURVEY finds */
     bool varies;
     Stage stage;
@@ -25,7 +26,8 @@ typedef struct {
 typedef LIST(Register *) Registers;
 
 typedef enum {
-    STEP_LABEL,   /* does nothing, but starts the life of its result, if it has one */
+    STEP_LABEL,   /* does nothing. It starts the life of its result, if it has one, and its `instr`
+                     may be the LOOP that starts there, or a BARRIER that the lanes pass in step. */
     STEP_COMPUTE, /* the pure operation `instr` */
     STEP_COPY,
     STEP_BLEND,  /* a copy to the lanes that are on */
@@ -70,7 +72,7 @@ typedef enum { SLOT_SCALAR, SLOT_FACTS, SLOT_BITS, SLOT_32, SLOT_64, SLOT_KIND_C
 typedef struct {
     const IrKernel *kernel;
     Steps stages[STAGE_COUNT]; /* each ends in an END */
-    Registers leaves;
+    Registers registers;
     bool takes_turns;
     uint32_t mask_depth;
     uint32_t slot_counts[SLOT_KIND_COUNT];

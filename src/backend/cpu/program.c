@@ -75,7 +75,8 @@ static void compile(void *context) {
     Plan *plan = plan_create(job->arena, specialized, program->traits.waits);
     Runner *runner = &job->variant->runner;
     runner->code = code_link(job->arena, plan, shape, program->isa);
-    if (program->traits.has_loops)
+    runner->has_loops = program->traits.has_loops;
+    if (runner->has_loops)
         runner->batch_seconds = GUESSED_LOOP_SECONDS * (double)runner->code->op_count;
 }
 

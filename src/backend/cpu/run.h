@@ -2,16 +2,19 @@
 #ifndef LUAGPU_BACKEND_CPU_RUN_H
 #define LUAGPU_BACKEND_CPU_RUN_H
 
-#include "backend/cpu/interpreter/code.h"
+#include "backend/cpu/native/tier.h"
 
 typedef struct {
     Frame *frame;
     size_t shared_size; /* of the memory behind it */
 } Seat;
 
-/* Code, with what its launches keep for the next. Zeroed but for `code`, it is ready. */
+/* Code, with what its launches keep for the next. Zeroed but for its first two fields,
+ * it is ready. */
 typedef struct {
     const Code *code;
+    bool has_loops;
+    Tier tier;
     Seat *seats; /* the caller's, then one for each helper */
     uint32_t seat_count;
     double batch_seconds; /* as last measured, or 0 */

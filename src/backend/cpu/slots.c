@@ -112,8 +112,9 @@ void plan_assign_slots(Arena *arena, Plan *plan) {
     LIST_EACH (step, &plan->stages[STAGE_BATCH])
         if ((*step)->kind == STEP_REPEAT)
             find_carried(&allocator, &plan->stages[STAGE_BATCH], *step);
-    LIST_EACH (leaf, &plan->leaves)
-        take_slot(&allocator, *leaf);
+    LIST_EACH (reg, &plan->registers)
+        if ((*reg)->leaf)
+            take_slot(&allocator, *reg);
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         assign_stage(&allocator, stage);
 }

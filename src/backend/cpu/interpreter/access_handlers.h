@@ -151,7 +151,7 @@ INLINE const Op *move_varying(const Op *op, Frame *frame, const Transfer *transf
         EACH_LANE_OF (i, 0, on) {
             uint64_t index = index_in_lane(transfer, mode, first + i);
             if (index >= window->limit)
-                return machine_fault(op, frame, first + i, index);
+                return machine_fault(op, frame, first + i);
             move_element(values_at(transfer, mode, first), i, window->base, index * window->scale,
                          mode);
         }
@@ -185,19 +185,19 @@ INLINE bool move_line(Frame *frame, const Transfer *transfer, Mode mode, uint64_
 INLINE bool move_pattern(Frame *frame, const Transfer *transfer, Mode mode,
                          const PatternFacts *facts) {
     const Window *window = &transfer->window;
-    if (frame->swap_count || facts->kind == PATTERN_IRREGULAR)
+    if (frame->swap_count || facts->stride == IRREGULAR)
         return false;
-    if (facts->kind == PATTERN_LINE && window->scale == 1)
+    if (facts->is_line && window->scale == 1)
         return move_line(frame, transfer, mode, (uint64_t)facts->first);
     if (!spans_inside(transfer, (uint64_t)facts->low, (uint64_t)facts->high))
         return false;
-    if (facts->kind == PATTERN_STEPS && !mode.stores) {
+    if (facts->stride == 0 && !mode.stores) {
         EACH_GROUP (lane)
             load_repeated(values_at(transfer, mode, lane), window->base,
                           index_in_lane(transfer, mode, lane) * window->scale, mode);
         return true;
     }
-    if (facts->kind != PATTERN_RUNS || window->scale != 1)
+    if (facts->stride != 1 || window->scale != 1)
         return false;
     EACH_GROUP (lane)
         move_run(values_at(transfer, mode, lane),
@@ -212,8 +212,7 @@ INLINE const Op *move_uniform(const Op *op, Frame *frame, Mode mode) {
     const void *uniform = AT(op->args[ACCESS_UNIFORM]);
     uint64_t index = mode.wide_index ? *(const uint64_t *)uniform : *(const uint32_t *)uniform;
     if (index >= window->limit)
-        EACH_LANE (lane)
-            return machine_fault(op, frame, lane, index);
+        return machine_fault(op, frame, 0);
     size_t lane = 0;
     if (mode.stores && op->details->operands.items[ACCESS_OPERANDS].varies)
         lane = frame->end - GROUP + 31 - (size_t)__builtin_clz(lanes_on(frame, frame->end - GROUP));

@@ -87,8 +87,7 @@ INLINE const Op *update_one(const Op *op, Frame *frame, Kind kind) {
     const Window *window = AT(op->window);
     uint64_t index = value_in(source(op, frame, ACCESS_UNIFORM), 0, kind.wide_index).bits;
     if (index >= window->limit)
-        EACH_LANE (lane)
-            return machine_fault(op, frame, lane, index);
+        return machine_fault(op, frame, 0);
     Source first = source(op, frame, ACCESS_OPERANDS);
     Source second = source(op, frame, ACCESS_OPERANDS + (kind.atomic == IR_ATOMIC_CAS));
     IrScalar old = read_element(window->base, index * window->scale, kind.wide), value;
@@ -119,7 +118,7 @@ INLINE const Op *update_each(const Op *op, Frame *frame, Kind kind) {
         uint64_t index = uniform + value_in(indices, lane, kind.wide_index).bits;
         index = kind.wide_index ? index : (uint32_t)index;
         if (index >= window.limit)
-            return machine_fault(op, frame, lane, index);
+            return machine_fault(op, frame, lane);
         index *= window.scale;
         IrScalar b = value_in(first, lane, kind.wide), c = value_in(second, lane, kind.wide);
         IrScalar old = read_element(window.base, index, kind.wide), value;

@@ -13,10 +13,14 @@ typedef struct {
 /* Offsets are from the start of a frame. */
 typedef struct {
     const IrKernel *kernel;
+    const Plan *plan;
+    const Isa *isa;
     BatchShape shape;
     uint32_t lanes; /* rounded up to whole groups */
     const Op *stages[STAGE_COUNT];
-    size_t op_count; /* of STAGE_BATCH */
+    size_t op_count;            /* of STAGE_BATCH */
+    size_t *op_at;              /* by the position of one of its steps */
+    uint32_t *register_offsets; /* by id */
 
     LIST(Placed) constants, arguments; /* leaves that are set once, and for each launch */
     LIST(Placed) windows;              /* each with an access that it serves */

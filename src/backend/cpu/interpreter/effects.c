@@ -19,9 +19,27 @@ static const Op *stop(const Op *op, Frame *frame, FrameState state) {
     return NULL;
 }
 
-const Op *machine_fault(const Op *op, Frame *frame, size_t lane, uint64_t index) {
-    frame->fault_lane = (uint32_t)original_lane(frame, lane);
-    frame->fault_index = (int64_t)index;
+/* What is wrong in one lane of a CHECK or an access, if anything: its index, or 0. */
+static bool faults_in(const Op *op, Frame *frame, size_t lane, uint64_t *index) {
+    const OpDetails *details = op->details;
+    const Operand *operands = details->operands.items;
+    uint64_t first = operand_in_lane(frame, operands[0], lane).bits;
+    *index = details->operands.count > 1 ? operand_in_lane(frame, operands[1], lane).bits : 0;
+    if (details->instr->op == IR_CHECK)
+        return !first;
+    *index += first;
+    *index = details->instr->args[0]->type == IR_I64 ? *index : (uint32_t)*index;
+    return *index >= ((const Window *)AT(op->window))->limit;
+}
+
+const Op *machine_fault(const Op *op, Frame *frame, size_t first_lane) {
+    frame->fault = (FrameFault){op, UINT32_MAX, 0};
+    EACH_LANE (lane) {
+        uint64_t index;
+        if (lane >= first_lane && faults_in(op, frame, lane, &index) &&
+            original_lane(frame, lane) < frame->fault.lane)
+            frame->fault = (FrameFault){op, (uint32_t)original_lane(frame, lane), index};
+    }
     return stop(op, frame, FRAME_FAULTED);
 }
 
@@ -66,15 +84,9 @@ const Op *run_check(const Op *op, Frame *frame) {
     const Operand *operands = op->details->operands.items;
     if (!operands[0].varies && truths(frame, operands[0], 0))
         return op + 1;
-    EACH_WORD (word, frame->mask) {
-        uint64_t failed = frame->mask->on.words[word] & ~truths(frame, operands[0], word);
-        if (!failed)
-            continue;
-        size_t lane = word * WORD_LANES + (size_t)__builtin_ctzll(failed);
-        bool has_index = op->details->operands.count > 1;
-        return machine_fault(op, frame, lane,
-                             has_index ? operand_in_lane(frame, operands[1], lane).bits : 0);
-    }
+    EACH_WORD (word, frame->mask)
+        if (frame->mask->on.words[word] & ~truths(frame, operands[0], word))
+            return machine_fault(op, frame, 0);
     return op + 1;
 }
 
@@ -89,23 +101,25 @@ const Op *run_print(const Op *op, Frame *frame) {
     return op + 1;
 }
 
+static int64_t signed_in_lane(const Frame *frame, Operand pattern, size_t lane) {
+    IrScalar scalar = operand_in_lane(frame, pattern, lane);
+    return pattern.type == IR_I64 ? scalar.i64 : scalar.i32;
+}
+
 const Op *run_survey(const Op *op, Frame *frame) {
     Operand pattern = op->details->operands.items[0];
-    PatternFacts facts = {.low = INT64_MAX, .high = INT64_MIN};
-    bool runs = true, line = true, steps = true;
-    uint64_t group_start = 0;
-    for (size_t lane = 0; lane < frame->lanes; lane++) {
-        IrScalar scalar = operand_in_lane(frame, pattern, lane);
-        int64_t value = pattern.type == IR_I64 ? scalar.i64 : scalar.i32;
-        facts.first = lane ? facts.first : value;
-        group_start = lane % GROUP ? group_start : (uint64_t)value;
-        line &= (uint64_t)value == (uint64_t)facts.first + lane;
-        runs &= (uint64_t)value == group_start + lane % GROUP;
-        steps &= (uint64_t)value == group_start;
+    int64_t previous = signed_in_lane(frame, pattern, 0);
+    uint64_t stride = (uint64_t)signed_in_lane(frame, pattern, 1) - (uint64_t)previous;
+    PatternFacts facts = {previous, previous, previous, (int64_t)stride, true};
+    for (size_t lane = 1; lane < frame->lanes; lane++) {
+        int64_t value = signed_in_lane(frame, pattern, lane);
+        uint64_t step = (uint64_t)value - (uint64_t)previous;
+        facts.is_line &= step == 1;
+        facts.stride = step == stride || lane % GROUP == 0 ? facts.stride : IRREGULAR;
         facts.low = value < facts.low ? value : facts.low;
         facts.high = value > facts.high ? value : facts.high;
+        previous = value;
     }
-    facts.kind = line ? PATTERN_LINE : runs ? PATTERN_RUNS : steps ? PATTERN_STEPS : 0;
     *(PatternFacts *)AT(op->result) = facts;
     return op + 1;
 }

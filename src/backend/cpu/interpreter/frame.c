@@ -65,12 +65,13 @@ static char *start_of(const IrObject *object, Frame *frame, const Code *code, co
 }
 
 static Window window_of(const IrInstr *instr, char *start, uint64_t size) {
+    static const uint64_t nothing; /* for native code to read in lanes that are off */
     const IrAccess *access = &instr->access;
     size_t element_size = dtype_info[access->dtype].size;
     uint64_t limit = ir_index_limit(access, size),
              reach = (uint64_t)1 << (31 + access->is_unsigned);
     if (!limit)
-        return (Window){.object_size = size, .scale = access->scale};
+        return (Window){.base = (char *)&nothing, .object_size = size, .scale = access->scale};
     return (Window){.base = start + access->displacement * element_size,
                     .limit = instr->args[0]->type == IR_I32 && limit > reach ? reach : limit,
                     .count = (size >> __builtin_ctzll(element_size)) - access->displacement,
@@ -135,7 +136,7 @@ void frame_begin_batch(Frame *frame, const Code *code, const Launch *launch,
 }
 
 bool frame_report(const Frame *frame, const Code *code, Error *error) {
-    const Op *op = frame->stopped_at;
+    const Op *op = frame->fault.op;
     const IrInstr *instr = op->details->instr;
     Fault fault = {.site = instr};
     if (instr->op != IR_CHECK) {
@@ -147,10 +148,10 @@ bool frame_report(const Frame *frame, const Code *code, Error *error) {
     if (fault.site->op != IR_CHECK) {
         bool is_signed_32 =
             instr->args[instr->op == IR_CHECK]->type == IR_I32 && !fault.site->access.is_unsigned;
-        fault.index = is_signed_32 ? (int32_t)frame->fault_index : frame->fault_index;
+        fault.index = is_signed_32 ? (int32_t)frame->fault.index : (int64_t)frame->fault.index;
     }
     const BatchShape *shape = &code->shape;
-    uint32_t lane = frame->fault_lane;
+    uint32_t lane = frame->fault.lane;
     for (int axis = 0; axis < 3; lane /= shape->size[axis++]) {
         uint32_t thread = frame->thread_id[axis] + lane % shape->size[axis];
         fault.thread[axis] = thread % shape->block[axis];

@@ -18,5 +18,11 @@
 #pragma clang attribute pop
 #endif
 
-const Isa isa_avx2 = {.name = "avx2", .sleef_suffix = "avx2", HANDLERS};
+static const char *const flags[] = {"-mavx2", "-mfma", "-mbmi", "-mbmi2", NULL};
+
+const Isa isa_avx2 = {.name = "avx2",
+                      .sleef_prefix = "finz",
+                      .sleef_suffix = "avx2",
+                      .compiler_flags = flags,
+                      HANDLERS};
 #endif

@@ -20,5 +20,12 @@
 #pragma clang attribute pop
 #endif
 
-const Isa isa_avx512 = {.name = "avx512", .sleef_suffix = "avx512f", HANDLERS};
+static const char *const flags[] = {"-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl",
+                                    "-mfma",     "-mbmi",      "-mbmi2",     NULL};
+
+const Isa isa_avx512 = {.name = "avx512",
+                        .sleef_prefix = "finz",
+                        .sleef_suffix = "avx512f",
+                        .compiler_flags = flags,
+                        HANDLERS};
 #endif

@@ -39,7 +39,7 @@ void *library_vector_function(const Isa *isa, IrOp op, IrType type) {
         return NULL;
     pthread_once(&once, open_sleef);
     char name[64];
-    snprintf(name, sizeof name, "Sleef_%s%c%u_%s%s", ir_op_info[op].name,
+    snprintf(name, sizeof name, "Sleef_%s_%s%c%u_%s%s", isa->sleef_prefix, ir_op_info[op].name,
              type == IR_F64 ? 'd' : 'f', isa->vector_bytes / (type == IR_F64 ? 8 : 4), accuracy,
              isa->sleef_suffix);
     return sleef.handle ? library_find(&sleef, name) : NULL;

@@ -49,9 +49,7 @@ static void lay_out_memory(Linker *linker) {
     code->shared_size = round_up(code->shared_size, CACHE_LINE);
 }
 
-static uint32_t offset_of(const Linker *linker, const Register *reg) {
-    if (!reg)
-        return offsetof(Frame, zero);
+static uint32_t find_offset(const Linker *linker, const Register *reg) {
     size_t axis_offset = reg->leaf ? reg->leaf->axis * sizeof(uint32_t) : 0;
     switch (reg->leaf ? reg->leaf->op : IR_CONST) {
     case IR_THREAD_ID: return (uint32_t)(offsetof(Frame, thread_id) + axis_offset);
@@ -64,9 +62,18 @@ static uint32_t offset_of(const Linker *linker, const Register *reg) {
     return (uint32_t)(linker->slot_starts[kind] + reg->slot * linker->slot_sizes[kind]);
 }
 
-static void place_leaves(Linker *linker) {
-    LIST_EACH (reg, &linker->plan->leaves) {
-        Placed placed = {offset_of(linker, *reg), (*reg)->leaf};
+static uint32_t offset_of(const Linker *linker, const Register *reg) {
+    return reg ? linker->code->register_offsets[reg->id] : offsetof(Frame, zero);
+}
+
+static void place_registers(Linker *linker) {
+    const Registers *registers = &linker->plan->registers;
+    linker->code->register_offsets = ARENA_ARRAY(linker->arena, uint32_t, registers->count);
+    LIST_EACH (reg, registers) {
+        Placed placed = {find_offset(linker, *reg), (*reg)->leaf};
+        linker->code->register_offsets[(*reg)->id] = placed.offset;
+        if (!placed.instr)
+            continue;
         if (placed.instr->op == IR_CONST || placed.instr->op == IR_LANE)
             LIST_PUSH(linker->arena, &linker->code->constants, placed);
         else if (placed.instr->op == IR_PARAMETER || placed.instr->op == IR_BASE)
@@ -231,17 +238,20 @@ static void link_stage(Linker *linker, Stage stage) {
             op->target = &ops[op_at[step->target->position]];
     }
     linker->code->stages[stage] = ops;
+    linker->code->op_at = op_at;
     linker->code->op_count = count;
 }
 
 Code *code_link(Arena *arena, const Plan *plan, const BatchShape *shape, const Isa *isa) {
     Code *code = ARENA_NEW(arena, Code);
     code->kernel = plan->kernel;
+    code->plan = plan;
+    code->isa = isa;
     code->shape = *shape;
     code->lanes = (uint32_t)round_up(batch_lanes(shape), GROUP);
     Linker linker = {.arena = arena, .plan = plan, .isa = isa, .code = code, .size = sizeof(Frame)};
     lay_out_registers(&linker);
-    place_leaves(&linker);
+    place_registers(&linker);
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         link_stage(&linker, stage);
     lay_out_memory(&linker);

@@ -33,23 +33,25 @@ typedef struct {
     uint32_t scale;
 } Window;
 
-typedef enum {
-    PATTERN_IRREGULAR,
-    PATTERN_RUNS,  /* each group counts up by one */
-    PATTERN_LINE,  /* the whole batch does */
-    PATTERN_STEPS, /* each group has one value */
-} PatternKind;
-
 typedef struct {
-    PatternKind kind;
     int64_t first, low, high;
+    int64_t stride; /* from each lane to the next within every group, or IRREGULAR */
+    bool is_line;   /* the whole batch counts up by one */
 } PatternFacts;
+
+static const int64_t IRREGULAR = INT64_MIN;
 
 typedef struct {
     uint16_t low, high;
 } Swap;
 
 typedef struct Op Op;
+
+typedef struct {
+    const Op *op;
+    uint32_t lane;
+    uint64_t index; /* zero-extended */
+} FrameFault;
 
 typedef enum { FRAME_FINISHED, FRAME_FAULTED, FRAME_YIELDED, FRAME_AT_BARRIER } FrameState;
 
@@ -69,8 +71,7 @@ typedef struct {
     FrameState state;
     const Op *stopped_at;
     uint64_t fault_batch;
-    uint32_t fault_lane;
-    int64_t fault_index;
+    FrameFault fault;
     uint32_t votes;
 
     const uint64_t zero; /* stands for a missing uniform operand */
@@ -188,9 +189,9 @@ INLINE IrScalar operand_in_lane(const Frame *frame, Operand operand, size_t lane
                                                             : ((const uint32_t *)data)[lane]};
 }
 
-/* Stops the batch. `index` is the offending one, zero-extended, if there is one. */
-const Op *machine_fault(const Op *op, Frame *frame, size_t lane, uint64_t index)
-    __attribute__((cold));
+/* Stops the batch, blaming the first thread for which `op` faults. The lanes before `first_lane`
+ * are done, and may have had their operands overwritten. */
+const Op *machine_fault(const Op *op, Frame *frame, size_t first_lane) __attribute__((cold));
 
 /* The handlers that every instruction set shares. */
 Handler run_survey, run_check, run_print, run_fence, run_barrier, run_vote, run_yield, run_end,
@@ -211,7 +212,9 @@ typedef enum { INDEX_UNIFORM, INDEX_PATTERN, INDEX_VARYING, INDEX_FORM_COUNT } I
 /* The handlers for one instruction set. `wide` subscripts say whether a type has 64 bits. */
 typedef struct {
     const char *name;
-    const char *sleef_suffix;
+    /* Of SLEEF's functions whose result in one lane does not depend on the other lanes. */
+    const char *sleef_prefix, *sleef_suffix;
+    const char *const *compiler_flags; /* that select it, ending in NULL */
     unsigned vector_bytes;
     Handler *compute[IR_OP_COUNT][2][FORM_COUNT]; /* by op, wide and form */
     Handler *library[2][2];                       /* by wide and whether it varies */

@@ -1,0 +1,140 @@
+/* Prints a region's labels, jumps, masks and checks. */
+#include "backend/cpu/native/writer.h"
+#include "ir/fold.h"
+
+enum {
+    /* So short a body costs less than a mispredicted test of whether it is needed. */
+    MAX_UNTESTED_STEPS = 6,
+
+    /* Rough costs, against one operation on a vector. */
+    SCATTER_COST_PER_LANE = 1,
+    SCALAR_ITERATION_COST = 2,
+};
+
+static const char *label_of(Writer *writer, const Step *label) {
+    return FORMAT(writer, "step%s_%u", writer->has_chunks ? writer->scope : "", label->position);
+}
+
+static void write_label(Writer *writer, const Step *step) {
+    if (step->result && step->result->varies && writer->is_local[step->result->id])
+        write_each(writer, "%s = %s%s(0);", variable_of(writer, step->result),
+                   vocabulary(writer, "splat_"), prelude_type(step->result->type));
+    /* A loop that a scalar writer starts in is counted already. */
+    if (step->instr && step->instr->op == IR_LOOP &&
+        !(writer->loops.count && writer->loops.items[writer->loops.count - 1] == step)) {
+        write_line(writer, "n%u = 0;", step->position);
+        LIST_PUSH(writer->source->arena, &writer->loops, step);
+    }
+    write_line(writer, "%s:;", label_of(writer, step));
+}
+
+static bool is_cheap_for_no_lanes(const Step *step) {
+    if (step->kind == STEP_COMPUTE)
+        return step->result->varies && !ir_op_has(step->instr->op, IR_LIBRARY) &&
+               !ir_op_divides(step->instr->op);
+    return step->kind == STEP_BLEND || (step->kind == STEP_COPY && step->result->varies);
+}
+
+/* Whether the arm that `split` opens may as well run with no lane on. */
+static bool needs_no_test(const Writer *writer, const Step *split) {
+    Step *const *step = writer->source->steps + split->position + 1;
+    for (int count = 0; count < MAX_UNTESTED_STEPS && is_cheap_for_no_lanes(*step); count++)
+        step++;
+    step += (*step)->kind == STEP_EXIT;
+    return writer->lanes > 1 && (*step)->kind == STEP_LABEL &&
+           (step[1]->kind == STEP_LEAVE || step[1]->kind == STEP_OTHERWISE);
+}
+
+static void write_arm(Writer *writer, const Step *step, bool inverted) {
+    const char *mask = mask_at(writer, writer->level);
+    write_each(writer, "%s = %s(%s, %s);", mask,
+               vocabulary(writer, inverted ? "without" : "AND_BOOL"),
+               mask_at(writer, writer->level - 1), vector_of(writer, step->args.items[0]));
+    if (!needs_no_test(writer, step))
+        write_line(writer, "if (!%s) goto %s;", any_of(writer, mask),
+                   label_of(writer, step->target));
+}
+
+static void write_exit(Writer *writer, const Step *step) {
+    for (unsigned level = writer->level - step->levels; level < writer->level; level++)
+        write_each(writer, "%s = %s(%s, %s);", mask_at(writer, level),
+                   vocabulary(writer, "without"), mask_at(writer, level),
+                   mask_at(writer, writer->level));
+    write_line(writer, "goto %s;", label_of(writer, step->target));
+}
+
+/* With this many lanes left in a loop, or fewer, they are done sooner one by one. */
+static unsigned lanes_worth_finishing_alone(const Writer *writer, const Step *repeat) {
+    unsigned vector_cost = 0, scalar_cost = SCALAR_ITERATION_COST;
+    bool scatters = false;
+    for (uint32_t position = repeat->target->position + 1; position < repeat->position;
+         position++) {
+        const Step *step = writer->source->steps[position];
+        if (step->instr && (step->instr->op == IR_LOOP || ir_op_has(step->instr->op, IR_LIBRARY)))
+            return 0;
+        scatters |= is_scattered(writer->source, step);
+        vector_cost +=
+            is_scattered(writer->source, step) ? SCATTER_COST_PER_LANE * writer->lanes : 1;
+        scalar_cost += step->kind == STEP_COMPUTE || step->kind == STEP_ACCESS;
+    }
+    return scatters && !repeat->levels && writer->lanes > 1
+               ? writer->vectors * vector_cost / scalar_cost
+               : 0;
+}
+
+static void write_jump(Writer *writer, const Step *step) {
+    if (step->target->position < step->position && writer->loops.count) {
+        write_line(writer, "n%u++;", step->target->position);
+        unsigned few = step->kind == STEP_REPEAT ? lanes_worth_finishing_alone(writer, step) : 0;
+        if (few) {
+            write_line(writer, "if (count_bits(%s) > %u) goto %s;",
+                       bits_of_chunk(writer, mask_at(writer, writer->level)), few,
+                       label_of(writer, step->target));
+            write_loop_by_lanes(writer, step);
+        }
+        writer->loops.count--;
+        if (few)
+            return;
+    }
+    write_line(writer, "goto %s;", label_of(writer, step->target));
+}
+
+static void write_check(Writer *writer, const Step *step) {
+    const Register *holds = step->args.items[0];
+    const char *fails = FORMAT(writer, "!%s", scalar_of(writer, holds));
+    if (holds->varies)
+        fails = any_of(writer, FORMAT(writer, "%s(%s, %s)", vocabulary(writer, "without"),
+                                      mask_at(writer, writer->level), vector_of(writer, holds)));
+    write_line(writer, "if (UNLIKELY(%s)) {", fails);
+    write_interpreted(writer, step);
+    write_line(writer, "__builtin_unreachable(); }");
+}
+
+void write_control(Writer *writer, const Step *step) {
+    switch (step->kind) {
+    case STEP_LABEL: write_label(writer, step); break;
+    case STEP_EFFECT: write_check(writer, step); break;
+    case STEP_EXIT: write_exit(writer, step); break;
+    case STEP_OTHERWISE: write_arm(writer, step, !step->inverted); break;
+    case STEP_SPLIT:
+        writer->level++;
+        write_arm(writer, step, step->inverted);
+        break;
+    case STEP_ENTER:
+        writer->level++;
+        write_each(writer, "%s = %s;", mask_at(writer, writer->level),
+                   mask_at(writer, writer->level - 1));
+        break;
+    case STEP_LEAVE:
+        writer->level--;
+        if (step->target)
+            write_line(writer, "if (!%s) goto %s;", any_of(writer, mask_at(writer, writer->level)),
+                       label_of(writer, step->target));
+        break;
+    case STEP_BRANCH:
+        write_line(writer, "if (%s == %d) goto %s;", scalar_of(writer, step->args.items[0]),
+                   step->inverted, label_of(writer, step->target));
+        break;
+    default: write_jump(writer, step);
+    }
+}

@@ -1,0 +1,98 @@
+/* prelude_steps.h: the last part of the prelude, with what is built from the earlier ones. */
+
+/* clang-format off */
+#define get_run_uint32_t(at) load_I32(at, 0)
+#define get_run_uint64_t(at) load_I64(at, 0)
+
+/* These follow from others. */
+#define FABS_F64(x) \
+    ({ I64 raw_ = F64_BITS_F64(x); BITS_F64_I64((I64){raw_.low << 1 >> 1, raw_.high << 1 >> 1}); })
+#define FMIN_F32(x, y) PICK(F32, FLT_F32(b_, a_), x, y)
+#define FMAX_F32(x, y) PICK(F32, FLT_F32(a_, b_), x, y)
+#define FMIN_F64(x, y) PICK(F64, FLT_F64(b_, a_), x, y)
+#define FMAX_F64(x, y) PICK(F64, FLT_F64(a_, b_), x, y)
+#define PICK(type, takes_second, x, y) \
+    ({ type a_ = (x), b_ = (y); SELECT_##type(OR_BOOL(takes_second, FNE_##type(a_, a_)), b_, a_); })
+#define F32_TO_I32_F32(x) \
+    ({ F32 a_ = (x); \
+       BOOL high_ = FLE_F32(splat_F32(0x1p31F), a_), usual_ = FLT_F32(FABS_F32(a_), splat_F32(0x1p31F)); \
+       I32 whole_ = (I32)__builtin_convertvector(SELECT_F32(usual_, a_, (F32){0}), Signed32); \
+       whole_ = SELECT_I32(FLE_F32(a_, splat_F32(-0x1p31F)), splat_I32(0x80000000), whole_); \
+       SELECT_I32(high_, splat_I32(0x7FFFFFFF), whole_); })
+
+/* Division of 32-bit integers, as the interpreter does it: by doubles. */
+INLINE F64 as_doubles(I32 x, int is_signed) {
+    F64 wide = I32_TO_F64_I32(is_signed ? x : x ^ 0x80000000);
+    return is_signed ? wide : (F64){wide.low + 0x1p31, wide.high + 0x1p31};
+}
+INLINE I32 quotient(I32 x, I32 y, int is_signed) {
+    F64 top = as_doubles(x, is_signed), bottom = as_doubles(y, is_signed);
+    return truncated(((F64){top.low / bottom.low, top.high / bottom.high}));
+}
+INLINE I32 quotient_by_one(I32 x, s_I32 y, int is_signed) {
+    double reciprocal = (1 + 0x1p-40) / (is_signed ? (double)(int32_t)y : (double)y);
+    F64 top = as_doubles(x, is_signed);
+    return truncated(((F64){top.low * reciprocal, top.high * reciprocal}));
+}
+
+/* Every `stride`th element, by whole loads and shuffles: vector k brings the lanes that it holds. */
+#define TAKEN(i, stride, k) \
+    ((i) * (stride) / LANES == (k) ? LANES + (i) * (stride) % LANES : (k) == 1 ? (i) * (stride) % LANES : (i))
+#define merge_strided(so_far, at, stride, k) SHUFFLE(so_far, load_I32(at, (k) * LANES), ALL_LANES(TAKEN, stride, k))
+
+/* The barrier keeps the indices in memory: extracting them from a vector is slower. */
+#define gather(type, index_type, elements, scale, indices) \
+    ({ s_##index_type at_[LANES]; \
+       store_##index_type(at_, 0, indices); \
+       __asm__("" : "+m"(at_)); \
+       MAKE_##type(INDEXED, elements, at_, scale); })
+#define scatter(type, index_type, elements, scale, indices, on, x) \
+    do { \
+        s_##index_type at_[LANES]; \
+        s_##type values_[LANES]; \
+        store_##index_type(at_, 0, indices); \
+        store_##type(values_, 0, x); \
+        __asm__("" : "+m"(at_), "+m"(values_)); \
+        if (bits(on) == (1U << LANES) - 1) \
+            (void)(ALL_LANES(SCATTERED, elements, scale)); \
+        else \
+            for (uint64_t left_ = bits(on); left_; left_ &= left_ - 1) \
+                SCATTERED(__builtin_ctzll(left_), elements, scale); \
+    } while (0)
+#define SCATTERED(i, elements, scale) (INDEXED(i, elements, at_, scale) = values_[i])
+
+/* Without the instruction, the built-in would call libgcc, which is not linked. */
+INLINE int count_bits(uint64_t x) {
+#ifdef __POPCNT__
+    return __builtin_popcountll(x);
+#else
+    x -= x >> 1 & 0x5555555555555555;
+    x = (x & 0x3333333333333333) + (x >> 2 & 0x3333333333333333);
+    return (int)(((x + (x >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56);
+#endif
+}
+#define __builtin_popcountll count_bits /* for the meaning of POPCOUNT */
+
+/* How many indices have `reach` more after them that are in bounds too. */
+#define ROOM(limit, reach) ((limit) > (uint64_t)(reach) ? (limit) - (reach) : 0)
+#define LIMIT_I32(limit) ((limit) >> 32 ? 0xFFFFFFFF : (s_I32)(limit))
+#define LIMIT_I64(limit) (limit)
+#define EITHER(x, y) ((x) || (y))
+#define FIRST_I32(x) (x)[0]
+#define FIRST_I64(x) (x).low[0]
+#define COUNTING_FROM_FIRST_I32(x) (splat_I32(FIRST_I32(x)) + MAKE_I32(COUNTING, 0))
+#define COUNTING_FROM_FIRST_I64(x) ADD_I64(splat_I64(FIRST_I64(x)), MAKE_I64(COUNTING, 0))
+
+#define CALL(Type, function, count, x, y) \
+    ((count) == 1 ? ((Type(*)(Type))(function))(x) : ((Type(*)(Type, Type))(function))(x, y))
+#define CALL_F32(...) CALL(F32, __VA_ARGS__)
+#define CALL_F64(function, count, x, y) \
+    ((F64){CALL(half_F64, function, count, (x).low, (y).low), \
+           CALL(half_F64, function, count, (x).high, (y).high)})
+
+typedef struct NativeCall {
+    _Bool (*interpret)(struct NativeCall *, uint64_t, uint64_t, uint64_t, const uint64_t *, uint64_t);
+    const char *ops;
+    _Bool has_faulted;
+} NativeCall;
+/* clang-format on */

@@ -138,13 +138,13 @@ function measurements.copy(kind)
     clone = function() return array:clone() end,
   })[kind]
   local best, copies = math.huge, {}
-  for i = 1, 7 do
+  for i = 1, 3 do
     best = math.min(best, seconds_of(function()
       copies[i] = copy()
       gpu.synchronize()
     end))
   end
-  assert(#copies[7] > 0)
+  assert(#copies[3] > 0)
   return best
 end
 

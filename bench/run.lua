@@ -181,14 +181,24 @@ local function check_workloads(title, names)
   end
 end
 
---- The median of five fresh processes, none of which may use a cache of compiled kernels.
-local function cold_start_seconds(runner)
-  local times = {}
+--- The same measurement from five fresh processes, least first.
+local function measure_five(runner, ...)
+  local results = {}
   for i = 1, 5 do
-    times[i] = measure(with(runner, "POCL_KERNEL_CACHE=0 LUA_GPU_CACHE=off"), "cold_start")
+    results[i] = measure(runner, ...)
   end
-  table.sort(times)
-  return times[3]
+  table.sort(results)
+  return results
+end
+
+--- The median, with no cache of compiled kernels.
+local function cold_start_seconds(runner)
+  return measure_five(with(runner, "POCL_KERNEL_CACHE=0 LUA_GPU_CACHE=off"), "cold_start")[3]
+end
+
+--- The best: a virtual machine is many times slower on pages that no process has touched before.
+local function copy_seconds(kind)
+  return measure_five(ours, "copy", kind)[1]
 end
 
 local function measure_costs()
@@ -208,10 +218,10 @@ local function measure_costs()
   end
   print_row("nbody, two threads against one", as_ratio(nbody_seconds(1) / nbody_seconds(2)))
 
-  local memcpy_seconds = measure(ours, "copy", "memcpy")
+  local memcpy_seconds = copy_seconds "memcpy"
   print_row("memcpy, 64 MB to new memory (ms)", ("%.2f"):format(1e3 * memcpy_seconds))
   for _, kind in ipairs { "frombytes", "tobytes", "clone" } do
-    local ratio = measure(ours, "copy", kind) / memcpy_seconds
+    local ratio = copy_seconds(kind) / memcpy_seconds
     print_row(("  %s, in times memcpy's"):format(kind), as_ratio(ratio))
   end
 

@@ -10,9 +10,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/random.h>
+#include <sys/utsname.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -71,6 +77,20 @@ void cache_key_add_installed(CacheKey *key, const char *path) {
     stat(path, &status);
     const int64_t facts[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
     cache_key_add(key, facts, sizeof facts);
+}
+
+void cache_key_add_processor(CacheKey *key) {
+    struct utsname system = {0};
+    uname(&system);
+    cache_key_add_text(key, system.machine);
+    const unsigned long capabilities[] = {getauxval(AT_HWCAP), getauxval(AT_HWCAP2)};
+    cache_key_add(key, capabilities, sizeof capabilities);
+#ifdef __x86_64__
+    unsigned facts[6] = {0}, unwanted; /* the model and its features, but not which core this is */
+    __get_cpuid(1, &facts[0], &unwanted, &facts[1], &facts[2]);
+    __get_cpuid_count(7, 0, &unwanted, &facts[3], &facts[4], &facts[5]);
+    cache_key_add(key, facts, sizeof facts);
+#endif
 }
 
 static Header header_for(CacheKey key, const void *bytes, size_t size) {

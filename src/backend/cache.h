@@ -22,6 +22,8 @@ void cache_key_add_text(CacheKey *key, const char *text);
 void cache_key_add_texts(CacheKey *key, const char *const *texts); /* up to a NULL */
 /* Stands for an installed program or library: where it really is, its size and its date. */
 void cache_key_add_installed(CacheKey *key, const char *path);
+/* This machine's processor and its features: several machines may share a home folder. */
+void cache_key_add_processor(CacheKey *key);
 
 static inline bool cache_keys_match(CacheKey first, CacheKey second) {
     return first.high == second.high && first.low == second.low;

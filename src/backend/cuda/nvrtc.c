@@ -2,6 +2,7 @@
 
 #include "base/library.h"
 
+#include <dlfcn.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
@@ -136,19 +137,20 @@ bool compiler_find(Compiler *compiler, int capability, int driver_version, Error
         capability / 10, capability % 10, driver_release);
 }
 
-/* The caller frees it. NULL when there is no memory. */
-static char *fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(void *, char *)) {
-    size_t size;
-    char *bytes = get_size(program, &size) == 0 ? calloc(1, size + 1) : NULL;
-    if (bytes && get(program, bytes) == 0)
-        return bytes;
+/* Gives `prefix` and its zero, if it is not NULL, then what NVRTC has; or nothing without memory. */
+static Binary fetch(void *program, const char *prefix, int (*get_size)(void *, size_t *),
+                    int (*get)(void *, char *)) {
+    size_t start = prefix ? strlen(prefix) + 1 : 0, size;
+    char *bytes = get_size(program, &size) == 0 ? calloc(1, start + size + 1) : NULL;
+    if (bytes && get(program, bytes + start) == 0)
+        return (Binary){prefix ? memcpy(bytes, prefix, start) : bytes, start + size};
     free(bytes);
-    return NULL;
+    return (Binary){0};
 }
 
 static bool fail(const Nvrtc *nvrtc, void *program, int result, Error *error) {
     char *log =
-        program ? fetch(program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog) : NULL;
+        program ? fetch(program, NULL, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog).bytes : NULL;
     bool is_refusal = result == NVRTC_COMPILATION || result == NVRTC_BAD_NAME_EXPRESSION;
     ErrorKind kind = is_refusal                      ? ERROR_SOURCE
                      : result == NVRTC_OUT_OF_MEMORY ? ERROR_MEMORY
@@ -159,15 +161,23 @@ static bool fail(const Nvrtc *nvrtc, void *program, int result, Error *error) {
     return false;
 }
 
-static int compile(const Compiler *compiler, const Build *build, void *program) {
-    const char **options = calloc(MAX_FIXED_OPTIONS + 2 * build->include_count, sizeof *options);
-    if (!options)
-        return NVRTC_OUT_OF_MEMORY;
+typedef struct {
     char architecture[48];
-    snprintf(architecture, sizeof architecture, "--gpu-architecture=%s_%d",
+    int count;
+    const char *items[]; /* with a NULL after them */
+} Options;
+
+/* The caller frees them. NULL when there is no memory. */
+static Options *options_for(const Compiler *compiler, const Build *build) {
+    size_t most = MAX_FIXED_OPTIONS + 2 * build->include_count + 1;
+    Options *list = calloc(1, sizeof *list + most * sizeof *list->items);
+    if (!list)
+        return NULL;
+    snprintf(list->architecture, sizeof list->architecture, "--gpu-architecture=%s_%d",
              compiler->is_virtual ? "compute" : "sm", compiler->architecture);
+    const char **options = list->items;
     int count = 0;
-    options[count++] = architecture;
+    options[count++] = list->architecture;
     options[count++] = "--disable-warnings";
     if (compiler->major >= 12) /* the limit belongs to the whole process */
         options[count++] = "--modify-stack-limit=false";
@@ -183,13 +193,33 @@ static int compile(const Compiler *compiler, const Build *build, void *program) 
         options[count++] = "-I";
         options[count++] = build->include_folders[i];
     }
-    int result = compiler->nvrtc->nvrtcCompileProgram(program, count, options);
-    free((void *)options);
+    list->count = count;
+    return list;
+}
+
+bool compiler_identify(const Compiler *compiler, const Build *build, CacheKey *key) {
+    Dl_info library; /* its version does not show its patch release */
+    if (dladdr((void *)compiler->nvrtc->nvrtcVersion, &library))
+        cache_key_add_installed(key, library.dli_fname);
+    Options *options = options_for(compiler, build);
+    if (!options)
+        return false;
+    cache_key_add_texts(key, options->items);
+    free(options);
+    return true;
+}
+
+static int compile(const Compiler *compiler, const Build *build, void *program) {
+    Options *options = options_for(compiler, build);
+    if (!options)
+        return NVRTC_OUT_OF_MEMORY;
+    int result = compiler->nvrtc->nvrtcCompileProgram(program, options->count, options->items);
+    free(options);
     return result;
 }
 
 static bool compile_and_fetch(const Compiler *compiler, const Build *build, void *program,
-                              Compiled *compiled, Error *error) {
+                              Binary *binary, Error *error) {
     const Nvrtc *nvrtc = compiler->nvrtc;
     const char *entry = NULL;
     int result = nvrtc->nvrtcAddNameExpression(program, build->entry);
@@ -199,21 +229,20 @@ static bool compile_and_fetch(const Compiler *compiler, const Build *build, void
         result = nvrtc->nvrtcGetLoweredName(program, build->entry, &entry);
     if (result != 0)
         return fail(nvrtc, program, result, error);
-    compiled->entry = strdup(entry);
-    compiled->image = compiler->is_virtual
-                          ? fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX)
-                          : fetch(program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN);
-    return (compiled->entry && compiled->image) || error_no_memory(error);
+    *binary = compiler->is_virtual
+                  ? fetch(program, entry, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX)
+                  : fetch(program, entry, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN);
+    return binary->bytes || error_no_memory(error);
 }
 
-bool compiler_run(const Compiler *compiler, const Build *build, Compiled *compiled, Error *error) {
+bool compiler_run(const Compiler *compiler, const Build *build, Binary *binary, Error *error) {
     const Nvrtc *nvrtc = compiler->nvrtc;
     void *program = NULL;
-    *compiled = (Compiled){0};
+    *binary = (Binary){0};
     int result = nvrtc->nvrtcCreateProgram(&program, build->text, "kernel.cu", 0, NULL, NULL);
     if (result != 0)
         return fail(nvrtc, NULL, result, error);
-    bool done = compile_and_fetch(compiler, build, program, compiled, error);
+    bool done = compile_and_fetch(compiler, build, program, binary, error);
     nvrtc->nvrtcDestroyProgram(&program);
     return done;
 }

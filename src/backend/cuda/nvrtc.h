@@ -14,12 +14,11 @@ typedef struct {
 /* `capability` is like 75, and `driver_version` like 12040. One thread at a time may call it. */
 bool compiler_find(Compiler *compiler, int capability, int driver_version, Error *error);
 
-/* The caller frees both, after a failure too. */
-typedef struct {
-    char *image; /* a CUBIN, or PTX */
-    char *entry; /* the kernel's mangled name */
-} Compiled;
+/* Adds the library and the options that `build` would get. False when there is no memory. */
+bool compiler_identify(const Compiler *compiler, const Build *build, CacheKey *key);
 
-bool compiler_run(const Compiler *compiler, const Build *build, Compiled *compiled, Error *error);
+/* The binary is the kernel's mangled name, a zero, then a CUBIN or PTX. The caller frees it, after
+ * a failure too. */
+bool compiler_run(const Compiler *compiler, const Build *build, Binary *binary, Error *error);
 
 #endif

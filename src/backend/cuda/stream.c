@@ -135,16 +135,17 @@ static bool finish(Stream *stream, Error *error) {
     return enter(stream, error) && leave(CALL(cuStreamSynchronize, stream->handle));
 }
 
-static bool load(Stream *stream, const Compiled *compiled, Function *function, Error *error) {
+static bool load_module(Stream *stream, Binary binary, Function *function, Error *error) {
+    const char *entry = binary.bytes, *image = entry + strlen(entry) + 1;
     char log[1024] = "";
     int options[] = {CUDA_JIT_ERROR_LOG, CUDA_JIT_ERROR_LOG_SIZE};
     void *values[] = {log, (void *)(sizeof log - 1)};
     void *module;
-    if (!CALL(cuModuleLoadDataEx, &module, compiled->image, COUNT_OF(options), options, values))
+    if (!CALL(cuModuleLoadDataEx, &module, image, COUNT_OF(options), options, values))
         return error_set(error, error->kind, "%s%s%s", error->message, *log ? "\n" : "", log);
     function->module = module;
     int threads, shared;
-    if (!CALL(cuModuleGetFunction, &function->entry, module, compiled->entry) ||
+    if (!CALL(cuModuleGetFunction, &function->entry, module, entry) ||
         !CALL(cuFuncGetAttribute, &threads, CUDA_FUNCTION_MAX_THREADS, function->entry) ||
         !CALL(cuFuncGetAttribute, &shared, CUDA_FUNCTION_MAX_DYNAMIC_SHARED, function->entry))
         return false;
@@ -153,17 +154,31 @@ static bool load(Stream *stream, const Compiled *compiled, Function *function, E
     return true;
 }
 
-static bool build(Stream *stream, const Build *source, Function *function, Error *error) {
+static bool load(Stream *stream, const Build *source, Binary binary, Function *function,
+                 Error *error) {
+    (void)source;
+    return enter(stream, error) && leave(load_module(stream, binary, function, error));
+}
+
+static bool identify(Stream *stream, const Build *source, CacheKey *key) {
+    const Compiler *compiler = &stream->device->compiler;
+    return compiler->nvrtc && compiler_identify(compiler, source, key);
+}
+
+static bool build(Stream *stream, const Build *source, Function *function, Binary *binary,
+                  Error *error) {
     const CudaDevice *device = stream->device;
     if (!device->compiler.nvrtc) {
         *error = device->no_compiler;
         return false;
     }
-    Compiled compiled;
+    Binary compiled = {0};
     bool built = compiler_run(&device->compiler, source, &compiled, error) &&
-                 enter(stream, error) && leave(load(stream, &compiled, function, error));
-    free(compiled.image);
-    free(compiled.entry);
+                 load(stream, source, compiled, function, error);
+    if (binary)
+        *binary = compiled;
+    else
+        free(compiled.bytes);
     return built;
 }
 
@@ -202,7 +217,9 @@ const Driver cuda_driver = {
     .copy = copy,
     .fill = fill,
     .finish = finish,
+    .identify = identify,
     .build = build,
+    .load = load,
     .unload = unload,
     .run = run,
 };

@@ -4,6 +4,7 @@
 #define LUAGPU_BACKEND_OFFLOAD_DRIVER_H
 
 #include "backend/backend.h"
+#include "backend/cache.h"
 #include "emit/emit.h"
 
 typedef struct Driver Driver;
@@ -18,6 +19,8 @@ typedef struct {
     bool limits_each_kernel;
     /* The driver compiles again, on threads of its own, when it meets a new shape of launch. */
     bool compiles_when_run;
+    /* Asking the driver for a program's binary costs about as much as building it did. */
+    bool compiles_for_binary;
     /* When not 0, the private arrays of a whole block share a stack of about this size. */
     uint64_t block_stack;
     unsigned generation; /* see host_generation */
@@ -33,6 +36,12 @@ typedef struct {
     const char *const *include_folders;
     size_t include_count;
 } Build;
+
+/* A built kernel, in a form that its driver can load in another process. */
+typedef struct {
+    char *bytes;
+    size_t size;
+} Binary;
 
 typedef struct {
     void *module, *entry;
@@ -61,9 +70,13 @@ struct Driver {
     bool (*fill)(Stream *stream, Binding to, const void *pattern, size_t size, Error *error);
     bool (*finish)(Stream *stream, Error *error);
 
-    /* Fails with ERROR_SOURCE when the compiler refuses the text. If it has set function->module,
+    /* Adds its compiler and the options that it would give it. False if it cannot. */
+    bool (*identify)(Stream *stream, const Build *build, CacheKey *key);
+    /* Building fails with ERROR_SOURCE when the compiler refuses the text. Given an empty `binary`,
+     * it fills that if it can, for the caller to free. Once either call has set function->module,
      * the function must be unloaded even after a failure. */
-    bool (*build)(Stream *stream, const Build *build, Function *function, Error *error);
+    bool (*build)(Stream *stream, const Build *build, Function *function, Binary *binary, Error *error);
+    bool (*load)(Stream *stream, const Build *build, Binary binary, Function *function, Error *error);
     void (*unload)(Stream *stream, Function *function);
     bool (*run)(Stream *stream, Function *function, const Dispatch *dispatch, Error *error);
 };

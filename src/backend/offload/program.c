@@ -1,6 +1,7 @@
 /* program.c: chooses the variant of a kernel that a launch needs, builds it once, and runs it. */
 #include "backend/offload/arguments.h"
 #include "backend/offload/as_written.h"
+#include "backend/offload/cached.h"
 #include "backend/offload/host.h"
 
 #include <stdlib.h>
@@ -75,7 +76,7 @@ static void describe_variant(void *context) {
                              .fast_math = source->kernel->fast_math};
 }
 
-static bool build_variant(Queue *queue, Variant *variant, Error *error) {
+static bool build_variant(Queue *queue, Variant *variant, const char *cache_folder, Error *error) {
     if (!arena_try(&variant->arena, describe_variant, variant, error))
         return false;
     if (!variant->build.text)
@@ -87,14 +88,14 @@ static bool build_variant(Queue *queue, Variant *variant, Error *error) {
 
     HostGuard guard;
     host_guard_begin(&guard);
-    bool built = queue->driver->build(queue->stream, &variant->build, &variant->function, error);
+    bool built = cached_build(queue, &variant->build, cache_folder, &variant->function, error);
     host_guard_end(&guard);
     return built || error_set(error, error->kind, "cannot build kernel '%s' for %s: %s",
                               variant->program->source.kernel->name, queue->device->hardware.name,
                               error->message);
 }
 
-static Variant *get_variant(Program *program, unsigned kind, Error *error) {
+static Variant *get_variant(Program *program, const Launch *launch, unsigned kind, Error *error) {
     if (program->variants[kind])
         return program->variants[kind];
     Variant *variant = calloc(1, sizeof *variant);
@@ -104,7 +105,7 @@ static Variant *get_variant(Program *program, unsigned kind, Error *error) {
     }
     variant->kind = kind;
     variant->program = program;
-    if (build_variant(program->queue, variant, error))
+    if (build_variant(program->queue, variant, launch->cache_folder, error))
         program->variants[kind] = variant;
     else
         destroy_variant(program->queue, variant);
@@ -128,13 +129,13 @@ static Variant *preferred_variant(Program *program, const Launch *launch, Error 
         return NULL;
     unsigned kind = printed_kind(program->queue->device, launch);
     if (!kind && program->source.as_written && as_written_takes(&program->source, launch)) {
-        Variant *variant = get_variant(program, AS_WRITTEN, error);
+        Variant *variant = get_variant(program, launch, AS_WRITTEN, error);
         if (variant || error->kind != ERROR_SOURCE)
             return variant;
         /* Host code, say, or a header that the device's compiler lacks. */
         program->source.as_written = NULL;
     }
-    return get_variant(program, kind, error);
+    return get_variant(program, launch, kind, error);
 }
 
 static Variant *choose_variant(Program *program, const Launch *launch, Error *error) {
@@ -142,7 +143,7 @@ static Variant *choose_variant(Program *program, const Launch *launch, Error *er
     uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
     Variant *variant = preferred_variant(program, launch, error);
     if (variant && threads > variant->function.max_threads && !device->limits_each_kernel)
-        variant = get_variant(program, printed_kind(device, launch) | EMIT_ANY_BLOCK, error);
+        variant = get_variant(program, launch, printed_kind(device, launch) | EMIT_ANY_BLOCK, error);
     if (!variant || threads <= variant->function.max_threads)
         return variant;
     error_set(error, ERROR_USAGE,

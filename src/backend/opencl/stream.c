@@ -153,18 +153,61 @@ static bool read_limits(const OpenclDevice *device, Function *function, Error *e
     return true;
 }
 
-static bool build(Stream *stream, const Build *source, Function *function, Error *error) {
+static bool identify(Stream *stream, const Build *source, CacheKey *key) {
+    char *options = build_options(stream->device, source);
+    if (!options)
+        return false;
+    const char *more_options = getenv("POCL_EXTRA_BUILD_FLAGS");
+    cache_key_add_texts(key, (const char *[]){options, more_options, NULL});
+    cache_key_add_processor(key);
+    free(options);
+    return true;
+}
+
+/* A program that was made from a binary has to be built too. */
+static bool finish_function(const OpenclDevice *device, const Build *source, Function *function,
+                            Error *error) {
+    cl_int result;
+    if (!compile(device, source, function->module, error))
+        return false;
+    function->entry = opencl_api.clCreateKernel(function->module, source->entry, &result);
+    return opencl_succeeded(result, "clCreateKernel", error) &&
+           read_limits(device, function, error);
+}
+
+static void fetch_binary(cl_program program, Binary *binary) {
+    size_t size = 0;
+    opencl_api.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    binary->bytes = size ? malloc(size) : NULL;
+    if (binary->bytes && opencl_api.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary->bytes,
+                                                     &binary->bytes, NULL) == CL_SUCCESS)
+        binary->size = size;
+}
+
+static bool build(Stream *stream, const Build *source, Function *function, Binary *binary,
+                  Error *error) {
     const OpenclDevice *device = stream->device;
     const char *text = source->text;
     cl_int result;
     function->module =
         opencl_api.clCreateProgramWithSource(device->context, 1, &text, NULL, &result);
     if (!opencl_succeeded(result, "clCreateProgramWithSource", error) ||
-        !compile(device, source, function->module, error))
+        !finish_function(device, source, function, error))
         return false;
-    function->entry = opencl_api.clCreateKernel(function->module, source->entry, &result);
-    return opencl_succeeded(result, "clCreateKernel", error) &&
-           read_limits(device, function, error);
+    if (binary)
+        fetch_binary(function->module, binary);
+    return true;
+}
+
+static bool load(Stream *stream, const Build *source, Binary binary, Function *function,
+                 Error *error) {
+    const OpenclDevice *device = stream->device;
+    const unsigned char *bytes = (const unsigned char *)binary.bytes;
+    cl_int result;
+    function->module = opencl_api.clCreateProgramWithBinary(device->context, 1, &device->handle,
+                                                            &binary.size, &bytes, NULL, &result);
+    return opencl_succeeded(result, "clCreateProgramWithBinary", error) &&
+           finish_function(device, source, function, error);
 }
 
 static void unload(Stream *stream, Function *function) {
@@ -207,7 +250,9 @@ const Driver opencl_driver = {
     .copy = copy,
     .fill = fill,
     .finish = finish,
+    .identify = identify,
     .build = build,
+    .load = load,
     .unload = unload,
     .run = run,
 };

@@ -6,14 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
-
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 enum { USUAL_TIME_LIMIT = 20 };
 
@@ -79,21 +73,6 @@ static bool read_time_limit(void) {
                      "LUA_GPU_CC_TIMEOUT must be a positive number of seconds, not '%.100s'", text);
 }
 
-/* Machines may share a home folder. */
-static void add_processor(CacheKey *key) {
-    struct utsname system = {0};
-    uname(&system);
-    cache_key_add_text(key, system.machine);
-    const unsigned long capabilities[] = {getauxval(AT_HWCAP), getauxval(AT_HWCAP2)};
-    cache_key_add(key, capabilities, sizeof capabilities);
-#ifdef __x86_64__
-    unsigned facts[6] = {0}, unwanted; /* the model and its features, but not which core this is */
-    __get_cpuid(1, &facts[0], &unwanted, &facts[1], &facts[2]);
-    __get_cpuid_count(7, 0, &unwanted, &facts[3], &facts[4], &facts[5]);
-    cache_key_add(key, facts, sizeof facts);
-#endif
-}
-
 static void look(void) {
     is_found = find_compiler() && read_time_limit();
     if (!is_found)
@@ -101,7 +80,7 @@ static void look(void) {
     compiler.key = cache_key("native");
     cache_key_add_installed(&compiler.key, compiler.path);
     cache_key_add_text(&compiler.key, strrchr(compiler.path, '/'));
-    add_processor(&compiler.key);
+    cache_key_add_processor(&compiler.key);
 }
 
 const HostCompiler *host_compiler(Error *error) {

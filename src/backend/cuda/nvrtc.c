@@ -137,7 +137,8 @@ bool compiler_find(Compiler *compiler, int capability, int driver_version, Error
         capability / 10, capability % 10, driver_release);
 }
 
-/* Gives `prefix` and its zero, if it is not NULL, then what NVRTC has; or nothing without memory. */
+/* Gives `prefix` and its zero, if it is not NULL, then what NVRTC has; or nothing without memory.
+ */
 static Binary fetch(void *program, const char *prefix, int (*get_size)(void *, size_t *),
                     int (*get)(void *, char *)) {
     size_t start = prefix ? strlen(prefix) + 1 : 0, size;
@@ -150,7 +151,9 @@ static Binary fetch(void *program, const char *prefix, int (*get_size)(void *, s
 
 static bool fail(const Nvrtc *nvrtc, void *program, int result, Error *error) {
     char *log =
-        program ? fetch(program, NULL, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog).bytes : NULL;
+        program
+            ? fetch(program, NULL, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog).bytes
+            : NULL;
     bool is_refusal = result == NVRTC_COMPILATION || result == NVRTC_BAD_NAME_EXPRESSION;
     ErrorKind kind = is_refusal                      ? ERROR_SOURCE
                      : result == NVRTC_OUT_OF_MEMORY ? ERROR_MEMORY

@@ -75,8 +75,10 @@ struct Driver {
     /* Building fails with ERROR_SOURCE when the compiler refuses the text. Given an empty `binary`,
      * it fills that if it can, for the caller to free. Once either call has set function->module,
      * the function must be unloaded even after a failure. */
-    bool (*build)(Stream *stream, const Build *build, Function *function, Binary *binary, Error *error);
-    bool (*load)(Stream *stream, const Build *build, Binary binary, Function *function, Error *error);
+    bool (*build)(Stream *stream, const Build *build, Function *function, Binary *binary,
+                  Error *error);
+    bool (*load)(Stream *stream, const Build *build, Binary binary, Function *function,
+                 Error *error);
     void (*unload)(Stream *stream, Function *function);
     bool (*run)(Stream *stream, Function *function, const Dispatch *dispatch, Error *error);
 };

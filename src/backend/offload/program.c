@@ -143,7 +143,8 @@ static Variant *choose_variant(Program *program, const Launch *launch, Error *er
     uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
     Variant *variant = preferred_variant(program, launch, error);
     if (variant && threads > variant->function.max_threads && !device->limits_each_kernel)
-        variant = get_variant(program, launch, printed_kind(device, launch) | EMIT_ANY_BLOCK, error);
+        variant =
+            get_variant(program, launch, printed_kind(device, launch) | EMIT_ANY_BLOCK, error);
     if (!variant || threads <= variant->function.max_threads)
         return variant;
     error_set(error, ERROR_USAGE,

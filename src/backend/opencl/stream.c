@@ -179,8 +179,9 @@ static void fetch_binary(cl_program program, Binary *binary) {
     size_t size = 0;
     opencl_api.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
     binary->bytes = size ? malloc(size) : NULL;
-    if (binary->bytes && opencl_api.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary->bytes,
-                                                     &binary->bytes, NULL) == CL_SUCCESS)
+    if (binary->bytes &&
+        opencl_api.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary->bytes,
+                                    &binary->bytes, NULL) == CL_SUCCESS)
         binary->size = size;
 }
 

@@ -41,8 +41,10 @@ return function(devices, missing, settings, default, remarks)
   if settings.native == "never" then
     remarks.cpu = 'interpreter only: native is "never"'
   end
-  local lines = { type(default) == "string" and "No default device: " .. default or
-  "Devices (* is the default):" }
+  local lines = { "Devices (* is the default):" }
+  if type(default) == "string" then
+    lines[1] = "No default device: " .. default
+  end
   for _, device in ipairs(devices) do
     lines[#lines + 1] = ROW:format(device == default and "*" or " ", device.id, device.name)
     for _, fact in ipairs(facts_about(device, remarks[device.backend])) do
@@ -52,12 +54,13 @@ return function(devices, missing, settings, default, remarks)
   for _, kind in ipairs(missing) do
     lines[#lines + 1] = ROW:format(" ", kind.backend, "not available: " .. kind.reason)
   end
-  lines[#lines + 1] = ("Settings: threads = %d, schedule = %s, native = %s, memory_limit = %s"):format(
-    settings.threads,
-    settings.schedule,
-    settings.native,
-    settings.memory_limit == math.huge and "off" or settings.memory_limit
-  )
+  lines[#lines + 1] = ("Settings: threads = %d, schedule = %s, native = %s, memory_limit = %s")
+    :format(
+      settings.threads,
+      settings.schedule,
+      settings.native,
+      settings.memory_limit == math.huge and "off" or settings.memory_limit
+    )
   lines[#lines + 1] = ("Cache: %s%s"):format(
     settings.cache or "off",
     remarks.cache and " (cannot be written: " .. remarks.cache .. ")" or ""

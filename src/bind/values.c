@@ -1,6 +1,8 @@
 #include "bind/values.h"
 
-enum { LONGEST_QUOTE = 40, LONGEST_NAME = 32 };
+#include "base/nearest.h"
+
+enum { LONGEST_QUOTE = 40 };
 
 const char *describe_value(lua_State *L, int index) {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -55,42 +57,15 @@ const char *check_text(lua_State *L, int index, const char *what) {
     return text;
 }
 
-/* How many characters must be added, dropped or changed. `name` is one of ours, and short. */
-static size_t edit_distance(const char *word, const char *name) {
-    size_t row[LONGEST_NAME + 1], length = strnlen(name, LONGEST_NAME);
-    for (size_t j = 0; j <= length; j++)
-        row[j] = j;
-    for (size_t i = 0; word[i] && i < LONGEST_QUOTE; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= length; j++) {
-            size_t changed = diagonal + (word[i] != name[j - 1]);
-            size_t shifted = (row[j] < row[j - 1] ? row[j] : row[j - 1]) + 1;
-            diagonal = row[j];
-            row[j] = changed < shifted ? changed : shifted;
-        }
-    }
-    return row[length];
-}
-
-static const char *nearest_name(const char *word, const char *const *names) {
-    const char *nearest = NULL;
-    size_t least = strlen(word) / 2 + 1;
-    for (; *names; names++) {
-        size_t distance = edit_distance(word, *names);
-        if (distance < least) {
-            least = distance;
-            nearest = *names;
-        }
-    }
-    return nearest;
-}
-
 static _Noreturn void raise_unknown(lua_State *L, int index, const char *what,
                                     const char *const *names) {
     bool is_string = lua_type(L, index) == LUA_TSTRING;
     const char *word = is_string ? lua_tostring(L, index) : describe_value(L, index);
-    const char *nearest = is_string ? nearest_name(word, names) : NULL;
-    const char *hint = nearest ? lua_pushfstring(L, " (did you mean '%s'?)", nearest) : "";
+    Nearest nearest = nearest_start(word, strlen(word) / 2);
+    for (const char *const *name = names; is_string && *name; name++)
+        nearest_consider(&nearest, *name, strlen(*name));
+    const char *hint =
+        *nearest.name ? lua_pushfstring(L, " (did you mean '%s'?)", nearest.name) : "";
     luaL_Buffer choices;
     luaL_buffinit(L, &choices);
     for (const char *const *name = names; *name; name++) {

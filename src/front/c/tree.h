@@ -140,6 +140,7 @@ struct Function {
     const Token *name;
     const Type *type;
     bool is_kernel, is_builtin, is_constexpr;
+    bool is_device_code; /* unlike a constexpr function that only the host may ever call */
     uint32_t required_block[3];
     Function *next_overload;
 

@@ -59,7 +59,8 @@ const PreludeRow prelude_cuda[] = {
     {NOT_GENERIC, "ulong __brevll(ulong x) { return (ulong)__brev(x) << 32 | __brev(x >> 32); }"},
     {NOT_GENERIC, "uint __byte_perm(uint x, uint y, uint picks) {"
                   "  ulong all = (ulong)y << 32 | x;"
-                  "  return (uchar)(all >> (picks & 7) * 8) | (uchar)(all >> (picks >> 4 & 7) * 8) << 8"
+                  "  return (uchar)(all >> (picks & 7) * 8)"
+                  "       | (uchar)(all >> (picks >> 4 & 7) * 8) << 8"
                   "       | (uchar)(all >> (picks >> 8 & 7) * 8) << 16"
                   "       | (uchar)(all >> (picks >> 12 & 7) * 8) << 24; }"},
     {NOT_GENERIC, "uint __funnelshift_lc(uint low, uint high, uint n) {"

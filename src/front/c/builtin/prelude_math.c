@@ -12,7 +12,8 @@ const PreludeRow prelude_math[] = {
     {FLOATS, "bool isnan(T x) { return x != x; }"},
     {FLOATS, "bool isinf(T x) { return fabs(x) == INFINITY; }"},
     {FLOATS, "bool isfinite(T x) { return fabs(x) < INFINITY; }"},
-    {FLOATS, "bool isnormal(T x) { return (fabs(x) >= two_to(x, 1 - BIAS)) & (fabs(x) < INFINITY); }"},
+    {FLOATS, "bool isnormal(T x) {"
+             "  return (fabs(x) >= two_to(x, 1 - BIAS)) & (fabs(x) < INFINITY); }"},
     {FLOATS, "bool signbit(T x) { return __bit_cast(S, x) < 0; }"},
     {FLOATS, "bool isgreater(T x, T y) { return x > y; }"},
     {FLOATS, "bool isgreaterequal(T x, T y) { return x >= y; }"},
@@ -57,7 +58,8 @@ const PreludeRow prelude_math[] = {
     {FLOATS, "void sincos(T x, T *sine, T *cosine) { *sine = sin(x); *cosine = cos(x); }"},
     {FLOATS, "void sincospi(T x, T *sine, T *cosine) { *sine = sinpi(x); *cosine = cospi(x); }"},
     {FLOATS, "T sinpi(T x) {"
-             "  T turn = x - 2 * rint(x / 2), near = fabs(turn) > 0.5f ? 1 - fabs(turn) : fabs(turn);"
+             "  T turn = x - 2 * rint(x / 2);"
+             "  T near = fabs(turn) > 0.5f ? 1 - fabs(turn) : fabs(turn);"
              "  return copysign(sin(" PI " * near), near == 0 ? x : turn); }"},
     {FLOATS, "T cospi(T x) {"
              "  T turn = fabs(x - 2 * rint(x / 2));"
@@ -72,14 +74,17 @@ const PreludeRow prelude_math[] = {
 
     /* In the left tail, the error of dividing by the root of 2 is put back by the derivative. */
     {FLOATS, "T normcdf(T x) {"
-             "  T half = " ROOT_TWO " / 2, rest = BITS == 32 ? 1.2101617e-8f : (T)-4.8336466567264565e-17;"
-             "  T z = -x * half, lost = fma(-x, half, -z) - x * rest;"
+             "  T factor = " ROOT_TWO " / 2;"
+             "  T rest = BITS == 32 ? 1.2101617e-8f : (T)-4.8336466567264565e-17;"
+             "  T z = -x * factor, lost = fma(-x, factor, -z) - x * rest;"
              "  return erfc(z) / 2 * (z > 1 && z < 30 ? 1 - 2 * z * lost : 1); }"},
     {FLOATS, "T normcdfinv(T p) { return -" ROOT_TWO " * erfcinv(2 * p); }"},
     {FLOATS, "T erfinv(T y) {"
-             "  return fabs(y) <= 0.5f ? erfinv_middle(y) : copysign(erfcinv_tail(1 - fabs(y)), y); }"},
+             "  return fabs(y) <= 0.5f ? erfinv_middle(y)"
+             "                         : copysign(erfcinv_tail(1 - fabs(y)), y); }"},
     {FLOATS, "T erfcinv(T y) {"
-             "  T size = fabs(1 - y) < 0.5f ? erfinv_middle(1 - y) : erfcinv_tail(y < 1 ? y : 2 - y);"
+             "  T size = fabs(1 - y) < 0.5f ? erfinv_middle(1 - y)"
+             "                              : erfcinv_tail(y < 1 ? y : 2 - y);"
              "  return copysign(size, 1 - y); }"},
     /* Where erfc would underflow, its continued fraction takes over. */
     {FLOATS, "T erfcx(T x) {"
@@ -143,7 +148,8 @@ const PreludeRow prelude_private[] = {
              "  return y == 0 ? y : x; }"},
     {FLOATS, "T erfcinv_tail(T y) {"
              "  T t = sqrt(1.3862944f - 2 * log(y));"
-             "  T x = (t - (2.30753f + 0.27061f * t) / (1 + t * (0.99229f + 0.04481f * t))) / " ROOT_TWO ";"
+             "  T x = (t - (2.30753f + 0.27061f * t) / (1 + t * (0.99229f + 0.04481f * t)))"
+             "        / " ROOT_TWO ";"
              "  for (int i = 0; i < BITS / 32 + 1; i++) {"
              "    T miss = erfc(x) - y;"
              "    if (miss != 0) x += miss / (" TWO_OVER_ROOT_PI " * exp(-x * x) - x * miss); }"
@@ -164,7 +170,9 @@ const PreludeRow prelude_private[] = {
     /* Conversions to a float R. */
     {NUMBERS, "R to_float_rte(T x) { return x; }"},
     {NUMBERS, "R to_float_rtp(T x) { R r = x; return (T)r < x ? nextafter(r, INFINITY) : r; }"},
-    {NUMBERS, "R to_float_rtn(T x) { R r = x; return " ROUNDED_UP " ? nextafter(r, -INFINITY) : r; }"},
+    {NUMBERS, "R to_float_rtn(T x) {"
+              "  R r = x;"
+              "  return " ROUNDED_UP " ? nextafter(r, -INFINITY) : r; }"},
     {NUMBERS, "R to_float_rtz(T x) {"
               "  R r = x;"
               "  return (x < 0 ? (T)r < x : " ROUNDED_UP ") ? nextafter(r, 0) : r; }"},

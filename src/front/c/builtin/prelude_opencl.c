@@ -14,11 +14,13 @@ const PreludeRow prelude_opencl[] = {
     {NOT_GENERIC, "size_t get_group_id(uint d) " ALONG("blockIdx", "0")},
     {NOT_GENERIC, "size_t get_local_size(uint d) " ALONG("blockDim", "1")},
     {NOT_GENERIC, "size_t get_num_groups(uint d) " ALONG("gridDim", "1")},
-    {NOT_GENERIC, "size_t get_global_size(uint d) { return get_num_groups(d) * get_local_size(d); }"},
+    {NOT_GENERIC, "size_t get_global_size(uint d) {"
+                  "  return get_num_groups(d) * get_local_size(d); }"},
     {NOT_GENERIC, "size_t get_global_offset(uint d) { return 0; }"},
     {NOT_GENERIC, "uint get_work_dim() { return __rank; }"},
     {NOT_GENERIC, "size_t get_local_linear_id() {"
-                  "  return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }"},
+                  "  return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x"
+                  "         + threadIdx.x; }"},
     {NOT_GENERIC, "size_t get_global_linear_id() {"
                   "  return (get_global_id(2) * get_global_size(1) + get_global_id(1))"
                   "         * get_global_size(0) + get_global_id(0); }"},
@@ -45,7 +47,8 @@ const PreludeRow prelude_opencl[] = {
     {WORDS, "T atomic_and(T *p, T value) { return __atomic_and(p, value); }"},
     {WORDS, "T atomic_or(T *p, T value) { return __atomic_or(p, value); }"},
     {WORDS, "T atomic_xor(T *p, T value) { return __atomic_xor(p, value); }"},
-    {WORDS, "T atomic_cmpxchg(T *p, T expected, T value) { return __atomic_cas(p, expected, value); }"},
+    {WORDS, "T atomic_cmpxchg(T *p, T expected, T value) {"
+            "  return __atomic_cas(p, expected, value); }"},
     {WORDS | FLOATS, "T atomic_load(const T *p) { return *(const volatile T *)p; }"},
     {WORDS | FLOATS, "void atomic_store(T *p, T value) { __atomic_exchange(p, value); }"},
     {WORDS | FLOATS, "bool atomic_compare_exchange_strong(T *p, T *expected, T value) {"
@@ -78,8 +81,10 @@ const PreludeRow prelude_opencl[] = {
     {FLOATS, "T lgamma_r(T x, int *sign) {"
              "  *sign = x <= 0 && x == floor(x) ? 0 : x < 0 && fmod(floor(x), 2) != 0 ? -1 : 1;"
              "  return lgamma(x); }"},
-    {FLOATS, "T maxmag(T x, T y) { return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y); }"},
-    {FLOATS, "T minmag(T x, T y) { return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y); }"},
+    {FLOATS, "T maxmag(T x, T y) {"
+             "  return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y); }"},
+    {FLOATS, "T minmag(T x, T y) {"
+             "  return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y); }"},
     {FLOATS, "int ilogb(T x) { return exponent_or(x, 2147483647); }"},
     {INTS, "float nan(T code) { return NAN; }"},
     {LONGS, "double nan(T code) { return NAN; }"},
@@ -114,7 +119,8 @@ const PreludeRow prelude_opencl[] = {
     {INTEGERS, "T mad_sat(T x, T y, T z) {"
                "  U low = x * y + z;"
                "  T high = mul_hi(x, y) + (low < (U)z) - (z < 0);"
-               "  return high == ((T)low < 0 ? (T)-1 : (T)0) ? (T)low : high < 0 ? LOWEST : HIGHEST; }"},
+               "  return high == ((T)low < 0 ? (T)-1 : (T)0) ? (T)low"
+               "       : high < 0 ? LOWEST : HIGHEST; }"},
     {INTS, "T mul24(T x, T y) { return x * y; }"},
     {INTS, "T mad24(T x, T y, T z) { return x * y + z; }"},
     {1 << DTYPE_I8, "short upsample(T high, U low) { return high << 8 | low; }"},

@@ -49,7 +49,7 @@ Value lower_arithmetic(Lowering *lowering, const Expr *expr) {
         LIST_PUSH(lowering->arena, &chain, expr);
         expr = expr->operands[expr->first];
     }
-    lowering->output->steps += chain.count;
+    lowering->steps += chain.count;
     Value value = lower_value(lowering, expr);
     while (chain.count > 0)
         value = finish(lowering, chain.items[--chain.count], value);

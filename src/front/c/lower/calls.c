@@ -22,7 +22,7 @@ Value lower_body(Lowering *lowering, Function *function) {
     IrBuilder *builder = &lowering->builder;
     const Type *result_type = function->type->element;
     const Statement *last = only_return(function);
-    bool has_labels = function->labels.count > 0;
+    bool has_labels = function->labels.count > 0, is_entry = function == lowering->entry;
     Frame frame = {.function = function}, *caller = lowering->frame;
     Value result = NULL;
 
@@ -31,9 +31,9 @@ Value lower_body(Lowering *lowering, Function *function) {
     if (last && !has_labels && !type_is_aggregate(result_type)) {
         result = lower_straight_body(lowering, function, last);
     } else {
-        bool needs_block = has_labels || (!function->is_kernel && function->return_count > 0);
+        bool needs_block = has_labels || (!is_entry && function->return_count > 0);
         IrInstr *block = needs_block ? ir_begin_block(builder) : NULL;
-        frame.exit = function->is_kernel ? NULL : block;
+        frame.exit = is_entry ? NULL : block;
         frame.result = carrier_create(lowering, result_type);
         LIST_EACH (label, &function->labels)
             (*label)->instr = ir_label_create(builder);

@@ -123,14 +123,13 @@ static void receive_parameter(Lowering *lowering, Variable *variable) {
 }
 
 IrKernel *lower_kernel(Output *output, Function *function) {
-    Lowering lowering = {.output = output, .arena = output->scratch};
+    Lowering lowering = {.output = output, .arena = output->scratch, .entry = function};
     IrKernel *kernel = ir_kernel_create(
         output->lasting, keep(&lowering, function->name->spelling->text), function->name->place);
     kernel->signature.dynamic_shared = -1;
     memcpy(kernel->signature.required_block, function->required_block,
            sizeof function->required_block);
     lowering.builder = ir_builder_at_end(kernel, &kernel->body);
-    output->steps = 0;
     for (uint64_t i = 0; i < function->type->count; i++)
         receive_parameter(&lowering, function->parameters[i]);
     lower_body(&lowering, function);

@@ -9,7 +9,7 @@ void lower_enter(Lowering *lowering, SourcePlace place) {
                     "this is nested too deeply: the limit is %d expressions, statements and "
                     "calls inside one another",
                     MAX_DEPTH);
-    if (++lowering->output->steps > MAX_STEPS)
+    if (++lowering->steps > MAX_STEPS)
         source_fail(lowering->arena, place,
                     "the kernel is too large: with its calls inlined, it passes the limit of %d "
                     "expressions and statements",

@@ -9,7 +9,6 @@ typedef struct {
     Arena *scratch, *lasting;
     IrModule *module;
     IrKernel *folder; /* a kernel in `scratch` that serves only to fold constants */
-    size_t steps;     /* taken since the last kernel was begun */
 } Output;
 
 /* Not yet optimized. */

@@ -40,12 +40,14 @@ typedef struct {
     Output *output;
     Arena *arena; /* the scratch one */
     IrBuilder builder;
+    const Function *entry; /* the kernel itself, which in OpenCL may call others */
     Frame *frame;
     Update *update;
     const Expr *discarded; /* the expression statement at hand */
     IrObject *dynamic_shared;
     bool in_builtin; /* whose instructions are blamed on the call */
     unsigned depth;
+    size_t steps;
 } Lowering;
 
 /* lower.c */

@@ -97,6 +97,7 @@ Function *declare_function(Parser *parser, const Specifiers *specifiers,
 
     Function *function = find_or_add(parser, declarator, flags & SPECIFIER_KERNEL);
     function->is_kernel |= (flags & SPECIFIER_KERNEL) != 0;
+    function->is_device_code |= !is_cuda(parser) || flags & SPECIFIERS_ON_DEVICE;
     function->is_constexpr |= (flags & SPECIFIER_CONSTEXPR) != 0;
     if (declarator->attributes.required_block[0])
         memcpy(function->required_block, declarator->attributes.required_block,

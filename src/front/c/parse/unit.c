@@ -160,6 +160,6 @@ static void parse_top_level(Parser *parser) {
 void parse_unit(Parser *parser) {
     parse_top_level(parser);
     for (size_t i = 0; i < parser->definitions.count; i++)
-        if (!parser->definitions.items[i]->is_constexpr)
+        if (parser->definitions.items[i]->is_device_code)
             parse_body(parser, parser->definitions.items[i]);
 }

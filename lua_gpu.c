@@ -1,13 +1,15 @@
 /* lua_gpu.c: assembles the module `gpu`. */
 #include "bind/arrays.h"
+#include "bind/builtins.h"
 #include "bind/devices.h"
+#include "bind/functions.h"
 #include "bind/kernels.h"
 #include "bind/make.h"
 #include "bind/modules.h"
 
 #define VERSION "0.1.0"
 
-enum { MODULE_FIELDS = 32 };
+enum { MODULE_FIELDS = 64 };
 
 /* Its address is the module's key in the registry. */
 static const char registry_key;
@@ -24,6 +26,8 @@ __attribute__((visibility("default"))) int luaopen_gpu(lua_State *L) {
     arrays_open(L);
     make_open(L);
     kernels_open(L);
+    functions_open(L);
+    builtins_open(L);
     modules_open(L);
     lua_pop(L, 1);
     lua_pushliteral(L, VERSION);

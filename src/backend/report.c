@@ -1,6 +1,7 @@
 #include "backend/report.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -8,7 +9,7 @@ static const char *object_name(const IrObject *object) {
     return object && object->name ? object->name : "(unnamed)";
 }
 
-static void describe_access(const Fault *fault, Error *error) {
+static void describe_access(const IrKernel *kernel, const Fault *fault, Error *error) {
     const IrAccess *access = &fault->site->access;
     const IrObject *object = access->object;
     uint64_t element_size = object->element_size ? object->element_size : 1;
@@ -16,13 +17,25 @@ static void describe_access(const Fault *fault, Error *error) {
 
     __int128 byte = ((__int128)fault->index * access->scale + access->displacement) *
                     dtype_info[access->dtype].size;
-    int64_t index = (int64_t)(byte / element_size - (byte % element_size < 0));
+    int64_t index = (int64_t)(byte / element_size - (byte % element_size < 0) + kernel->is_lua);
     const char *verb = fault->site->op == IR_LOAD    ? "read"
                        : fault->site->op == IR_STORE ? "write"
                                                      : "atomic write";
     error_set(error, ERROR_FAULT,
               "out of bounds %s at index %" PRId64 " of '%.200s', which has %" PRIu64 " element%s",
               verb, index, object_name(object), length, length == 1 ? "" : "s");
+}
+
+static void describe_subscript(const Fault *fault, Error *error) {
+    const IrCheck *check = &fault->site->check;
+    uint64_t index = fault->site->args[1]->type == IR_I32 ? (uint64_t)(int32_t)fault->index
+                                                          : (uint64_t)fault->index;
+    error_set(error, ERROR_FAULT,
+              "out of bounds access at index %" PRId64 " of '%.200s', which has %" PRIu64
+              " element%s",
+              (int64_t)(index + 1), check->text, fault->size, fault->size == 1 ? "" : "s");
+    if (check->axis)
+        error_set(error, ERROR_FAULT, "%s along axis %d", error->message, check->axis);
 }
 
 static void describe_check(const IrCheck *check, Error *error) {
@@ -33,6 +46,7 @@ static void describe_check(const IrCheck *check, Error *error) {
         [IR_FAULT_DIVISION] = "integer division by zero",
         [IR_FAULT_ASSERT] = "assertion failed",
         [IR_FAULT_BARRIER] = "a barrier was reached by only some of the block's threads",
+        [IR_FAULT_LUA] = "error",
     };
     error_set(error, ERROR_FAULT, "%s", words[check->kind]);
     if (check->object)
@@ -44,11 +58,17 @@ static void describe_check(const IrCheck *check, Error *error) {
 bool report_fault(const IrKernel *kernel, const Fault *fault, Error *error) {
     const IrInstr *site = fault->site;
     if (ir_op_has(site->op, IR_ACCESS))
-        describe_access(fault, error);
+        describe_access(kernel, fault, error);
+    else if (site->op == IR_CHECK && site->check.kind == IR_FAULT_SUBSCRIPT)
+        describe_subscript(fault, error);
     else
         describe_check(site->op == IR_CHECK ? &site->check : &(IrCheck){.kind = IR_FAULT_BARRIER},
                        error);
-    const uint32_t *thread = fault->thread, *block = fault->block;
+    uint32_t thread[3], block[3];
+    for (int axis = 0; axis < 3; axis++) {
+        thread[axis] = fault->thread[axis] + kernel->is_lua;
+        block[axis] = fault->block[axis] + kernel->is_lua;
+    }
     error_set(error, ERROR_FAULT,
               "%s, in kernel '%.200s', thread (%u, %u, %u) of block (%u, %u, %u)", error->message,
               kernel->name, thread[0], thread[1], thread[2], block[0], block[1], block[2]);
@@ -116,8 +136,36 @@ static void add_value(Printer *printer, const char *flags, size_t shorts, char l
         text_format(text, format, as_double(type, value));
 }
 
-static void write_output(void *context) {
-    Printer *printer = context;
+static void add_lua_value(Text *text, IrType type, IrScalar value, bool is_integer) {
+    if (type == IR_BOOL) {
+        text_add(text, value.u32 ? "true" : "false");
+    } else if (!ir_type_is_float(type) || (is_integer && fabs(as_double(type, value)) < 0x1p63)) {
+        text_format(text, "%lld", as_integer(type, value, 0, true));
+    } else {
+        const char *digits = arena_format(text->arena, "%.14g", as_double(type, value));
+        text_format(text, "%s%s", digits, digits[strspn(digits, "-0123456789")] ? "" : ".0");
+    }
+}
+
+static void compose_lua_output(Printer *printer) {
+    bool is_nil = false;
+    uint32_t argument = 0;
+    for (const char *next = printer->print->print.format; *next; next++) {
+        if (*next != '%' || *++next == '%') {
+            text_add_chars(&printer->text, next, 1);
+            continue;
+        }
+        IrScalar value = printer->values[argument];
+        IrType type = printer->print->args[argument++]->type;
+        if (is_nil)
+            text_add(&printer->text, "nil");
+        else if (*next != '?')
+            add_lua_value(&printer->text, type, value, *next == 'I');
+        is_nil = *next == '?' && !value.u32;
+    }
+}
+
+static void compose_c_output(Printer *printer) {
     Text *text = &printer->text;
     uint32_t argument = 0;
     const char *rest = printer->print->print.format;
@@ -137,7 +185,12 @@ static void write_output(void *context) {
         }
     }
     text_add(text, rest);
-    fwrite(text_string(text), 1, text->length, stdout);
+}
+
+static void write_output(void *context) {
+    Printer *printer = context;
+    (printer->kernel->is_lua ? compose_lua_output : compose_c_output)(printer);
+    fwrite(text_string(&printer->text), 1, printer->text.length, stdout);
 }
 
 void report_print(const IrKernel *kernel, const IrInstr *print, const IrScalar *values) {

@@ -6,8 +6,8 @@
 
 typedef struct {
     const IrInstr *site; /* a CHECK, or the access that was out of bounds */
-    int64_t index;       /* an access's index operand, extended to 64 bits */
-    uint64_t size;       /* the bytes in the access's object */
+    int64_t index; /* an access's index operand, extended to 64 bits; or a CHECK's second arg */
+    uint64_t size; /* the bytes in the access's object, or a CHECK's third arg */
     uint32_t thread[3], block[3];
 } Fault;
 

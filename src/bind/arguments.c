@@ -205,10 +205,7 @@ static bool find_shared_size(const Arguments *arguments, uint64_t *size, Error *
 bool arguments_imply_shape(const Arguments *arguments, LaunchConfig *config, Error *error) {
     uint64_t size = 0;
     if (!find_shared_size(arguments, &size, error))
-        return error_set(error, ERROR_USAGE,
-                         "cannot tell how many threads kernel '%s' needs, since %s: give a shape, "
-                         "as in kernel:launch({ shape = ... }, ...)",
-                         arguments->kernel->ir->name, error->message);
+        return config_ask_for_shape(arguments->kernel->ir->name, error);
     config->threads = (Extent){1, {size, 1, 1}};
     return true;
 }

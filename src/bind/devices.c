@@ -9,7 +9,7 @@ void push_device(lua_State *L, Device *device) {
     state_push_cache(L);
     if (lua_rawgetp(L, -1, device) == LUA_TNIL) {
         lua_pop(L, 1);
-        *(Device **)object_push_new(L, CLASS_DEVICE, sizeof(Device *), false) = device;
+        *(Device **)object_push_new(L, CLASS_DEVICE, sizeof(Device *), 0) = device;
         lua_pushvalue(L, -1);
         lua_rawsetp(L, -3, device);
     }

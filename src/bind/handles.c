@@ -4,7 +4,7 @@
 #include "runtime/copy.h"
 
 Array *push_empty_handle(lua_State *L) {
-    Array *array = object_push_new(L, CLASS_ARRAY, sizeof *array, false);
+    Array *array = object_push_new(L, CLASS_ARRAY, sizeof *array, 0);
     *array = (Array){0};
     return array;
 }

@@ -11,17 +11,23 @@ typedef struct {
     Kernel *kernel;
 } KernelHandle;
 
+ModuleOwner *push_module_owner(lua_State *L) {
+    ModuleOwner *owner = object_push_new(L, CLASS_MODULE, sizeof *owner, 1);
+    *owner = (ModuleOwner){0};
+    collect_if_due(L, 0);
+    return owner;
+}
+
 void push_kernel(lua_State *L, int owner, Kernel *kernel) {
-    KernelHandle *handle = object_push_new(L, CLASS_KERNEL, sizeof *handle, true);
+    KernelHandle *handle = object_push_new(L, CLASS_KERNEL, sizeof *handle, 1);
     *handle = (KernelHandle){lua_touserdata(L, owner), kernel};
     lua_pushvalue(L, owner);
     lua_setiuservalue(L, -2, 1);
 }
 
 Module *owned_module(lua_State *L, ModuleOwner *owner) {
-    if (!owner->module)
+    if (!use_module(owner))
         raise_format(L, "this kernel's module was freed");
-    owner->was_used = true;
     return owner->module;
 }
 
@@ -59,7 +65,7 @@ static void read_config_field(lua_State *L, int field, int value, void *context)
     }
 }
 
-static void read_config(lua_State *L, int index, LaunchConfig *config) {
+void read_config(lua_State *L, int index, LaunchConfig *config) {
     static const char *const names[] = {"shape", "grid", "block", "shared", NULL};
     static const char *const unsupported[] = {"stream", "timeout", NULL};
     static const FieldNames fields = {"config field", names, unsupported};
@@ -70,15 +76,11 @@ static void read_config(lua_State *L, int index, LaunchConfig *config) {
         raise_format(L, "a launch takes a shape or a grid, not both");
 }
 
-static bool says_how_many(const LaunchConfig *config) {
-    return config->threads.rank || config->grid.rank;
-}
-
 static int launch(lua_State *L, Kernel *kernel, LaunchConfig *config, int first) {
     Arguments arguments;
     arguments_read(L, first, lua_gettop(L) - first + 1, kernel, &arguments);
     Error error;
-    if (!says_how_many(config) && !arguments_imply_shape(&arguments, config, &error))
+    if (!config_says_how_many(config) && !arguments_imply_shape(&arguments, config, &error))
         raise_error(L, &error);
     Device *device = arguments.device ? arguments.device : default_device(L);
     ATTEMPT(
@@ -115,7 +117,7 @@ static int handle_compile(lua_State *L) {
         Arguments arguments;
         arguments_read(L, 2 + has_config, count - has_config, kernel, &arguments);
         device = arguments.device;
-        if (!says_how_many(&config))
+        if (!config_says_how_many(&config))
             arguments_imply_shape(&arguments, &config, &error);
     }
     device = device ? device : default_device(L);
@@ -124,15 +126,23 @@ static int handle_compile(lua_State *L) {
     return 1;
 }
 
-static int handle_source(lua_State *L) {
+SourceTarget check_target(lua_State *L, int index) {
     static const char *const targets[TARGET_COUNT + 1] = {
         [TARGET_CUDA] = "cuda", [TARGET_OPENCL] = "opencl", [TARGET_IR] = "ir"};
-    Kernel *kernel = check_self(L);
+    return check_name(L, index, "target", targets);
+}
+
+void push_source(lua_State *L, Kernel *kernel, SourceTarget target) {
     Error error;
-    const char *text = kernel_source(kernel, check_name(L, 2, "target", targets), &error);
+    const char *text = kernel_source(kernel, target, &error);
     if (!text)
         raise_error(L, &error);
     lua_pushstring(L, text);
+}
+
+static int handle_source(lua_State *L) {
+    Kernel *kernel = check_self(L);
+    push_source(L, kernel, check_target(L, 2));
     return 1;
 }
 

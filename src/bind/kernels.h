@@ -18,10 +18,24 @@ typedef struct {
     bool was_used;
 } ModuleOwner;
 
+/* It owns nothing yet, and has one user value. */
+ModuleOwner *push_module_owner(lua_State *L);
+
+/* NULL if the owner has been finalised, which only another finaliser can see. */
+static inline Module *use_module(ModuleOwner *owner) {
+    owner->was_used = true;
+    return owner->module;
+}
+
 /* `owner` is a stack index. */
 void push_kernel(lua_State *L, int owner, Kernel *kernel);
 
-/* Raises if the owner has been finalised, which only another finaliser can see. */
+/* As use_module, but raises in place of giving NULL. */
 Module *owned_module(lua_State *L, ModuleOwner *owner);
+
+/* What kernels of any language share. `config` starts zeroed. */
+void read_config(lua_State *L, int index, LaunchConfig *config);
+SourceTarget check_target(lua_State *L, int index);
+void push_source(lua_State *L, Kernel *kernel, SourceTarget target);
 
 #endif

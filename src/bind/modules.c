@@ -1,13 +1,15 @@
 #include "bind/modules.h"
 
+#include "bind/closures.h"
 #include "bind/devices.h"
+#include "bind/functions.h"
 #include "bind/handles.h"
 #include "bind/kernels.h"
 
-enum { NAME, LANGUAGE, DEFINES, INCLUDE, CHECK, FAST_MATH };
+enum { NAME, LANGUAGE, DEFINES, INCLUDE, CHECK, FAST_MATH, FLOAT };
 static const char *const option_names[] = {"name",  "language",  "defines", "include",
-                                           "check", "fast_math", NULL};
-static const char *const unsupported_options[] = {"sanitize", "float", NULL};
+                                           "check", "fast_math", "float",   NULL};
+static const char *const unsupported_options[] = {"sanitize", NULL};
 
 typedef struct {
     SourceUnit unit;
@@ -54,8 +56,6 @@ static const char *push_define_text(lua_State *L, int index, const char *name, R
 static void read_defines(lua_State *L, int table, Request *request) {
     if (lua_isnil(L, table))
         return;
-    if (!lua_istable(L, table))
-        raise_expected(L, table, "defines", "a table such as { TILE = 32 }");
     lua_newtable(L);
     int keeper = lua_gettop(L);
     for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) {
@@ -96,10 +96,6 @@ static void read_include(lua_State *L, int index, SourceUnit *unit) {
     unit->include_folders.count = (size_t)count;
 }
 
-static _Noreturn void raise_lua_kernel(lua_State *L) {
-    raise_format(L, "kernels written in Lua are not supported: give CUDA C or OpenCL C source");
-}
-
 /* Reads the options at index 2, and leaves on the stack all that `request` points to. */
 static void read_options(lua_State *L, Request *request) {
     int fields = push_fields(L, 2, &(FieldNames){"option", option_names, unsupported_options});
@@ -110,13 +106,18 @@ static void read_options(lua_State *L, Request *request) {
     if (!lua_isnil(L, fields + LANGUAGE)) {
         options->language_given = true;
         options->language = check_name(L, fields + LANGUAGE, "language", language_names);
-        if (options->language == LANGUAGE_LUA)
-            raise_lua_kernel(L);
     }
     if (!lua_isnil(L, fields + NAME))
         check_text(L, fields + NAME, "name");
-    read_defines(L, fields + DEFINES, request);
-    read_include(L, fields + INCLUDE, &request->unit);
+    if (!lua_isnil(L, fields + DEFINES) && !lua_istable(L, fields + DEFINES))
+        raise_expected(L, fields + DEFINES, "defines", "a table such as { TILE = 32 }");
+}
+
+static bool asks_for_lua(const Request *request) {
+    const char *text = request->unit.file.text;
+    if (request->options.language_given)
+        return request->options.language == LANGUAGE_LUA;
+    return text && is_lua_source(text);
 }
 
 static Module *compile(lua_State *L, Request *request, Error *error) {
@@ -131,11 +132,14 @@ static Module *compile(lua_State *L, Request *request, Error *error) {
 
 /* Pushes the userdata that owns the module, and gives its index. */
 static int push_compiled(lua_State *L, Request *request) {
-    read_options(L, request);
-    ModuleOwner *owner = object_push_new(L, CLASS_MODULE, sizeof *owner, false);
-    *owner = (ModuleOwner){0};
+    if (asks_for_lua(request))
+        raise_format(L, "a module is CUDA C or OpenCL C: give a Lua kernel to gpu.kernel");
+    if (!lua_isnil(L, request->fields + FLOAT))
+        raise_format(L, "the option 'float' is for kernels written in Lua: C says its own types");
+    read_defines(L, request->fields + DEFINES, request);
+    read_include(L, request->fields + INCLUDE, &request->unit);
+    ModuleOwner *owner = push_module_owner(L);
     int index = lua_gettop(L);
-    collect_if_due(L, 0);
     Error error;
     ATTEMPT(L, &error, owner->module = compile(L, request, &error));
     return index;
@@ -227,6 +231,7 @@ static void set_module_function(lua_State *L, int owner, const char *name, lua_C
 
 /* A module is a plain table of kernels, so that `pairs` lists them. */
 static int push_module(lua_State *L, Request *request) {
+    read_options(L, request);
     int owner = push_compiled(L, request);
     Module *module = module_at(L, owner);
     if (!lua_isnil(L, request->fields + NAME))
@@ -246,8 +251,6 @@ static int push_module(lua_State *L, Request *request) {
 }
 
 static Request request_for_string(lua_State *L) {
-    if (lua_isfunction(L, 1))
-        raise_lua_kernel(L);
     if (lua_type(L, 1) != LUA_TSTRING)
         raise_expected(L, 1, "a kernel's source", "a string");
     Request request = {.unit.file.name = "<source>"};
@@ -255,8 +258,38 @@ static Request request_for_string(lua_State *L) {
     return request;
 }
 
+static int push_lua_kernel(lua_State *L, const Request *request) {
+    static const char *const float_names[] = {"f64", "f32", NULL};
+    int fields = request->fields;
+    const char *name = lua_tostring(L, fields + NAME);
+    LuaOptions options = {
+        .name = name ? name : "lua_kernel",
+        .checked = request->options.checked,
+        .fast_math = request->options.fast_math,
+        .single =
+            !lua_isnil(L, fields + FLOAT) && check_name(L, fields + FLOAT, "float", float_names),
+    };
+    if (lua_iscfunction(L, 1))
+        raise_format(L, "a kernel cannot be a C function: call it from a Lua function");
+    if (!lua_isfunction(L, 1)) {
+        push_function_from_source(L, 1, fields + DEFINES);
+        lua_replace(L, 1);
+    } else if (request->options.language_given && request->options.language != LANGUAGE_LUA) {
+        raise_format(L, "a function is a kernel in Lua, whatever the option 'language' says");
+    } else if (!lua_isnil(L, fields + DEFINES)) {
+        raise_format(L, "defines are for source in a string: a function reads its own upvalues");
+    }
+    push_function_kernel(L, 1, &options);
+    return 1;
+}
+
 static int gpu_kernel(lua_State *L) {
-    Request request = request_for_string(L);
+    if (!lua_isfunction(L, 1) && lua_type(L, 1) != LUA_TSTRING)
+        raise_expected(L, 1, "a kernel's source", "a string or a function");
+    Request request = lua_isfunction(L, 1) ? (Request){0} : request_for_string(L);
+    read_options(L, &request);
+    if (lua_isfunction(L, 1) || asks_for_lua(&request))
+        return push_lua_kernel(L, &request);
     int owner = push_compiled(L, &request);
     const char *name = lua_tostring(L, request.fields + NAME);
     push_kernel(L, owner, find_kernel(L, module_at(L, owner), name));

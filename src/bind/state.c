@@ -1,7 +1,7 @@
 #include "bind/state.h"
 
-/* The State's user values: each class's metatable, then the cache. */
-enum { CACHE_VALUE = CLASS_COUNT + 1 };
+/* The State's user values: each class's metatable, then these. */
+enum { CACHE_VALUE = CLASS_COUNT + 1, MODULE_VALUE };
 
 /* A collection takes time in proportion to Lua's heap, and so is paid for by that much memory. */
 enum { LEAST_BETWEEN_COLLECTIONS = 4 << 20, HEAPS_BETWEEN_COLLECTIONS = 4 };
@@ -28,13 +28,15 @@ static int state_close(lua_State *L) {
 }
 
 void state_push_new(lua_State *L) {
-    State *state = lua_newuserdatauv(L, sizeof *state, CACHE_VALUE);
+    State *state = lua_newuserdatauv(L, sizeof *state, MODULE_VALUE);
     *state = (State){0};
     Error error;
     if (!runtime_init(&state->runtime, &error))
         raise_error(L, &error);
     lua_newtable(L);
     lua_setiuservalue(L, -2, CACHE_VALUE);
+    lua_pushvalue(L, -2);
+    lua_setiuservalue(L, -2, MODULE_VALUE);
 
     lua_createtable(L, 0, 1);
     lua_pushvalue(L, -2);
@@ -48,6 +50,10 @@ void state_push_new(lua_State *L) {
 
 void state_push_cache(lua_State *L) {
     lua_getiuservalue(L, lua_upvalueindex(1), CACHE_VALUE);
+}
+
+void state_push_module(lua_State *L) {
+    lua_getiuservalue(L, lua_upvalueindex(1), MODULE_VALUE);
 }
 
 void state_add_functions(lua_State *L, const luaL_Reg *functions) {
@@ -106,8 +112,8 @@ static void push_metatable(lua_State *L, Class class) {
     lua_getiuservalue(L, lua_upvalueindex(1), (int)class + 1);
 }
 
-void *object_push_new(lua_State *L, Class class, size_t size, bool has_user_value) {
-    void *object = lua_newuserdatauv(L, size, has_user_value);
+void *object_push_new(lua_State *L, Class class, size_t size, int user_values) {
+    void *object = lua_newuserdatauv(L, size, user_values);
     push_metatable(L, class);
     lua_setmetatable(L, -2);
     return object;

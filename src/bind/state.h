@@ -13,7 +13,14 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-typedef enum { CLASS_ARRAY, CLASS_DEVICE, CLASS_KERNEL, CLASS_MODULE, CLASS_COUNT } Class;
+typedef enum {
+    CLASS_ARRAY,
+    CLASS_DEVICE,
+    CLASS_KERNEL,
+    CLASS_FUNCTION,
+    CLASS_MODULE,
+    CLASS_COUNT
+} Class;
 
 /* A userdata that lasts until lua_close, where it is finalised after all that was made from it. */
 typedef struct {
@@ -40,13 +47,17 @@ static inline Runtime *state_runtime(lua_State *L) {
 /* Pushes a table in which anything may be kept for the life of the state. */
 void state_push_cache(lua_State *L);
 
+/* Pushes the table that `require` gave. */
+void state_push_module(lua_State *L);
+
 typedef struct {
     const char *name;
     /* Any may be NULL. A property is called with the object, and gives the field's value. */
     const luaL_Reg *metamethods, *methods, *properties;
 } ClassDefinition;
 
-/* For luaopen_gpu. The last two expect the module's table and then the State atop the stack. */
+/* For luaopen_gpu, with the module's table atop the stack. The last two expect the State above it.
+ */
 void state_push_new(lua_State *L);
 void state_add_functions(lua_State *L, const luaL_Reg *functions);
 void state_add_class(lua_State *L, Class class, const ClassDefinition *definition);
@@ -54,8 +65,8 @@ void state_add_class(lua_State *L, Class class, const ClassDefinition *definitio
 /* The __index of a class that has none of its own. One that has may end by calling it. */
 int object_index(lua_State *L);
 
-/* The caller initialises it before anything else can raise. It has one user value if asked. */
-void *object_push_new(lua_State *L, Class class, size_t size, bool has_user_value);
+/* The caller initialises it before anything else can raise. */
+void *object_push_new(lua_State *L, Class class, size_t size, int user_values);
 
 /* NULL if the value is not of the class. */
 static inline void *object_test(lua_State *L, const State *state, int index, Class class) {

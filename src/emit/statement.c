@@ -120,6 +120,13 @@ static void print_value(Printer *p, const IrInstr *instr, const char *text) {
         print_line(p, "%s;", text);
 }
 
+static void print_check(Printer *p, const IrInstr *check) {
+    bool has_details = check->arg_count == 3;
+    const char *index = has_details ? value_text(p, check->args[1]) : NULL;
+    const char *length = has_details ? value_text(p, check->args[2]) : NULL;
+    print_fault_if(p, negated(p, check->args[0]), check, index, length);
+}
+
 static void print_statement(Printer *p, const IrInstr *instr) {
     switch (instr->op) {
     case IR_GET: print_value(p, instr, variable_name(p, instr->variable)); break;
@@ -136,7 +143,7 @@ static void print_statement(Printer *p, const IrInstr *instr) {
     case IR_BARRIER: print_value(p, instr, p->dialect->barrier); break;
     case IR_FENCE: print_value(p, instr, p->dialect->fence); break;
     case IR_VOTE: print_value(p, instr, vote_text(p, instr)); break;
-    case IR_CHECK: print_fault_if(p, negated(p, instr->args[0]), instr, NULL, NULL); break;
+    case IR_CHECK: print_check(p, instr); break;
     case IR_PRINT: print_output(p, instr); break;
     case IR_BLOCK:
     case IR_LOOP:

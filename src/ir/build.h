@@ -90,8 +90,7 @@ void ir_return(IrBuilder *b);
 
 /* A label must be placed in the list of each GOTO that names it, or in one around that, and not
  * in the middle of a cycle of GOTOs that it lies outside; otherwise ir_optimize fails, pointing at
- * the GOTO. No value may be made before a label or GOTO and used after it, unless it was made in
- * a list around the label's. */
+ * the GOTO. A value may be used after a label if every path to the use has made it. */
 IrInstr *ir_label_create(IrBuilder *b);
 void ir_label_place(IrBuilder *b, IrInstr *label);
 void ir_goto(IrBuilder *b, IrInstr *label);

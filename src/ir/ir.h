@@ -79,19 +79,25 @@ typedef enum {
     IR_FAULT_ALIGNMENT,
     IR_FAULT_DIVISION,
     IR_FAULT_ASSERT,
-    IR_FAULT_BARRIER, /* only some of a block's live threads reached it */
+    IR_FAULT_BARRIER,   /* only some of a block's live threads reached it */
+    IR_FAULT_SUBSCRIPT, /* a CHECK whose other args are the index, from 0, and the length */
+    IR_FAULT_LUA,       /* an error that Lua would raise */
 } IrFaultKind;
 
 typedef struct {
     IrFaultKind kind;
-    const char *text;       /* the failed assertion, or NULL */
+    const char *text;       /* the failed assertion, subscripted array or Lua error; or NULL */
     const IrObject *object; /* the one concerned, or NULL */
     const IrInstr *access;  /* IR_FAULT_BOUNDS: the access that it guards */
+    int axis;               /* IR_FAULT_SUBSCRIPT: from 1, or 0 for an array's only one */
 } IrCheck;
 
 /* The format is C's printf's, with no vectors and no `*`. Each conversion takes one of the args,
  * whose type decides its width: length modifiers other than h and hh are left out. The operand of
- * %s or %p is an I64 from POINTER_BITS. */
+ * %s or %p is an I64 from POINTER_BITS.
+ *
+ * In a Lua kernel %V shows a value as Lua's print does, and %I shows it as an integer. %? takes a
+ * BOOL, and if that is false the next conversion shows nil. */
 typedef struct {
     const char *format;
 } IrPrint;
@@ -134,6 +140,11 @@ struct IrInstr {
     };
 };
 
+/* An interval of integers, read as signed. */
+typedef struct {
+    int64_t low, high;
+} IrRange;
+
 typedef struct IrKernel {
     Arena *arena;
     const char *name;
@@ -141,8 +152,12 @@ typedef struct IrKernel {
     IrSignature signature;
     bool checked; /* faults are reported; set it before ir_optimize */
     bool fast_math;
+    bool is_lua; /* so messages count from 1 */
     /* A back end may lower these in its clone, so that more is proved. */
     uint32_t max_grid[3], max_block[3];
+    /* What the front end sees to at each launch. */
+    uint32_t max_extent;          /* of grid * block along any axis, or 0 */
+    const IrRange *scalar_ranges; /* by slot, or NULL */
 
     IrList body;
     LIST(IrObject *) objects;

@@ -7,6 +7,7 @@ enum { WARP = 32, USUAL_BLOCK = 256 };
 static const char axis_names[] = "xyz";
 
 void config_set_shape(LaunchConfig *config, const Shape *shape) {
+    config->shape = *shape;
     Extent *threads = &config->threads;
     *threads = (Extent){.rank = 1, .along = {1, 1, 1}};
     for (int i = 0; i < shape->rank; i++) {
@@ -14,6 +15,13 @@ void config_set_shape(LaunchConfig *config, const Shape *shape) {
         threads->along[axis] *= (uint64_t)shape->lengths[shape->rank - 1 - i];
         threads->rank = axis + 1;
     }
+}
+
+bool config_ask_for_shape(const char *kernel, Error *error) {
+    return error_set(error, ERROR_USAGE,
+                     "cannot tell how many threads kernel '%s' needs, since %s: give a shape, as "
+                     "in kernel:launch({ shape = ... }, ...)",
+                     kernel, error->message);
 }
 
 static uint64_t blocks_to_cover(uint64_t threads, uint32_t block) {

@@ -15,10 +15,19 @@ typedef struct {
 typedef struct {
     Extent threads, grid, block;
     uint64_t shared; /* bytes for `extern __shared__` */
+    Shape shape;     /* what config_set_shape was given */
 } LaunchConfig;
 
 /* One thread for each element: the last axis along x, the next along y, and the rest along z. */
 void config_set_shape(LaunchConfig *config, const Shape *shape);
+
+static inline bool config_says_how_many(const LaunchConfig *config) {
+    return config->threads.rank || config->grid.rank;
+}
+
+/* Turns the reason in `error` why a kernel's shape cannot be worked out into advice. Returns false.
+ */
+bool config_ask_for_shape(const char *kernel, Error *error);
 
 /* What limits the geometry of one kernel on one device. */
 typedef struct {

@@ -190,7 +190,7 @@ bool kernel_launch(Kernel *kernel, Device *device, const LaunchConfig *config,
 bool kernel_prepare(Kernel *kernel, Device *device, LaunchConfig config, Error *error) {
     if (!check_shared(kernel, device, config.shared, error))
         return false;
-    if (!config.threads.rank && !config.grid.rank)
+    if (!config_says_how_many(&config))
         config.threads = (Extent){1, {TYPICAL_THREADS, 1, 1}};
     if (!config.block.rank && kernel->ir->uses_block && !kernel->ir->signature.required_block[0])
         config.block = (Extent){1, {TYPICAL_BLOCK, 1, 1}};

@@ -2,6 +2,7 @@
  * Loops are wrapped from the last label to the first and blocks from the first to the last, so
  * each new construct takes in whole the ones that overlap it. */
 #include "ir/pass/pass.h"
+#include "ir/spine.h"
 
 typedef LIST(IrInstr *) Jumps;
 
@@ -88,5 +89,7 @@ bool pass_structure(IrKernel *kernel, Arena *scratch) {
         ir_remove(*instr);
     }
     limit_nesting(kernel, &kernel->body, 0);
+    if (labels.count)
+        ir_carry_values(kernel);
     return labels.count > 0;
 }

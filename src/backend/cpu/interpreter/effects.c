@@ -32,13 +32,20 @@ static bool faults_in(const Op *op, Frame *frame, size_t lane, uint64_t *index) 
     return *index >= ((const Window *)AT(op->window))->limit;
 }
 
+static uint64_t length_in(const Op *op, const Frame *frame, size_t lane) {
+    const OpDetails *details = op->details;
+    bool has_length = details->instr->op == IR_CHECK && details->operands.count > 2;
+    return has_length ? operand_in_lane(frame, details->operands.items[2], lane).bits : 0;
+}
+
 const Op *machine_fault(const Op *op, Frame *frame, size_t first_lane) {
-    frame->fault = (FrameFault){op, UINT32_MAX, 0};
+    frame->fault = (FrameFault){op, UINT32_MAX, 0, 0};
     EACH_LANE (lane) {
         uint64_t index;
         if (lane >= first_lane && faults_in(op, frame, lane, &index) &&
             original_lane(frame, lane) < frame->fault.lane)
-            frame->fault = (FrameFault){op, (uint32_t)original_lane(frame, lane), index};
+            frame->fault = (FrameFault){op, (uint32_t)original_lane(frame, lane), index,
+                                        length_in(op, frame, lane)};
     }
     return stop(op, frame, FRAME_FAULTED);
 }

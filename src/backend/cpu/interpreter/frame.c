@@ -138,7 +138,8 @@ void frame_begin_batch(Frame *frame, const Code *code, const Launch *launch,
 bool frame_report(const Frame *frame, const Code *code, Error *error) {
     const Op *op = frame->fault.op;
     const IrInstr *instr = op->details->instr;
-    Fault fault = {.site = instr};
+    Fault fault = {
+        .site = instr, .index = (int64_t)frame->fault.index, .size = frame->fault.length};
     if (instr->op != IR_CHECK) {
         fault.size = ((const Window *)((const char *)frame + op->window))->object_size;
     } else if (instr->check.access) {

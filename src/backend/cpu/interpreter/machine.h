@@ -50,7 +50,7 @@ typedef struct Op Op;
 typedef struct {
     const Op *op;
     uint32_t lane;
-    uint64_t index; /* zero-extended */
+    uint64_t index, length; /* zero-extended; only a CHECK of a subscript has a length */
 } FrameFault;
 
 typedef enum { FRAME_FINISHED, FRAME_FAULTED, FRAME_YIELDED, FRAME_AT_BARRIER } FrameState;

@@ -1,0 +1,25 @@
+/* builtins.h: the C functions that a Lua kernel knows. */
+#ifndef LUAGPU_FRONT_LUA_BUILTINS_H
+#define LUAGPU_FRONT_LUA_BUILTINS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct Lowering Lowering;
+typedef struct Call Call;
+
+typedef struct {
+    const char *name; /* "print", "math.sin", "gpu.index" */
+    void (*lower)(Lowering *lowering, Call *call);
+    int least, most; /* arguments */
+    int detail;      /* tells apart those that share `lower` */
+} Builtin;
+
+/* Each list ends with a NULL name. Only the gpu_builtins mean nothing outside a kernel. */
+extern const Builtin base_builtins[], math_builtins[], gpu_builtins[], number_builtins[];
+
+/* What gpu.random and gpu.normal give outside a kernel. */
+double random_uniform(int64_t seed, int64_t first, int64_t second);
+double random_normal(int64_t seed, int64_t first, int64_t second);
+
+#endif

@@ -9,12 +9,13 @@
 #include "ir/ir.h"
 
 typedef struct {
-    IrVariable *fault;       /* the site at which the thread faulted, or 0 */
+    IrVariable *fault;       /* not 0 once the thread has stopped; at first, its site */
     LIST(IrInstr *) catches; /* the BLOCKs that a fault inside them leaves */
 } Containment;
 
-/* For a checked kernel whose barriers converge. It is left valid, but not tidy. */
-Containment contain_faults(IrKernel *kernel);
+/* For a checked kernel whose barriers converge. It is left valid, but not tidy. Barriers that are
+ * straight stay so: instead of returning, the block walks on through them and does nothing. */
+Containment contain_faults(IrKernel *kernel, bool is_straight);
 
 bool may_fault(const IrInstr *instr);
 

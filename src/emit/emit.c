@@ -17,9 +17,13 @@ static void name_scalars(Printer *p, const IrParameter *parameter, const char *o
 
 static void prepare(Printer *p) {
     IrKernel *kernel = p->kernel;
-    ir_converge_barriers(kernel, p->dialect->returned_threads_arrive);
+    bool is_straight = p->target->needs_straight_barriers;
+    if (is_straight)
+        ir_straighten_barriers(kernel);
+    else
+        ir_converge_barriers(kernel, p->dialect->returned_threads_arrive);
     if (kernel->checked)
-        p->containment = contain_faults(kernel);
+        p->containment = contain_faults(kernel, is_straight);
     p->plans = plan_kernel(kernel);
     p->values = ARENA_ARRAY(p->arena, const char *, kernel->instr_count);
     p->variables = ARENA_ARRAY(p->arena, const char *, kernel->variable_count);

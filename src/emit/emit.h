@@ -12,8 +12,9 @@ typedef struct {
     Language language;
     uint64_t max_argument_bytes;
     bool has_double;
-    bool has_wide_atomics;     /* on 64 bits: add, exchange and compare-exchange */
-    bool has_all_wide_atomics; /* and the rest that the language has */
+    bool has_wide_atomics;        /* on 64 bits: add, exchange and compare-exchange */
+    bool has_all_wide_atomics;    /* and the rest that the language has */
+    bool needs_straight_barriers; /* see ir_straighten_barriers */
 } EmitTarget;
 
 /* The kinds of launch that need text of their own. */

@@ -213,23 +213,41 @@ static void predicate_list(Converger *c, IrList *list) {
     }
 }
 
+/* Often enough by itself, where returned threads arrive. Returns whether hazards remain. */
+static bool return_early(Converger *c) {
+    lower_branches(c, false);
+    ir_tidy(c->kernel);
+    return has_hazards(c);
+}
+
+static void predicate(Converger *c) {
+    lower_branches(c, true);
+    c->pending = ir_variable_create(c->kernel, IR_I32, "pending");
+    predicate_list(c, &c->kernel->body);
+    ir_carry_values(c->kernel);
+    ir_tidy(c->kernel);
+}
+
+static bool needs_rewriting(Converger *c) {
+    if (!has_hazards(c))
+        return false;
+    narrow_blocks(c);
+    return has_hazards(c);
+}
+
 bool ir_converge_barriers(IrKernel *kernel, bool returned_threads_arrive) {
     Converger c = {.kernel = kernel, .returned_threads_arrive = returned_threads_arrive};
-    if (!has_hazards(&c))
+    if (!needs_rewriting(&c))
         return false;
-    narrow_blocks(&c);
-    if (!has_hazards(&c))
-        return false;
-
-    lower_branches(&c, false);
-    ir_tidy(kernel);
-    if (!has_hazards(&c))
-        return true;
-
-    lower_branches(&c, true);
-    c.pending = ir_variable_create(kernel, IR_I32, "pending");
-    predicate_list(&c, &kernel->body);
-    ir_carry_values(kernel);
-    ir_tidy(kernel);
+    if (return_early(&c))
+        predicate(&c);
     return true;
+}
+
+void ir_straighten_barriers(IrKernel *kernel) {
+    Converger c = {.kernel = kernel};
+    if (needs_rewriting(&c))
+        return_early(&c);
+    if (!c.spine.is_empty)
+        predicate(&c);
 }

@@ -38,4 +38,8 @@ IrDivergence ir_find_divergence(Arena *arena, const IrKernel *kernel,
  * RETURNs may stay. Returns false when the kernel already kept these rules. */
 bool ir_converge_barriers(IrKernel *kernel, bool returned_threads_arrive);
 
+/* Does the same, and also leaves no barrier under any condition: each stands in the kernel's body,
+ * or in loops whose one exit is at their end and is taken when a VOTE gives 0. */
+void ir_straighten_barriers(IrKernel *kernel);
+
 #endif

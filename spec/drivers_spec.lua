@@ -1,0 +1,312 @@
+local gpu = require "gpu"
+local support = require "spec.support"
+
+local ONE_THREAD = { grid = 1, block = 1 }
+
+local PRELUDE = [[
+  local gpu = require "gpu"
+  local function doubled(count)
+    local data = gpu.ones(count or 4, "i32")
+    gpu.kernel("__global__ void k(int *data) { data[threadIdx.x] *= 2; }")
+      :launch({ grid = 1, block = #data }, data)
+    return data[1]
+  end
+]]
+
+local function run_lua(source, environment)
+  local output, status = support.run_lua(PRELUDE .. source, environment)
+  assert.equal(0, status, output)
+  return output
+end
+
+--- Runs `source` on the stand-in driver. Gives its output, and its counts by "calls NAME" or
+--- "leak WHAT".
+local function run_on_standin(source, settings)
+  local folder <close> = support.temporary_folder()
+  local environment = { LUA_GPU_DEVICE = "cuda", CUDA_STANDIN_REPORT = folder.path .. "/report" }
+  for name, value in pairs(settings or {}) do
+    environment["CUDA_STANDIN_" .. name] = value
+  end
+  local output, counts = run_lua(source, environment), {}
+  for line in io.lines(environment.CUDA_STANDIN_REPORT) do
+    local name, count = line:match "^(.*) (%d+)$"
+    counts[name] = math.tointeger(count)
+  end
+  return output, counts
+end
+
+local function assert_no_leaks(counts)
+  assert.truthy(counts["calls cuInit"])
+  for name, count in pairs(counts) do
+    assert(count == 0 or not name:find "^leak", name)
+  end
+end
+
+--- Builds spec/host_probe.c, and gives the Lua that loads it as `probe`.
+local function build_probe(folder)
+  local library = folder.path .. "/probe.so"
+  local command = "cc -shared -fPIC -pthread $(pkg-config --cflags lua5.4) spec/host_probe.c -lm -o "
+  assert.same({ "", 0 }, { support.run(command .. support.quote(library)) })
+  return ("local probe = assert(package.loadlib(%q, 'luaopen_probe'))()\n"):format(library)
+end
+
+describe("With no driver", function()
+  it("OpenCL gives the reason, and the CPU is the default", function()
+    local empty <close> = support.temporary_folder()
+    local output = run_lua([[print(gpu.device().backend, doubled(), gpu.device "opencl")]], {
+      OCL_ICD_VENDORS = empty.path,
+      OCL_ICD_FILENAMES = false,
+      CUDA_STANDIN_DEVICES = 0,
+      CUDA_VISIBLE_DEVICES = "",
+      LUA_GPU_DEVICE = false,
+    })
+    assert.matches("^cpu\t2\tnil\t.*OpenCL loader", output)
+  end)
+
+  it("a library that lacks a function is named with it", function()
+    local folder <close> = support.temporary_folder { ["old.c"] = "int cuInit(void) { return 0; }" }
+    local path = support.quote(folder.path)
+    assert.same({ "", 0 }, { support.run(("cd %s; cc -shared old.c -o libcuda.so.1"):format(path)) })
+    local output = run_lua([[print(gpu.device "cuda")]], { LD_LIBRARY_PATH = folder.path })
+    assert.matches("^nil\t.*libcuda.so.1 has no function cuDriverGetVersion", output)
+  end)
+end)
+
+support.each_device(function(device)
+  if device.backend == "cpu" then
+    return
+  end
+
+  describe("A driver", function()
+    local folder, load_probe
+    lazy_setup(function()
+      folder = support.temporary_folder()
+      load_probe = build_probe(folder)
+    end)
+    lazy_teardown(function()
+      local _ <close> = folder
+    end)
+
+    local function run_probed(source)
+      return run_lua(load_probe .. source, { LUA_GPU_DEVICE = device.id, POCL_KERNEL_CACHE = 0 })
+    end
+
+    it("leaves signal handlers, the float mode and the locale as they were", function()
+      run_probed [[
+        os.setlocale "de_DE.UTF-8"
+        probe.round_upward()
+        local before = probe.host_state()
+        gpu.devices()
+        assert(probe.host_state() == before, "after listing")
+        assert(doubled() == 2 and probe.host_state() == before, "after running")
+        probe.handle_interrupt()
+        local changed = probe.host_state()
+        assert(changed ~= before)
+        assert(doubled(8) == 2 and probe.host_state() == changed, "after the host's own change")
+      ]]
+    end)
+
+    it("leaves signal handlers as they were with several threads at it", function()
+      run_probed(([[
+        local before = probe.host_state()
+        probe.run_in_threads(3, %q)
+        assert(probe.host_state() == before)
+      ]]):format(PRELUDE .. "assert(doubled() == 2)"))
+    end)
+
+    it("is refused in a forked child, which can still use the CPU and exit", function()
+      local output = run_probed [[
+        local kept = gpu.ones(4, "i32")
+        assert(doubled() == 2)
+        local status = probe.fork()
+        if not status then
+          print(pcall(kept.totable, kept))
+          gpu.use "cpu"
+          print(doubled())
+          os.exit(0, true)
+        end
+        print(status, doubled())
+      ]]
+      assert.matches("^false\t.*forked.*\n2\n0\t2\n$", output)
+    end)
+
+    it("says when output was lost, and prints whole lines until then", function()
+      local output = run_probed [[
+        local kernel = gpu.kernel [=[
+          __global__ void chatty(int n) {
+            for (int i = 0; i < n; i++) printf("%.0d%.0d%.0d%.0d%.0d%c", 0, 0, 0, 0, 0, 'x');
+          }]=]
+        kernel:launch({ grid = 1, block = 1 }, 400000)
+        gpu.synchronize()
+        kernel:launch({ grid = 1, block = 1 }, 2)
+      ]]
+      local kept, warning = output:match "^(x+)(.*)\nxx$"
+      assert.equal((16 << 20) // (8 * 7), #kept)
+      assert.matches("output was lost", warning)
+    end)
+  end)
+
+  describe("With check = false", function()
+    local is_cuda = device.backend == "cuda"
+    --- `WRITTEN` is 1 only for the device's own compiler, since ours lacks the feature test.
+    local function unchecked(source, options)
+      options = options or {}
+      options.check, options.language = false, device.backend
+      local dialect = is_cuda and "#define KERNEL __global__\n#define GLOBAL\n#define X threadIdx.x\n"
+        or "#define KERNEL __kernel\n#define GLOBAL __global\n#define X get_global_id(0)\n"
+      local written = "#if defined __clang__ || defined __CUDACC_RTC__\n#define WRITTEN 1\n"
+        .. "#else\n#define WRITTEN 0\n#endif\n"
+      return gpu.kernel(dialect .. written .. source, options)
+    end
+
+    it("the source runs as written, with its defines, headers and structs", function()
+      local folder <close> = support.temporary_folder { ["scale.h"] = "#define SCALE 3\n" }
+      local kernel = unchecked(
+        [[#include "scale.h"
+          typedef struct { char tag; double weight; short pair[2]; float3 place; } Item;
+          KERNEL void k(char small, GLOBAL float *out, Item item, GLOBAL float *unused) {
+            out[0] = WRITTEN; out[1] = TWICE(SCALE) + small; out[2] = item.tag + item.weight;
+            out[3] = item.pair[1] * item.place.z;
+          }]],
+        { include = { folder.path }, defines = { ["TWICE(x)"] = "(2 * x)" } }
+      )
+      local out = gpu.zeros(4, "f32")
+      local item = { tag = 1, weight = 0.5, pair = { 2, -3 }, place = { 4, 5, 6 } }
+      kernel:launch(ONE_THREAD, -1, out, item, gpu.zeros(0, "f32"))
+      assert.same({ 1, 5, 1.5, -18 }, out:totable())
+    end)
+
+    it("views and shapes touch only their own elements", function()
+      local kernel = unchecked "KERNEL void k(GLOBAL int *out) { out[X] += 1 + WRITTEN; }"
+      local whole = gpu.zeros(8, "i32")
+      kernel:launch({ shape = 3, block = 4 }, whole)
+      assert.same({ 1, 1, 1, 0, 0, 0, 0, 0 }, whole:totable())
+      kernel:launch({ shape = 2, block = 2 }, whole)
+      kernel:launch({ shape = 2, block = 2 }, whole:slice { 6, 7 })
+      local in_view = is_cuda and 2 or 1
+      assert.same({ 3, 3, 1, 0, 0, in_view, in_view, 0 }, whole:totable())
+    end)
+
+    it("a failed assertion does no harm", function()
+      if not is_cuda then
+        return pending("OpenCL C has no assert")
+      end
+      local out = gpu.zeros(1, "i32")
+      unchecked("KERNEL void k(int *out) { assert(out[0]); out[0] = WRITTEN; }"):launch(ONE_THREAD, out)
+      assert.equal(1, out[1])
+    end)
+
+    it("module variables are the ones that module:global shows", function()
+      local source = is_cuda
+          and "__constant__ int table[2] = {1, 2}; __global__ void k(int *out) { *out = table[*out]; }"
+        or "__constant int table[2] = {1, 2}; __kernel void k(__global int *out) { *out = table[*out]; }"
+      local module, out = gpu.module(source, { check = false }), gpu.ones(1, "i32")
+      module.k:launch(ONE_THREAD, out)
+      assert.equal(2, out[1])
+      out[1] = 1
+      module:global("table"):assign { 10, 20 }
+      module.k:launch(ONE_THREAD, out)
+      assert.equal(20, out[1])
+    end)
+
+    if is_cuda then
+      it("a whole program runs, with host code and standard headers", function()
+        local kernel = unchecked [[
+          #include <stdint.h>
+          #include <stdio.h>
+          __global__ void k(uint32_t *out) { *out = 7; }
+          int main() { uint32_t *out; cudaMalloc(&out, 4); k<<<1, 1>>>(out); puts("done"); }]]
+        local out = gpu.zeros(1, "u32")
+        kernel:launch(ONE_THREAD, out)
+        assert.equal(7, out[1])
+      end)
+    else
+      it("a return before a barrier still counts as arriving", function()
+        local kernel = unchecked [[
+          __kernel void k(__global int *out, __local int *s, int n) {
+            if (X >= n) return;
+            s[X] = X + 1;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[X] = s[n - 1 - X];
+          }]]
+        local out = gpu.zeros(4, "i32")
+        kernel:launch({ grid = 1, block = 4 }, out, 4, 3)
+        assert.same({ 3, 2, 1, 0 }, out:totable())
+      end)
+    end
+  end)
+end)
+
+describe("On the stand-in for the #cuda driver", function()
+  local device = gpu.device "cuda"
+  if not (device and device.name:lower():find "stand") then
+    pending("needs the stand-in, which counts calls and makes them fail")
+    return
+  end
+
+  it("a launch is one cuLaunchKernel, and nothing leaks", function()
+    local source = [[
+      local data = gpu.zeros(4, "i32")
+      local kernel = gpu.kernel "__global__ void k(int *data) { data[threadIdx.x]++; }"
+      for _ = 1, %d do kernel(data) end
+      print(data[1])
+    ]]
+    local _, few = run_on_standin(source:format(1))
+    local output, many = run_on_standin(source:format(101))
+    assert.equal("101\n", output)
+    assert_no_leaks(many)
+    local extra = {}
+    for name, count in pairs(many) do
+      extra[name:match "cu%u%a+" or name] = count ~= few[name] and count - few[name] or nil
+    end
+    assert.same({ cuLaunchKernel = 100, cuCtxPushCurrent = 100, cuCtxPopCurrent = 100 }, extra)
+  end)
+
+  it("a call that fails gives an error, leaks nothing, and works the next time", function()
+    for _, call in ipairs {
+      "cuInit:1",
+      "cuStreamCreate:1",
+      "cuMemAlloc:2",
+      "cuModuleGetFunction:1",
+      "cuLaunchKernel:1",
+      "cuMemcpyDtoHAsync:1",
+    } do
+      local output, counts = run_on_standin(
+        "print(pcall(doubled)) print(doubled())",
+        { FAIL = call .. ":CUDA_ERROR_UNKNOWN" }
+      )
+      assert.matches("^false\t.*" .. call:match "%a+" .. " failed with CUDA_ERROR_UNKNOWN.*\n2\n$", output)
+      assert_no_leaks(counts)
+    end
+  end)
+
+  it("a wild write by an unchecked kernel loses the device, and says so from then on", function()
+    local output = run_on_standin(
+      [[
+        local wild = gpu.kernel("__global__ void k(int *data) { data[1 << 28] = 1; }", { check = false })
+        wild(gpu.zeros(1, "i32"))
+        print(pcall(gpu.synchronize))
+        print(pcall(doubled))
+        gpu.use "cpu"
+        print(doubled())
+      ]],
+      { LOG = 0 }
+    )
+    local lost = "false\t[^\n]*CUDA_ERROR_ILLEGAL_ADDRESS[^\n]*\n[^\n]*cannot be used again[^\n]*\n"
+    assert.matches("^" .. lost .. lost .. "2\n$", output)
+  end)
+
+  it("each GPU has its own arrays and kernels", function()
+    local output, counts = run_on_standin(
+      [[gpu.use "cuda:1" print(doubled(), gpu.ones(2, "i32"):to("cuda:0")[2], (gpu.device "cuda:2"))]],
+      { DEVICES = 2 }
+    )
+    assert.equal("2\t1\tnil\n", output)
+    assert_no_leaks(counts)
+  end)
+
+  it("a GPU that no NVRTC supports is not offered", function()
+    local output = run_on_standin([[print(gpu.device "cuda")]], { CC = "2.0" })
+    assert.matches("^nil\t.*no NVRTC.*compute capability 2.0", output)
+  end)
+end)

@@ -98,7 +98,7 @@ static void describe(OpenclDevice *device) {
     hardware->rounds_correctly = device->can_round_division && (floats & CL_FP_DENORM);
     accelerator->driver = &opencl_driver;
     accelerator->limits_each_kernel = !is_cpu;
-    bool is_pocl = strstr(platform, "Portable Computing Language");
+    bool is_pocl = device->is_pocl = strstr(platform, "Portable Computing Language");
     accelerator->compiles_when_run = is_cpu || is_pocl;
     accelerator->compiles_for_binary = is_pocl;
     accelerator->block_stack = is_cpu ? CPU_BLOCK_STACK : 0;

@@ -11,7 +11,7 @@ typedef struct {
     Accelerator accelerator;
     cl_platform_id platform;
     cl_device_id handle;
-    bool can_round_division; /* its compiler takes the option that asks for it */
+    bool can_round_division, is_pocl; /* its compiler takes the option that asks for it */
 
     pthread_mutex_t lock; /* for `context`, which is made on first use and then kept */
     cl_context context;

@@ -153,8 +153,16 @@ static bool read_limits(const OpenclDevice *device, Function *function, Error *e
     return true;
 }
 
+/* With its own cache off, PoCL unpacks every copy of a binary into one folder, which the first
+ * program to be released deletes. The others then abort the process. */
+static bool can_share_binaries(const OpenclDevice *device) {
+    const char *own_cache = getenv("POCL_KERNEL_CACHE");
+    return !device->is_pocl || !own_cache || *own_cache == '1';
+}
+
 static bool identify(Stream *stream, const Build *source, CacheKey *key) {
-    char *options = build_options(stream->device, source);
+    char *options =
+        can_share_binaries(stream->device) ? build_options(stream->device, source) : NULL;
     if (!options)
         return false;
     const char *more_options = getenv("POCL_EXTRA_BUILD_FLAGS");

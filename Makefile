@@ -1,7 +1,8 @@
 # make          builds $(BUILD)/gpu.so, the whole module
 # make setup    installs the system packages that are missing (Debian and Ubuntu)
 # make demo     runs three kernels beside plain Lua
-# make test     runs the specs; ARGS goes to Busted, as in ARGS=spec/array_spec.lua
+# make test     runs the specs on every core; or, given ARGS, one Busted with those arguments,
+#               as in ARGS="spec/arrays_spec.lua --exclude-tags=native,opencl,cuda"
 # make bench    runs the benchmarks; ARGS goes to bench/run.lua, as in ARGS=--help
 # make lint, make format, make install, make clean
 
@@ -42,7 +43,8 @@ $(BUILD)/gpu.so: $(OBJECTS)
 $(BUILD)/%.o: %.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	@echo "$(CC) $<"
-	@$(CC) $(REQUIRED_FLAGS) $(CFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $<
+	@$(CC) $(REQUIRED_FLAGS) $(CFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $< 2>$(@:.o=.warnings); \
+	    status=$$?; cat $(@:.o=.warnings) >&2; exit $$status
 
 # The interpreter's loops over lanes rely on the vectoriser.
 $(BUILD)/src/backend/cpu/interpreter/isa_%.o: FILE_FLAGS := -O3 -fno-trapping-math
@@ -77,7 +79,8 @@ demo: all
 	@$(WITH_MODULE) $(LUA) examples/demo.lua
 
 test: all $(BUILD)/locale/de_DE.UTF-8
-	$(WITH_MODULE) LOCPATH=$(abspath $(BUILD))/locale busted --lua=$(LUA) $(ARGS)
+	@$(WITH_MODULE) LOCPATH=$(abspath $(BUILD))/locale LUA_GPU_CC_TIMEOUT=300 \
+	    $(if $(ARGS),busted --lua=$(LUA) $(ARGS),spec/run_all $(BUILD)/spec)
 
 # A locale with a decimal comma. The specs that need it are skipped if it cannot be built.
 $(BUILD)/locale/de_DE.UTF-8: | $(AFTER_SETUP)
@@ -102,16 +105,14 @@ lint: lint-c lint-lua
 lint-c: $(SOURCES:%.c=$(BUILD)/lint/%.passed) | $(AFTER_SETUP)
 	@clang-format --dry-run -Werror $(SOURCES) $(HEADERS)
 
-# gcc finds some faults only while optimising.
-$(BUILD)/lint/%.passed: %.c .clang-tidy | $(AFTER_SETUP)
+# The object stands for the source and its headers. Building it gave the compiler's warnings, and
+# clang-tidy adds clang's.
+$(BUILD)/lint/%.passed: $(BUILD)/%.o .clang-tidy
 	@mkdir -p $(@D)
-	@echo "lint $<"
-	@gcc $(REQUIRED_FLAGS) -O2 -Werror -MMD -MP -MT $@ -MF $(@:.passed=.d) -S -o $(@:.passed=.s) $<
-	@clang $(REQUIRED_FLAGS) -Werror -fsyntax-only $<
-	@clang-tidy --quiet $< -- $(REQUIRED_FLAGS) -fno-caret-diagnostics
+	@echo "lint $*.c"
+	@! grep -s . $(<:.o=.warnings)
+	@clang-tidy --quiet $*.c -- $(REQUIRED_FLAGS) -fno-caret-diagnostics
 	@touch $@
-
--include $(SOURCES:%.c=$(BUILD)/lint/%.d)
 
 lint-lua: | $(AFTER_SETUP)
 	@lua-language-server .ci/format.lua --check $(LUA_FILES)

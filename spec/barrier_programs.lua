@@ -152,7 +152,7 @@ function programs.generate(seed)
   local thread = assert(
     load(
       "local t, block, g, s, out, same, n, bad = ...; local acc = t\n"
-        .. table.concat(writer.lua, "\n"),
+      .. table.concat(writer.lua, "\n"),
       "thread",
       "t",
       { sync = coroutine.yield, MASK = MASK }

@@ -22,7 +22,7 @@ end
 describe("A barrier", function()
   support.each_device(function()
     for _, check in ipairs { true, false } do
-      it("counts threads that returned before it as arrived, check = " .. tostring(check), function()
+      it("counts returned threads as arrived, check = " .. tostring(check), function()
         local kernel = kernel_of(
           [[if (t >= n) return;
             s[t] = 10 * t;

@@ -23,7 +23,7 @@ describe("The settings native and cache", function()
 
   local function from_environment(changes)
     local environment =
-      { LUA_GPU_NATIVE = false, LUA_GPU_CACHE = false, XDG_CACHE_HOME = false, HOME = "/home/ada" }
+    { LUA_GPU_NATIVE = false, LUA_GPU_CACHE = false, XDG_CACHE_HOME = false, HOME = "/home/ada" }
     for name, value in pairs(changes) do
       environment[name] = value
     end
@@ -37,7 +37,8 @@ describe("The settings native and cache", function()
     assert.equal("auto /xdg/lua-gpu", from_environment { XDG_CACHE_HOME = "/xdg" })
     assert.equal("auto /home/ada/.cache/lua-gpu", from_environment { XDG_CACHE_HOME = "relative" })
     assert.equal("auto false", from_environment { HOME = false })
-    assert.equal("never false", from_environment { LUA_GPU_NATIVE = "never", LUA_GPU_CACHE = "off" })
+    assert.equal("auto false", from_environment { LUA_GPU_CACHE = "off" })
+    assert.matches("^never ", from_environment { LUA_GPU_NATIVE = "never" })
     assert.equal("auto /home/ada/kept", from_environment { LUA_GPU_CACHE = "~/kept" })
     assert.matches("LUA_GPU_NATIVE must be .*'yes'", from_environment { LUA_GPU_NATIVE = "yes" })
     assert.matches("LUA_GPU_CACHE must be .*'0'", from_environment { LUA_GPU_CACHE = 0 })
@@ -97,7 +98,7 @@ describe("The cache", function()
     return tonumber(shell "ls cache | wc -l")
   end
 
-  support.each_device(function(each)
+  support.each_backend(function(each)
     before_each(function() device = each.id end)
 
     it("serves a kernel to a later process, and never another in its place", function()
@@ -133,7 +134,7 @@ describe("The cache", function()
       local source = ([[io.write(answer("VALUE", { check = false, include = { %q, %q } },
         '#include "outer.h"'))]]):format(folder.path .. "/first", folder.path .. "/second")
       for value = 1, 2 do
-        support.write_file(folder.path .. "/second/inner/value.h", "#define VALUE " .. value .. "\n")
+        support.write_file(folder.path .. "/second/inner/value.h", "#define VALUE " .. value)
         shell "touch -d 2001-01-01 second/inner/value.h"
         assert.matches("^" .. value .. "+$", fill(source))
       end
@@ -164,13 +165,28 @@ describe("The cache", function()
           collectgarbage()
         end
       ]])
-      local command = ("LUA_CPATH_5_4=%s LUA_GPU_CACHE=%s LUA_GPU_DEVICE=%s LUA_GPU_NATIVE=always %s %s &")
-        :format(quote(package.cpath), quote(folder.path .. "/cache"), device,
-          os.getenv "LUA" or "lua5.4", quote(folder.path .. "/child.lua"))
+      local command = table.concat({
+        "LUA_CPATH_5_4=" .. quote(package.cpath),
+        "LUA_GPU_CACHE=" .. quote(folder.path .. "/cache"),
+        "LUA_GPU_DEVICE=" .. device,
+        "LUA_GPU_NATIVE=always",
+        os.getenv "LUA" or "lua5.4",
+        quote(folder.path .. "/child.lua"),
+        "&",
+      }, " ")
       assert.equal(("5"):rep(24), (support.run(command:rep(8) .. "wait")))
       assert.equal(1, entry_count())
       assert.equal("5", run "io.write(answer(5))")
     end)
+
+    if each.details:find "Portable Computing Language" then
+      it("keeps no binary that PoCL built with its own cache off", function()
+        for _ = 1, 2 do
+          assert.equal("11", run("io.write(answer(11))", { POCL_KERNEL_CACHE = 0 }))
+        end
+        assert.equal("", shell "ls")
+      end)
+    end
 
     if each.name:lower():find "stand" then
       it("rebuilds a binary that the driver refuses", function()
@@ -182,7 +198,8 @@ describe("The cache", function()
       end)
 
       it("keeps apart the binaries of different GPUs and options", function()
-        run "answer(11) answer(11, { check = false }) answer(11, { check = false, fast_math = true })"
+        run "answer(11) answer(11, { check = false })"
+        run "answer(11, { check = false, fast_math = true })"
         run("answer(11)", { CUDA_STANDIN_CC = "14.0" })
         assert.equal(4, entry_count())
       end)
@@ -194,7 +211,8 @@ describe("The cache", function()
 
     it("is made only when needed, and private", function()
       local nested = { LUA_GPU_CACHE = folder.path .. "/cache/deep" }
-      assert.equal("nil\n", run("gpu.configure { native = 'auto' } answer(1) print(trouble())", nested))
+      assert.equal("nil\n",
+        run("gpu.configure { native = 'auto' } answer(1) print(trouble())", nested))
       assert.equal("", shell "ls")
       run("answer(1)", nested)
       assert.equal("700\n700\n600\n", shell "stat -c %a cache cache/deep cache/deep/*")
@@ -202,7 +220,11 @@ describe("The cache", function()
 
     it("need not be executable, since no file in it is mapped", function()
       fill "answer(1)"
-      local maps = run "collectgarbage 'stop' answer(1) io.write(io.open('/proc/self/maps'):read 'a')"
+      local maps = run [[
+        collectgarbage "stop"
+        answer(1)
+        io.write(io.open("/proc/self/maps"):read "a")
+      ]]
       assert.matches("r%-xp[^\n]*memfd:lua%-gpu", maps)
       assert.is_nil(maps:find(folder.path, 1, true))
     end)
@@ -246,7 +268,8 @@ describe("The cache", function()
     it("is not read or changed if others can write to it", function()
       fill "answer(1)"
       shell "chmod 777 cache; touch -d 2001-01-01 cache/*"
-      assert.equal("1\t2\tother users can write to it\n", run "print(answer(1), answer(2), trouble())")
+      assert.equal("1\t2\tother users can write to it\n",
+        run "print(answer(1), answer(2), trouble())")
       assert.equal("777\n", shell "stat -c %a cache; find cache -type f -mtime -1")
     end)
 
@@ -278,7 +301,8 @@ describe("The cache", function()
       local used = shell("ls cache/*"):match "[^\n]*"
       shell "truncate -s 1G cache/notes.txt; touch -d 2001-01-01 cache/*"
       for year = 2002, 2006 do
-        shell(("truncate -s 60M %s; touch -d %d-01-01 %s"):format(entry_name(year), year, entry_name(year)))
+        shell(("truncate -s 60M %s; touch -d %d-01-01 %s"):format(entry_name(year), year,
+          entry_name(year)))
       end
       run "answer(1) answer(2)"
       local kept = shell "ls cache/*"

@@ -98,7 +98,7 @@ describe("devices", function()
   end)
 end)
 
-support.each_device(function(device)
+support.each_backend(function(device)
   it("is one object, however it is reached", function()
     assert.equal(device, gpu.device())
     assert.equal(device, gpu.device(device))

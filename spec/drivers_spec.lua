@@ -23,7 +23,11 @@ end
 --- "leak WHAT".
 local function run_on_standin(source, settings)
   local folder <close> = support.temporary_folder()
-  local environment = { LUA_GPU_DEVICE = "cuda", CUDA_STANDIN_REPORT = folder.path .. "/report" }
+  local environment = {
+    LUA_GPU_DEVICE = "cuda",
+    LUA_GPU_CACHE = "off",
+    CUDA_STANDIN_REPORT = folder.path .. "/report",
+  }
   for name, value in pairs(settings or {}) do
     environment["CUDA_STANDIN_" .. name] = value
   end
@@ -42,14 +46,6 @@ local function assert_no_leaks(counts)
   end
 end
 
---- Builds spec/host_probe.c, and gives the Lua that loads it as `probe`.
-local function build_probe(folder)
-  local library = folder.path .. "/probe.so"
-  local command = "cc -shared -fPIC -pthread $(pkg-config --cflags lua5.4) spec/host_probe.c -lm -o "
-  assert.same({ "", 0 }, { support.run(command .. support.quote(library)) })
-  return ("local probe = assert(package.loadlib(%q, 'luaopen_probe'))()\n"):format(library)
-end
-
 describe("With no driver", function()
   it("OpenCL gives the reason, and the CPU is the default", function()
     local empty <close> = support.temporary_folder()
@@ -65,14 +61,14 @@ describe("With no driver", function()
 
   it("a library that lacks a function is named with it", function()
     local folder <close> = support.temporary_folder { ["old.c"] = "int cuInit(void) { return 0; }" }
-    local path = support.quote(folder.path)
-    assert.same({ "", 0 }, { support.run(("cd %s; cc -shared old.c -o libcuda.so.1"):format(path)) })
+    local build = ("cd %s; cc -shared old.c -o libcuda.so.1"):format(support.quote(folder.path))
+    assert.same({ "", 0 }, { support.run(build) })
     local output = run_lua([[print(gpu.device "cuda")]], { LD_LIBRARY_PATH = folder.path })
     assert.matches("^nil\t.*libcuda.so.1 has no function cuDriverGetVersion", output)
   end)
 end)
 
-support.each_device(function(device)
+support.each_backend(function(device)
   if device.backend == "cpu" then
     return
   end
@@ -81,7 +77,7 @@ support.each_device(function(device)
     local folder, load_probe
     lazy_setup(function()
       folder = support.temporary_folder()
-      load_probe = build_probe(folder)
+      load_probe = support.build_probe(folder)
     end)
     lazy_teardown(function()
       local _ <close> = folder
@@ -152,7 +148,8 @@ support.each_device(function(device)
     local function unchecked(source, options)
       options = options or {}
       options.check, options.language = false, device.backend
-      local dialect = is_cuda and "#define KERNEL __global__\n#define GLOBAL\n#define X threadIdx.x\n"
+      local dialect = is_cuda and
+        "#define KERNEL __global__\n#define GLOBAL\n#define X threadIdx.x\n"
         or "#define KERNEL __kernel\n#define GLOBAL __global\n#define X get_global_id(0)\n"
       local written = "#if defined __clang__ || defined __CUDACC_RTC__\n#define WRITTEN 1\n"
         .. "#else\n#define WRITTEN 0\n#endif\n"
@@ -192,14 +189,16 @@ support.each_device(function(device)
         return pending("OpenCL C has no assert")
       end
       local out = gpu.zeros(1, "i32")
-      unchecked("KERNEL void k(int *out) { assert(out[0]); out[0] = WRITTEN; }"):launch(ONE_THREAD, out)
+      unchecked("KERNEL void k(int *out) { assert(out[0]); out[0] = WRITTEN; }"):launch(ONE_THREAD,
+        out)
       assert.equal(1, out[1])
     end)
 
     it("module variables are the ones that module:global shows", function()
-      local source = is_cuda
-          and "__constant__ int table[2] = {1, 2}; __global__ void k(int *out) { *out = table[*out]; }"
-        or "__constant int table[2] = {1, 2}; __kernel void k(__global int *out) { *out = table[*out]; }"
+      local source = ("%s int table[2] = {1, 2}; %s *out) { *out = table[*out]; }"):format(
+        is_cuda and "__constant__" or "__constant",
+        is_cuda and "__global__ void k(int" or "__kernel void k(__global int"
+      )
       local module, out = gpu.module(source, { check = false }), gpu.ones(1, "i32")
       module.k:launch(ONE_THREAD, out)
       assert.equal(2, out[1])
@@ -275,7 +274,8 @@ describe("On the stand-in for the #cuda driver", function()
         "print(pcall(doubled)) print(doubled())",
         { FAIL = call .. ":CUDA_ERROR_UNKNOWN" }
       )
-      assert.matches("^false\t.*" .. call:match "%a+" .. " failed with CUDA_ERROR_UNKNOWN.*\n2\n$", output)
+      assert.matches("^false\t.*" .. call:match "%a+" .. " failed with CUDA_ERROR_UNKNOWN.*\n2\n$",
+        output)
       assert_no_leaks(counts)
     end
   end)
@@ -283,7 +283,8 @@ describe("On the stand-in for the #cuda driver", function()
   it("a wild write by an unchecked kernel loses the device, and says so from then on", function()
     local output = run_on_standin(
       [[
-        local wild = gpu.kernel("__global__ void k(int *data) { data[1 << 28] = 1; }", { check = false })
+        local source = "__global__ void k(int *data) { data[1 << 28] = 1; }"
+        local wild = gpu.kernel(source, { check = false })
         wild(gpu.zeros(1, "i32"))
         print(pcall(gpu.synchronize))
         print(pcall(doubled))
@@ -298,7 +299,8 @@ describe("On the stand-in for the #cuda driver", function()
 
   it("each GPU has its own arrays and kernels", function()
     local output, counts = run_on_standin(
-      [[gpu.use "cuda:1" print(doubled(), gpu.ones(2, "i32"):to("cuda:0")[2], (gpu.device "cuda:2"))]],
+      [[gpu.use "cuda:1"
+        print(doubled(), gpu.ones(2, "i32"):to("cuda:0")[2], (gpu.device "cuda:2"))]],
       { DEVICES = 2 }
     )
     assert.equal("2\t1\tnil\n", output)

@@ -1,4 +1,5 @@
 /* A Lua module that lets specs act as a host program: signals, float mode, threads and fork. */
+#include <errno.h>
 #include <fenv.h>
 #include <lauxlib.h>
 #include <locale.h>
@@ -36,6 +37,26 @@ static void ignore(int number) {
 static int handle_interrupt(lua_State *L) {
     (void)L;
     signal(SIGINT, ignore);
+    return 0;
+}
+
+static int ignore_children(lua_State *L) {
+    (void)L;
+    signal(SIGCHLD, SIG_IGN);
+    return 0;
+}
+
+static void reap(int number) {
+    (void)number;
+    int saved = errno;
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        continue;
+    errno = saved;
+}
+
+static int reap_children(lua_State *L) {
+    (void)L;
+    signal(SIGCHLD, reap);
     return 0;
 }
 
@@ -82,6 +103,8 @@ int luaopen_probe(lua_State *L) {
         {"host_state", host_state},
         {"round_upward", round_upward},
         {"handle_interrupt", handle_interrupt},
+        {"ignore_children", ignore_children},
+        {"reap_children", reap_children},
         {"run_in_threads", run_in_threads},
         {"fork", fork_and_wait},
         {NULL, NULL},

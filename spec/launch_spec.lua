@@ -91,7 +91,7 @@ describe("compiling", function()
     raises(function() gpu.kernel(ONE, { check = "no" }) end, "check must be true or false")
     raises(function() gpu.kernel(ONE, { language = "metal" }) end, "unknown language 'metal'")
     raises(function() gpu.kernel(ONE, { sanitize = true }) end, "'sanitize' is not supported")
-    raises(function() gpu.kernel(print) end, "Lua", "not supported")
+    raises(function() gpu.kernel(print) end, "cannot be a C function")
     raises(function() gpu.kernel() end, "source must be a string")
   end)
 

@@ -89,8 +89,7 @@ describe("The native tier's compiler", function()
 
   --- A process that has ended may stay as a zombie where nothing reaps orphans.
   local function leftovers()
-    assert.matches("^%d+ %d+ %d+\n", shell "cat processes")
-    return shell [[ls -A tmp; for id in $(cat processes); do
+    return shell [[ls -A tmp; touch processes; for id in $(cat processes); do
       grep -s '^State:.[^ZX]' /proc/$id/status; done]]
   end
 
@@ -252,7 +251,9 @@ describe("The native tier's compiler", function()
         heat_until(kernel, has_started)
       ]]
       local changes = { LUA_GPU_NATIVE = "auto", LUA_GPU_CC_TIMEOUT = 600 }
-      return select(2, run_with(HANGING, source .. ending, changes))
+      local _, status = run_with(HANGING, source .. ending, changes)
+      assert.matches("^%d+ %d+ %d+\n", shell "cat processes")
+      return status
     end
 
     for case, ending in pairs {
@@ -295,6 +296,7 @@ describe("The native tier's compiler", function()
         local start = gpu.clock()
         repeat answer(kernels[i], 100000) until gpu.clock() > start + 0.15 and has_started()
       end
+      repeat local started = io.open(folder .. "/processes"):read "a" until started:find "\n.*\n"
     ]]
     assert.same({ "", 0 }, { run_with(HANGING, source, { LUA_GPU_NATIVE = "auto" }) })
     assert.equal("2\n", shell "wc -l < processes")

@@ -89,7 +89,8 @@ describe("Printed source", function()
     it("compiles to machine code with NVRTC, which needs no GPU", function()
       local folder <close> = support.temporary_folder()
       local compiler, root = support.quote(folder.path .. "/compile"), support.quote(toolkit)
-      local build = "cc spec/nvrtc_compile.c -I%s/include -L%s/lib64 -Wl,-rpath,%s/lib64 -lnvrtc -o %s"
+      local build =
+      "cc spec/nvrtc_compile.c -I%s/include -L%s/lib64 -Wl,-rpath,%s/lib64 -lnvrtc -o %s"
       assert.same({ "", 0 }, { support.run(build:format(root, root, root, compiler)) })
       local sources = { AXPY, AWKWARD_NAMES, ATOMICS, deeply_nested(150), (programs.generate(1)) }
       for path in support.run("ls bench/kernels/*.cl"):gmatch "[^\n]+" do
@@ -174,7 +175,8 @@ describe("Printed source", function()
       assert.same({ -1 << 38, 3, 0, 0 }, arrays[3]:totable())
       assert.same({ 7 << 33, 127 << 40, 5, 1 << 62 }, arrays[4]:totable())
       local floats = arrays[5]:totable()
-      assert.same({ 1.75, -2.5, true, 21 }, { floats[1], floats[2], floats[3] ~= floats[3], floats[4] })
+      assert.same({ 1.75, -2.5, true, 21 },
+        { floats[1], floats[2], floats[3] ~= floats[3], floats[4] })
       assert.equal(3.5, arrays[6][1])
     end)
 

@@ -5,28 +5,78 @@ local gpu = require "gpu"
 
 local support = {}
 
---- Describes `define(device)`'s specs once for each back end, with that device as the default.
---- The blocks are tagged, so `--exclude-tags=cuda,opencl` runs only the CPU's.
-function support.each_device(define)
-  for _, name in ipairs { "cpu", "opencl", "cuda" } do
-    busted.describe("on #" .. name, function()
-      local device, reason = gpu.device(name)
-      if not device then
-        busted.pending("needs the device: " .. reason)
+local CPU = { tags = "#cpu", backend = "cpu" }
+local INTERPRETED = { tags = "#cpu, #interpreted", backend = "cpu", native = "never" }
+local NATIVE = { tags = "#cpu, #native", backend = "cpu", native = "always" }
+local OPENCL = { tags = "#opencl", backend = "opencl" }
+local CUDA = { tags = "#cuda", backend = "cuda" }
+
+--- The `native` setting of the block that is running, which child processes inherit.
+local inherited_native
+
+local function why_missing(target)
+  if target.native == "always" then
+    local _, message = pcall(support.with_settings, { native = "always" }, function()
+      gpu.kernel "__global__ void k(int *a) { *a = 1; }" (gpu.zeros(1,
+        { dtype = "i32", device = "cpu" }))
+    end)
+    return tostring(message):match "no C compiler was found.*"
+  end
+  return select(2, gpu.device(target.backend))
+end
+
+local function describe_on(targets, define)
+  for _, target in ipairs(targets) do
+    busted.describe("on " .. target.tags, function()
+      if target.missing == nil then
+        target.missing = why_missing(target) or false
+      end
+      if target.missing then
+        busted.pending("cannot run: " .. target.missing)
         return
       end
-      local previous = gpu.device()
-      local function use_device()
+      local device = gpu.device(target.backend)
+      local previous_device, previous_native = gpu.device(), gpu.configure().native
+      local function use_target()
         gpu.use(device)
+        gpu.configure { native = target.native }
+        inherited_native = target.native
       end
-      busted.before_each(use_device)
-      busted.teardown(function()
-        gpu.use(previous)
+      busted.before_each(use_target)
+      busted.strict_teardown(function()
+        gpu.use(previous_device)
+        gpu.configure { native = previous_native }
+        inherited_native = nil
       end)
-      use_device()
-      define(device)
+      use_target()
+      define(device, target.native)
     end)
   end
+end
+
+--- Describes `define(device, native)`'s specs once for each way to run a kernel: the CPU's two
+--- tiers, OpenCL and CUDA. That device is the default, and on the CPU `native` is "never" or
+--- "always". The blocks are tagged: `--exclude-tags=native,opencl,cuda` leaves the interpreter's.
+function support.each_device(define)
+  describe_on({ INTERPRETED, NATIVE, OPENCL, CUDA }, define)
+end
+
+--- The same with the CPU once, for specs to which its tier makes no difference.
+function support.each_backend(define)
+  describe_on({ CPU, OPENCL, CUDA }, define)
+end
+
+--- The same on the CPU's two tiers alone.
+function support.each_tier(define)
+  describe_on({ INTERPRETED, NATIVE }, define)
+end
+
+--- Calls `action` with these settings, and then puts the old ones back.
+function support.with_settings(settings, action)
+  local previous = gpu.configure()
+  local _ <close> = setmetatable({}, { __close = function() gpu.configure(previous) end })
+  gpu.configure(settings)
+  return action()
 end
 
 --- Asserts that `action` raises an error that holds every one of the plain texts, and returns it.
@@ -47,7 +97,8 @@ end
 
 --- Runs a shell command. Returns all that it wrote, and its exit status (128 + a fatal signal).
 function support.run(command)
-  local pipe = assert(io.popen("exec 2>&1; " .. command))
+  local tier = inherited_native and ("export LUA_GPU_NATIVE=%s; "):format(inherited_native) or ""
+  local pipe = assert(io.popen("exec 2>&1; " .. tier .. command))
   local output = pipe:read "a"
   local _, ending, status = pipe:close()
   return output, ending == "signal" and 128 + status or status
@@ -92,6 +143,14 @@ function support.run_lua(source, environment)
       support.quote(folder.path .. "/child.lua")
     )
   )
+end
+
+--- Builds spec/host_probe.c in `folder`, and gives the Lua that loads it as `probe`.
+function support.build_probe(folder)
+  local library = folder.path .. "/probe.so"
+  local command = "cc -shared -fPIC -pthread $(pkg-config --cflags lua5.4) spec/host_probe.c -lm"
+  assert.same({ "", 0 }, { support.run(command .. " -o " .. support.quote(library)) })
+  return ("local probe = assert(package.loadlib(%q, 'luaopen_probe'))()\n"):format(library)
 end
 
 return support

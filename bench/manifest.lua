@@ -1,6 +1,6 @@
 -- The workloads: ordinary GPU-style kernels, tuned for no device.
 --
--- Each is one launch of the kernel NAME, which kernels/NAME.cu and kernels/NAME.cl both define.
+-- Each is one launch of the kernel NAME, which kernels/NAME.cu, .cl and .lua all define.
 -- An element of an output agrees with the reference when they are equal, both are NaN, or
 --
 --   |got - want| <= abs + rel * |want|

@@ -15,9 +15,10 @@ function workloads.small_size()
   return manifest(function(_, small) return small end)
 end
 
----@return bench.Workload at full size
-function workloads.find(name)
-  for _, group in ipairs(workloads.full_size()) do
+---@param groups? table[] where to look; those at full size by default
+---@return bench.Workload
+function workloads.find(name, groups)
+  for _, group in ipairs(groups or workloads.full_size()) do
     for _, workload in ipairs(group) do
       if workload.name == name then
         return workload
@@ -47,18 +48,33 @@ end
 
 ---@class bench.Options
 ---@field device? gpu.DeviceOrName
----@field extension "cu"|"cl"
+---@field extension "cu"|"cl"|"lua"
 ---@field check? boolean
 ---@field initial_bytes? fun(argument: bench.Argument, position: integer): string
+
+--- A Lua workload's file gives its function, and another that takes the C kernel's arguments. That
+--- one gives a config (nil for the C kernel's grid and block) and the arguments to launch with.
+---@param workload bench.Workload
+---@param options bench.Options
+---@return gpu.Kernel kernel
+---@return fun(...): table?, ... adapt
+function workloads.load(workload, options)
+  local path = ("bench/kernels/%s.%s"):format(workload.name, options.extension)
+  if options.extension ~= "lua" then
+    local module = gpu.loadfile(path, { check = options.check })
+    return module[workload.name], function(...) return nil, ... end
+  end
+  local body, adapt = dofile(path)
+  return gpu.kernel(body, { check = options.check, float = "f32" }), adapt
+end
 
 --- Compiles a workload and launches it once, on fresh inputs.
 ---@param workload bench.Workload
 ---@param options bench.Options
 ---@return table<integer, string> outputs their bytes, by the argument's position
 ---@return function launch launches it again on the same arrays, and waits
+---@return number seconds from the source to the end of that first launch
 function workloads.run(workload, options)
-  local path = ("bench/kernels/%s.%s"):format(workload.name, options.extension)
-  local kernel = gpu.loadfile(path, { check = options.check })[workload.name]
   local initial_bytes = options.initial_bytes or workloads.initial_bytes
   local values = {}
   for position, argument in ipairs(workload.args) do
@@ -68,17 +84,21 @@ function workloads.run(workload, options)
     })
   end
 
-  local config = { grid = workload.grid, block = workload.block }
+  local start = gpu.clock()
+  local kernel, adapt = workloads.load(workload, options)
+  local arguments = { adapt(table.unpack(values)) }
+  arguments[1] = arguments[1] or { grid = workload.grid, block = workload.block }
   local function launch()
-    kernel:launch(config, table.unpack(values))
+    kernel:launch(table.unpack(arguments))
     gpu.synchronize()
   end
   launch()
+  local seconds = gpu.clock() - start
   local outputs = {}
   for position, argument in ipairs(workload.args) do
     outputs[position] = argument.output and values[position]:tobytes() or nil
   end
-  return outputs, launch
+  return outputs, launch, seconds
 end
 
 local function agrees(got, want, tolerance)

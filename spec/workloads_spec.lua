@@ -26,7 +26,7 @@ describe("the workloads", function()
     end
     for _, group in ipairs(workloads.small_size()) do
       for _, workload in ipairs(group) do
-        for _, extension in ipairs { "cu", "cl" } do
+        for _, extension in ipairs { "cu", "cl", "lua" } do
           it(("%s.%s is right"):format(workload.name, extension), function()
             local outputs = workloads.run(workload, { extension = extension })
             assert(workloads.compare(workload, outputs, reference_for(workload)))

@@ -1,0 +1,10 @@
+-- The tanh form of the GELU activation.
+local gpu = require "gpu"
+
+local function gelu(x, y)
+  local i = gpu.index()
+  local v = x[i]
+  y[i] = 0.5 * v * (1 + math.tanh(0.7978846 * (v + 0.044715 * v * v * v)))
+end
+
+return gelu, function(_, x, y) return {}, x, y end

@@ -47,3 +47,11 @@ Array *move_to_device(lua_State *L, Array *array, Device *device) {
     lua_remove(L, -2);
     return moved;
 }
+
+void prepare_arrays(lua_State *L, const Kernel *kernel, const Array *const *arrays,
+                    Binding *bindings) {
+    (void)L;
+    for (uint32_t i = 0; i < kernel->ir->signature.binding_count; i++)
+        if (arrays[i] && arrays[i]->buffer)
+            bindings[i].memory = arrays[i]->buffer->memory;
+}

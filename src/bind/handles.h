@@ -3,6 +3,7 @@
 #define LUAGPU_BIND_HANDLES_H
 
 #include "bind/values.h"
+#include "runtime/kernel.h"
 
 /* Raises if the array was freed. Its type and shape stay readable even then. */
 static inline Array *live(lua_State *L, Array *array) {
@@ -36,5 +37,10 @@ Array *push_on_host(lua_State *L, Array *source, bool contiguous);
 
 /* Replaces the new array atop the stack with one on `device`, unless it is there already. */
 Array *move_to_device(lua_State *L, Array *array, Device *device);
+
+/* Comes before each launch. `arrays` has an array or NULL for each of the kernel's bindings. It may
+ * run finalisers, so the caller checks afterwards that none was freed. */
+void prepare_arrays(lua_State *L, const Kernel *kernel, const Array *const *arrays,
+                    Binding *bindings);
 
 #endif

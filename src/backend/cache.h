@@ -30,12 +30,12 @@ static inline bool cache_keys_match(CacheKey first, CacheKey second) {
 }
 
 /* The bytes that were stored, verified, for the caller to free; or NULL. */
-char *cache_load(const char *folder, CacheKey key, size_t *size);
+char *cache_load(const char *path, CacheKey key, size_t *size);
 
 /* Creates the folder if need be, and replaces any entry with this key. */
-void cache_store(const char *folder, CacheKey key, const void *bytes, size_t size);
+void cache_store(const char *path, CacheKey key, const void *bytes, size_t size);
 
 /* Why nothing can be stored in the folder, or NULL if nothing is known against it. */
-const char *cache_problem(const char *folder);
+const char *cache_problem(const char *path);
 
 #endif

@@ -15,6 +15,8 @@ typedef struct {
     bool has_wide_atomics;        /* on 64 bits: add, exchange and compare-exchange */
     bool has_all_wide_atomics;    /* and the rest that the language has */
     bool needs_straight_barriers; /* see ir_straighten_barriers */
+    /* Ids and sizes must be read at the kernel's start. It takes a compiler based on clang. */
+    bool needs_positions_first;
 } EmitTarget;
 
 /* The kinds of launch that need text of their own. */

@@ -176,18 +176,36 @@ static const char *float_literal(Printer *p, IrScalar constant, IrType type) {
                         is_single ? "f" : "");
 }
 
+/* The assumption is a second use, which keeps the optimiser from moving the read into a branch. */
+static const char *read_position(Printer *p, const char *const axes[3], const char *hint,
+                                 uint32_t axis) {
+    if (!p->target->needs_positions_first)
+        return axes[axis];
+    const char **name = known_name(p, axes[axis]);
+    if (!*name) {
+        *name = arena_format(p->arena, "%s_%c", hint, "xyz"[axis]);
+        text_format(&p->prologue, "    u32 %s = %s;\n    __builtin_assume((i32)%s >= 0);\n", *name,
+                    axes[axis], *name);
+    }
+    return *name;
+}
+
 const char *position_text(Printer *p, IrOp op, uint32_t axis) {
     static const char *const grids[] = {"", "grid_y", "grid_z"};
     static const char *const firsts[] = {"", "first_block_y", "first_block_z"};
     bool is_split = axis > 0 && (p->variant & EMIT_SPLIT);
     const Dialect *dialect = p->dialect;
-    if (op == IR_THREAD_ID || op == IR_BLOCK_DIM)
-        return op == IR_THREAD_ID ? dialect->thread_id[axis] : dialect->block_dim[axis];
-    if (!is_split)
-        return op == IR_BLOCK_ID ? dialect->block_id[axis] : dialect->grid_dim[axis];
+    if (op == IR_THREAD_ID)
+        return read_position(p, dialect->thread_id, "thread", axis);
+    if (op == IR_BLOCK_DIM)
+        return read_position(p, dialect->block_dim, "block_size", axis);
     if (op == IR_GRID_DIM)
-        return value_parameter(p, ARGUMENT_GRID, axis, IR_I32, grids[axis]);
-    return arena_format(p->arena, "%s + %s", dialect->block_id[axis],
+        return is_split ? value_parameter(p, ARGUMENT_GRID, axis, IR_I32, grids[axis])
+                        : read_position(p, dialect->grid_dim, "grid_size", axis);
+    const char *block = read_position(p, dialect->block_id, "block", axis);
+    if (!is_split)
+        return block;
+    return arena_format(p->arena, "%s + %s", block,
                         value_parameter(p, ARGUMENT_FIRST_BLOCK, axis, IR_I32, firsts[axis]));
 }
 

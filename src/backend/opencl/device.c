@@ -108,9 +108,10 @@ static void describe(OpenclDevice *device) {
         .has_double = has_extension(device, "cl_khr_fp64"),
         .has_wide_atomics = has_extension(device, "cl_khr_int64_base_atomics"),
         .has_all_wide_atomics = has_extension(device, "cl_khr_int64_extended_atomics"),
-        /* PoCL 3.1 miscompiles some kernels with several conditional barriers, and hangs on others.
-         */
+        /* PoCL 3.1 miscompiles or hangs on some kernels with several conditional barriers. */
         .needs_straight_barriers = is_pocl,
+        /* It aborts if its optimiser merges two branches' reads of different ids or sizes. */
+        .needs_positions_first = is_pocl,
     };
 }
 

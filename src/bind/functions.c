@@ -1,6 +1,7 @@
 #include "bind/functions.h"
 
 #include "bind/closures.h"
+#include "bind/handles.h"
 #include "bind/kernels.h"
 #include "bind/values.h"
 #include "bind/variants.h"
@@ -35,6 +36,17 @@ void push_function_kernel(lua_State *L, int function, const LuaOptions *options)
     lua_setiuservalue(L, handle, CODES);
 }
 
+Module *push_element_function(lua_State *L, int function, int first, int count, const char *name,
+                              Inputs *inputs) {
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    codes_push(L);
+    int codes = lua_gettop(L);
+    code_push(L, codes, function);
+    LuaOptions options = {
+        .name = name, .argument_count = count, .checked = true, .is_of_elements = true};
+    return variant_push(L, &(FunctionCall){function, codes + 1, codes, first, options}, inputs);
+}
+
 static FunctionKernel *check_self(lua_State *L) {
     return object_check(L, 1, CLASS_FUNCTION);
 }
@@ -63,6 +75,7 @@ static Module *fit(lua_State *L, const FunctionKernel *kernel, int first, Launch
 static int launch(lua_State *L, const FunctionKernel *kernel, LaunchConfig *config, int first) {
     Inputs inputs;
     Module *module = fit(L, kernel, first, config, true, &inputs);
+    prepare_arrays(L, &module->kernels[0], inputs.arrays, inputs.bindings);
     Error error;
     ATTEMPT(L, &error, function_launch(module, &inputs, config, &error));
     return 0;

@@ -49,6 +49,12 @@ static inline InputType type_of(lua_State *L, const State *state, int codes, int
     }
 }
 
+static InputType as_declared(InputType type, const LuaInput *input, const LuaOptions *options) {
+    bool is_element =
+        options->is_of_elements && type.kind == INPUT_ARRAY && input->route == ROUTE_ARGUMENT;
+    return is_element ? (InputType){.kind = INPUT_ELEMENT, .dtype = type.dtype} : type;
+}
+
 static IrScalar number_at(lua_State *L, int index, InputKind kind) {
     return kind == INPUT_INTEGER ? (IrScalar){.i64 = lua_tointeger(L, index)}
                                  : (IrScalar){.f64 = lua_tonumber(L, index)};
@@ -58,7 +64,7 @@ static IrScalar number_at(lua_State *L, int index, InputKind kind) {
 static bool take_input(lua_State *L, const State *state, int codes, const LuaInput *input,
                        Inputs *inputs) {
     int index = lua_gettop(L);
-    InputType type = type_of(L, state, codes, index);
+    InputType type = as_declared(type_of(L, state, codes, index), input, &inputs->program->options);
     const InputType *expected = &input->type;
     if (type.kind != expected->kind || type.code != expected->code ||
         type.dtype != expected->dtype || type.rank != expected->rank ||
@@ -86,7 +92,8 @@ static bool has_options(const LuaProgram *program, const LuaOptions *wanted) {
     return own->argument_count == wanted->argument_count && own->checked == wanted->checked &&
            own->fast_math == wanted->fast_math && own->single == wanted->single &&
            own->is_small == wanted->is_small && own->is_covered == wanted->is_covered &&
-           rank_suits && !strcmp(own->name, wanted->name);
+           own->is_of_elements == wanted->is_of_elements && rank_suits &&
+           !strcmp(own->name, wanted->name);
 }
 
 /* Pushes the program's inputs in order, for as long as they suit it. */
@@ -142,9 +149,10 @@ typedef struct {
     int anchors; /* the Codes that the program's inputs name, so that no other gets the address */
 } Host;
 
-/* Takes the LuaInput, its parent or itself, and the tables of codes, values and anchors. */
+/* Takes the LuaInput, its parent or itself, the tables of codes, values and anchors, and the
+ * LuaOptions. */
 static int describe_input(lua_State *L) {
-    enum { INPUT = 1, SOURCE, CODES, VALUES, ANCHORS, VALUE };
+    enum { INPUT = 1, SOURCE, CODES, VALUES, ANCHORS, OPTIONS, VALUE };
     LuaInput *input = lua_touserdata(L, INPUT);
     if (input->parent)
         push_member(L, SOURCE, input);
@@ -152,7 +160,8 @@ static int describe_input(lua_State *L) {
         lua_pushvalue(L, SOURCE);
     lua_pushvalue(L, VALUE);
     lua_rawseti(L, VALUES, input->id);
-    input->type = type_of(L, state_get(L), CODES, VALUE);
+    input->type =
+        as_declared(type_of(L, state_get(L), CODES, VALUE), input, lua_touserdata(L, OPTIONS));
     switch (input->type.kind) {
     case INPUT_INTEGER:
     case INPUT_FLOAT: input->number = number_at(L, VALUE, input->type.kind); break;
@@ -188,7 +197,8 @@ static bool fetch_input(void *context, LuaInput *input, Error *error) {
     lua_pushvalue(L, host->call->codes);
     lua_pushvalue(L, host->values);
     lua_pushvalue(L, host->anchors);
-    if (lua_pcall(L, 5, 0, 0) == LUA_OK)
+    lua_pushlightuserdata(L, (void *)&host->call->options);
+    if (lua_pcall(L, 6, 0, 0) == LUA_OK)
         return true;
     error_set(error, ERROR_USAGE, "%s",
               lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "it raised an error");

@@ -1,46 +1,10 @@
-/* arithmetic.c: Lua's operators. The corrections that make them differ from C's are written so
- * that they fold away wherever the operands' ranges show them to be needless. */
+/* arithmetic.c: operators and comparisons, on values of any kind. */
 #include "front/lua/lowering.h"
 
-#include <math.h>
 #include <string.h>
-
-enum { MOST_MULTIPLIED_POWER = 4 };
 
 static IrInstr *integer(IrBuilder *b, int64_t number) {
     return ir_int(b, IR_I64, number);
-}
-
-/* Whether truncating a division differs from flooring it. */
-static IrInstr *rounded_up(IrBuilder *b, IrInstr *remainder, IrInstr *divisor) {
-    if (ir_is_const(divisor) && divisor->constant.i64 > 0)
-        return ir_op2(b, IR_SLT, remainder, integer(b, 0));
-    IrInstr *signs_differ = ir_op2(b, IR_SLT, ir_op2(b, IR_XOR, remainder, divisor), integer(b, 0));
-    return ir_op2(b, IR_AND, signs_differ, ir_op2(b, IR_NE, remainder, integer(b, 0)));
-}
-
-static IrInstr *divide_integers(IrBuilder *b, bool wants_remainder, IrInstr *x, IrInstr *y) {
-    if (ir_is_const(y) && y->constant.i64 > 0 && __builtin_popcountll(y->constant.bits) == 1)
-        return wants_remainder
-                   ? ir_op2(b, IR_AND, x, integer(b, y->constant.i64 - 1))
-                   : ir_op2(b, IR_SSHR, x, integer(b, __builtin_ctzll(y->constant.bits)));
-    IrInstr *remainder = ir_op2(b, IR_SREM, x, y), *is_off = rounded_up(b, remainder, y);
-    IrInstr *truncated = wants_remainder ? remainder : ir_op2(b, IR_SDIV, x, y);
-    IrInstr *corrected = ir_op2(b, IR_ADD, truncated, wants_remainder ? y : integer(b, -1));
-    return ir_op3(b, IR_SELECT, is_off, corrected, truncated);
-}
-
-static IrInstr *shift_one_way(IrBuilder *b, IrOp op, IrInstr *x, IrInstr *count) {
-    IrInstr *is_short = ir_op2(b, IR_ULT, count, integer(b, 64));
-    return ir_op3(b, IR_SELECT, is_short, ir_op2(b, op, x, count), integer(b, 0));
-}
-
-/* A negative count shifts the other way. */
-static IrInstr *shift(IrBuilder *b, bool left, IrInstr *x, IrInstr *count) {
-    IrInstr *forward = shift_one_way(b, left ? IR_SHL : IR_USHR, x, count);
-    IrInstr *negated = ir_op2(b, IR_SUB, integer(b, 0), count);
-    IrInstr *backward = shift_one_way(b, left ? IR_USHR : IR_SHL, x, negated);
-    return ir_op3(b, IR_SELECT, ir_op2(b, IR_SLT, count, integer(b, 0)), backward, forward);
 }
 
 static IrInstr *on_integers(IrBuilder *b, Arithmetic operation, IrInstr *x, IrInstr *y) {
@@ -48,59 +12,13 @@ static IrInstr *on_integers(IrBuilder *b, Arithmetic operation, IrInstr *x, IrIn
     case ARITHMETIC_ADD: return ir_op2(b, IR_ADD, x, y);
     case ARITHMETIC_SUBTRACT: return ir_op2(b, IR_SUB, x, y);
     case ARITHMETIC_MULTIPLY: return ir_op2(b, IR_MUL, x, y);
-    case ARITHMETIC_MODULO: return divide_integers(b, true, x, y);
-    case ARITHMETIC_FLOOR_DIVIDE: return divide_integers(b, false, x, y);
+    case ARITHMETIC_MODULO: return lua_floor_divide(b, true, x, y);
+    case ARITHMETIC_FLOOR_DIVIDE: return lua_floor_divide(b, false, x, y);
     case ARITHMETIC_AND: return ir_op2(b, IR_AND, x, y);
     case ARITHMETIC_OR: return ir_op2(b, IR_OR, x, y);
     case ARITHMETIC_XOR: return ir_op2(b, IR_XOR, x, y);
-    default: return shift(b, operation == ARITHMETIC_SHIFT_LEFT, x, y);
+    default: return lua_shift(b, operation == ARITHMETIC_SHIFT_LEFT, x, y);
     }
-}
-
-static IrInstr *float_modulo(IrBuilder *b, IrInstr *x, IrInstr *y) {
-    IrInstr *zero = ir_float(b, x->type, 0), *remainder = ir_op2(b, IR_FMOD, x, y);
-    IrInstr *above = ir_op2(b, IR_FLT, zero, remainder);
-    above = ir_op2(b, IR_AND, above, ir_op2(b, IR_FLT, y, zero));
-    IrInstr *below = ir_op2(b, IR_FLT, remainder, zero);
-    below = ir_op2(b, IR_AND, below, ir_op2(b, IR_FLT, zero, y));
-    IrInstr *corrected = ir_op2(b, IR_FADD, remainder, y);
-    return ir_op3(b, IR_SELECT, ir_op2(b, IR_OR, above, below), corrected, remainder);
-}
-
-static double constant_of(const IrInstr *number) {
-    return number->type == IR_F32 ? number->constant.f32 : number->constant.f64;
-}
-
-static IrInstr *power(IrBuilder *b, IrInstr *x, IrInstr *y) {
-    double exponent = ir_is_const(y) ? constant_of(y) : NAN;
-    if (ir_is_const(x) && ir_is_const(y))
-        return ir_float(b, x->type, pow(constant_of(x), exponent));
-    if (!(exponent >= 1 && exponent <= MOST_MULTIPLIED_POWER) || exponent != floor(exponent))
-        return ir_op2(b, IR_POW, x, y);
-    IrInstr *product = x;
-    for (int factors = 1; factors < (int)exponent; factors++)
-        product = ir_op2(b, IR_FMUL, product, x);
-    return product;
-}
-
-/* Three factors reach from the least float to the greatest. The small ones go first, so that only
- * the last can round. */
-IrInstr *float_scale(IrBuilder *b, IrInstr *number, IrInstr *exponent) {
-    bool is_single = number->type == IR_F32;
-    int64_t bias = is_single ? 127 : 1023, reach = bias - 1;
-    IrInstr *factors[3];
-    for (size_t i = 0; i < COUNT_OF(factors); i++) {
-        IrInstr *part = ir_op2(b, IR_SMAX, exponent, integer(b, -reach));
-        part = ir_op2(b, IR_SMIN, part, integer(b, reach));
-        exponent = ir_op2(b, IR_SUB, exponent, part);
-        IrInstr *bits = ir_op2(b, IR_ADD, part, integer(b, bias));
-        bits = ir_op2(b, IR_SHL, bits, integer(b, is_single ? 23 : 52));
-        factors[i] = is_single ? ir_op1(b, IR_BITS_F32, ir_op1(b, IR_WRAP, bits))
-                               : ir_op1(b, IR_BITS_F64, bits);
-    }
-    for (size_t i = COUNT_OF(factors); i-- > 0;)
-        number = ir_op2(b, IR_FMUL, number, factors[i]);
-    return number;
 }
 
 static IrInstr *on_floats(IrBuilder *b, Arithmetic operation, IrInstr *x, IrInstr *y) {
@@ -108,8 +26,8 @@ static IrInstr *on_floats(IrBuilder *b, Arithmetic operation, IrInstr *x, IrInst
     case ARITHMETIC_ADD: return ir_op2(b, IR_FADD, x, y);
     case ARITHMETIC_SUBTRACT: return ir_op2(b, IR_FSUB, x, y);
     case ARITHMETIC_MULTIPLY: return ir_op2(b, IR_FMUL, x, y);
-    case ARITHMETIC_MODULO: return float_modulo(b, x, y);
-    case ARITHMETIC_POWER: return power(b, x, y);
+    case ARITHMETIC_MODULO: return lua_float_modulo(b, x, y);
+    case ARITHMETIC_POWER: return lua_power(b, x, y);
     case ARITHMETIC_DIVIDE: return ir_op2(b, IR_FDIV, x, y);
     default: return ir_op1(b, IR_FLOOR, ir_op2(b, IR_FDIV, x, y));
     }
@@ -138,7 +56,7 @@ static const Value *float_arithmetic(Lowering *lowering, Arithmetic operation, c
                          fused_sum(b, operation == ARITHMETIC_SUBTRACT, fuses_left, left, right));
     /* Programs count on 2^n being exact, which a device's pow does not promise. */
     if (operation == ARITHMETIC_POWER && y->scalar->type == IR_I64 && ir_is_const(left) &&
-        constant_of(left) == 2)
+        float_constant(left) == 2)
         return value_new(lowering, kind, float_scale(b, ir_float(b, left->type, 1), y->scalar));
 
     Value *result = value_new(lowering, kind, on_floats(b, operation, left, right));

@@ -128,7 +128,7 @@ static void vouch(Lowering *lowering, const View *view) {
     (b->before ? b->before->previous : b->list->last)->access.in_bounds = !view->fills_object;
 }
 
-static const Value *from_element(Lowering *lowering, Dtype dtype, IrInstr *element) {
+const Value *value_from_element(Lowering *lowering, Dtype dtype, IrInstr *element) {
     if (dtype == DTYPE_BOOL)
         return value_new(lowering, VALUE_BOOLEAN, element);
     if (ir_type_is_float(element->type))
@@ -212,7 +212,7 @@ const Value *value_index(Lowering *lowering, const Value *indexed, const Value *
     IrInstr *element =
         ir_load(&lowering->b, view->dtype, element_pointer(lowering, indexed, key), false);
     vouch(lowering, view);
-    return from_element(lowering, view->dtype, element);
+    return value_from_element(lowering, view->dtype, element);
 }
 
 /* The view, if it is one whose elements a single subscript reaches. */
@@ -251,7 +251,7 @@ const Value *view_atomic(Lowering *lowering, IrAtomic atomic, Values arguments) 
     IrInstr *second = swaps ? to_element(lowering, view, arguments.items[3]) : NULL;
     IrInstr *old = ir_atomic(&lowering->b, atomic, view->dtype, pointer, first, second);
     vouch(lowering, view);
-    return from_element(lowering, view->dtype, old);
+    return value_from_element(lowering, view->dtype, old);
 }
 
 const Value *value_length(Lowering *lowering, const Value *value) {

@@ -2,6 +2,7 @@
 #ifndef LUAGPU_FRONT_LUA_BUILTINS_H
 #define LUAGPU_FRONT_LUA_BUILTINS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,6 +18,9 @@ typedef struct {
 
 /* Each list ends with a NULL name. Only the gpu_builtins mean nothing outside a kernel. */
 extern const Builtin base_builtins[], math_builtins[], gpu_builtins[], number_builtins[];
+
+/* Whether it tells threads apart, or lets them cooperate. */
+bool builtin_concerns_threads(const Builtin *builtin);
 
 /* What gpu.random and gpu.normal give outside a kernel. */
 double random_uniform(int64_t seed, int64_t first, int64_t second);

@@ -31,20 +31,38 @@ static void check_argument_count(Lowering *lowering, const Prototype *prototype)
     arena_fail(lowering->round.arena, ERROR_USAGE, "%s", text_string(&text));
 }
 
-static void lower_kernel(Lowering *lowering) {
+static Values call_function(Lowering *lowering) {
     const Value *function =
         input_read(lowering, (LuaInput){.route = ROUTE_KERNEL, .name = "the kernel"});
     const Prototype *prototype = input_prototype(lowering, function->input);
-    lowering->b.kernel->place = lowering->round.entry->place = lowering->b.place =
+    lowering->round.entry->place = lowering->b.place =
         (SourcePlace){.file = &prototype->file, .line = prototype->first_line};
     check_argument_count(lowering, prototype);
-    Call call = {.arguments = values_new(lowering, lowering->program->options.argument_count)};
+    const LuaOptions *options = &lowering->program->options;
+    Call call = {.arguments = values_new(lowering, options->argument_count),
+                 .wanted = options->is_of_elements};
     for (int i = 0; i < call.arguments.count; i++)
         call.arguments.items[i] =
             input_read(lowering, (LuaInput){.route = ROUTE_ARGUMENT,
                                             .position = i + 1,
                                             .name = parameter_name(lowering, prototype, i)});
     value_call(lowering, function, &call);
+    return call.results;
+}
+
+IrInstr *round_lower(Lowering *lowering, Arena *arena, IrBuilder b) {
+    Round *round = &lowering->round;
+    lowering->b = b;
+    *round = (Round){.arena = arena,
+                     .inputs = TABLE_OF(const Value *, arena),
+                     .slots = TABLE_OF(IrInstr *, arena),
+                     .lists = TABLE_OF(ListCopy, arena),
+                     .entry = ir_label_create(&lowering->b),
+                     .is_reachable = true};
+    ir_label_place(&lowering->b, round->entry);
+    Values results = call_function(lowering);
+    bool has_result = results.count && !round->is_unsettled && !round->refusal;
+    return has_result ? element_give(lowering, results.items[0]) : NULL;
 }
 
 typedef LIST(IrInstr *) Instrs;
@@ -144,6 +162,7 @@ static void merge_equal_uses(LuaProgram *program) {
 static void finish(Lowering *lowering) {
     LuaProgram *program = lowering->program;
     IrKernel *kernel = lowering->b.kernel;
+    kernel->place = lowering->round.entry->place;
     kernel->is_lua = true;
     kernel->checked = program->options.checked;
     kernel->fast_math = program->options.fast_math;
@@ -152,6 +171,10 @@ static void finish(Lowering *lowering) {
     describe_signature(lowering, &kernel->signature);
     merge_equal_uses(program);
     ir_optimize(kernel);
+    if (program->options.is_of_elements) {
+        program->is_pure = element_is_pure(kernel);
+        program->settled = arena_copy(lowering->arena, lowering, sizeof *lowering);
+    }
     program->module.language = LANGUAGE_LUA;
     LIST_PUSH(lowering->arena, &program->module.kernels, ir_kernel_clone(lowering->arena, kernel));
 }
@@ -159,17 +182,9 @@ static void finish(Lowering *lowering) {
 static void run_round(Arena *scratch, void *context) {
     Lowering *lowering = context;
     Round *round = &lowering->round;
-    *round = (Round){.arena = scratch,
-                     .inputs = TABLE_OF(const Value *, scratch),
-                     .slots = TABLE_OF(IrInstr *, scratch),
-                     .lists = TABLE_OF(ListCopy, scratch),
-                     .is_reachable = true};
     IrKernel *kernel = ir_kernel_create(scratch, lowering->program->options.name, (SourcePlace){0});
-    lowering->b = ir_builder_at_end(kernel, &kernel->body);
-    round->entry = ir_label_create(&lowering->b);
-    ir_label_place(&lowering->b, round->entry);
     lowering->program->uses.count = 0;
-    lower_kernel(lowering);
+    round_lower(lowering, scratch, ir_builder_at_end(kernel, &kernel->body));
     if (round->is_unsettled)
         return;
     if (round->refusal)

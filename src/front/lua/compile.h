@@ -6,7 +6,7 @@
 #define LUAGPU_FRONT_LUA_COMPILE_H
 
 #include "front/lua/builtins.h"
-#include "ir/ir.h"
+#include "ir/build.h"
 
 /* In a small launch no length, offset or thread position passes this. Indices are then computed in
  * 32 bits, with room to add a few together. */
@@ -29,6 +29,7 @@ typedef enum {
     INPUT_FLOAT,
     INPUT_STRING,
     INPUT_ARRAY,
+    INPUT_ELEMENT, /* see is_of_elements */
     INPUT_TABLE,
     INPUT_FUNCTION,
     INPUT_C_FUNCTION,
@@ -76,6 +77,8 @@ typedef struct {
     int shape_rank; /* of the launch's shape, or 0 when that is to be worked out */
     bool checked, fast_math;
     bool single; /* float = "f32" */
+    /* It returns a value and is only ever inlined. An array argument stands for one element. */
+    bool is_of_elements;
 
     /* What the program may take for granted of its launches. */
     bool is_small;   /* see SMALL_LIMIT */
@@ -107,10 +110,21 @@ typedef struct {
     bool guessed_rank; /* the source did not say: another shape_rank needs another program */
     SourcePlace index_place;
     uint32_t shape_slot; /* above rank 3, the scalars that hold the launch's shape start here */
+
+    /* For a function of elements. */
+    Dtype result_dtype; /* BOOL, I64, F32 or F64 */
+    bool is_pure;       /* it cannot fault or print, and touches no array from outside */
+    const Lowering *settled;
 } LuaProgram;
 
 /* Runs inside arena_try. The program is in `arena`, and its kernel is optimized. */
 LuaProgram *lua_program_compile(Arena *arena, const LuaOptions *options, InputFetcher *fetch,
                                 void *host);
+
+/* Adds a function of elements to a kernel that is yet to be optimized, and gives its result.
+ * `elements` are its array arguments, as ir_load gives them. Its scalars and bindings are numbered
+ * from `first_slot` and `first_binding`. The program must outlive the kernel. */
+IrInstr *lua_program_inline(IrBuilder *b, const LuaProgram *program, IrInstr *const *elements,
+                            uint32_t first_slot, uint32_t first_binding);
 
 #endif

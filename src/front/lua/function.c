@@ -186,7 +186,12 @@ static void give_back(Activation *activation, Values results) {
     Lowering *lowering = activation->lowering;
     if (!lowering->round.is_reachable)
         return;
-    if (activation->caller)
+    bool is_of_elements = lowering->program->options.is_of_elements;
+    if (is_of_elements && !activation->caller) {
+        element_check_result(lowering, results);
+        results.count = 1;
+    }
+    if (activation->caller || is_of_elements)
         meeting_jump(lowering, &activation->returns, results);
     else if (results.count && results.items[0]->kind != VALUE_NIL)
         lua_refuse(lowering, "a kernel cannot return a value: store it in an array");
@@ -341,6 +346,9 @@ static void call_builtin(Lowering *lowering, const LuaInput *function, Call *cal
                    "'%.100s' is a C function, and cannot run in a kernel: call it before the "
                    "launch, or use Lua functions and math.*",
                    function->name);
+    if (lowering->program->options.is_of_elements && builtin_concerns_threads(builtin))
+        lua_refuse(lowering, "%s has no meaning in a function of elements: use gpu.kernel",
+                   builtin->name);
     int count = call->arguments.count;
     if (count < builtin->least || count > builtin->most)
         lua_refuse(lowering, "%s takes at %s %d argument%s, but got %d", builtin->name,

@@ -170,6 +170,12 @@ static void lower_atomic(Lowering *lowering, Call *call) {
               view_atomic(lowering, (IrAtomic)call->builtin->detail, call->arguments));
 }
 
+bool builtin_concerns_threads(const Builtin *builtin) {
+    return builtin->lower == lower_index || builtin->lower == lower_coordinates ||
+           builtin->lower == lower_barrier ||
+           (builtin->lower == lower_array && builtin->detail == IR_SPACE_SHARED);
+}
+
 const Builtin gpu_builtins[] = {
     {"gpu.atomic_add", lower_atomic, 3, 3, IR_ATOMIC_ADD},
     {"gpu.atomic_cas", lower_atomic, 4, 4, IR_ATOMIC_CAS},

@@ -21,7 +21,7 @@ IrInstr *slot_value(Lowering *lowering, uint32_t slot) {
     const Slot *known = &lowering->slots.items[slot];
     IrBuilder b = ir_builder_before(lowering->b.kernel, lowering->round.entry);
     *value = known->is_fixed ? ir_const(&b, known->type, known->sample)
-                             : ir_parameter(&b, known->type, slot);
+                             : ir_parameter(&b, known->type, lowering->first_slot + slot);
     if (known->type == IR_I32)
         *value = ir_op1(&b, IR_SEXT, *value);
     return *value;
@@ -119,14 +119,14 @@ static const LuaInput *fetch_input(Lowering *lowering, const LuaInput *wanted) {
 }
 
 static IrInstr *offset_value(Lowering *lowering, uint32_t slot) {
-    return ir_parameter(&lowering->b, view_index_type(lowering), slot);
+    return ir_parameter(&lowering->b, view_index_type(lowering), lowering->first_slot + slot);
 }
 
 static const Value *array_value(Lowering *lowering, const LuaInput *input) {
     IrBuilder *b = &lowering->b;
     const InputType *type = &input->type;
     IrObject *object = ir_object_create(b->kernel, IR_SPACE_GLOBAL, input->name, b->place);
-    object->binding = (int)input->binding;
+    object->binding = (int)(lowering->first_binding + input->binding);
     object->element_size = dtype_info[type->dtype].size;
     View view = {.name = input->name,
                  .dtype = type->dtype,
@@ -157,6 +157,7 @@ static const Value *value_of(Lowering *lowering, const LuaInput *input) {
     case INPUT_FLOAT: return value_new(lowering, VALUE_FLOAT, slot_value(lowering, input->slot));
     case INPUT_STRING: return value_string(lowering, input->text);
     case INPUT_ARRAY: return array_value(lowering, input);
+    case INPUT_ELEMENT: return element_read(lowering, input->type.dtype);
     case INPUT_TABLE: return value_new(lowering, VALUE_TABLE, NULL);
     case INPUT_OTHER: return value_new(lowering, VALUE_OTHER, NULL);
     default: return value_new(lowering, VALUE_FUNCTION, NULL);

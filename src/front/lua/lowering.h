@@ -11,7 +11,7 @@
 #include "base/table.h"
 #include "front/lua/bytecode.h"
 #include "front/lua/compile.h"
-#include "ir/build.h"
+#include "front/lua/operators.h"
 
 /* Of two kinds of number that meet, the later one is the result. */
 typedef enum {
@@ -126,9 +126,25 @@ struct Lowering {
     uint32_t binding_count;
     bool uses_block;
 
+    /* For lua_program_inline; otherwise zero. */
+    IrInstr *const *elements; /* those that are still to be read */
+    uint32_t first_slot, first_binding;
+
     IrBuilder b;
     Round round;
 };
+
+/* compile.c */
+
+/* Lowers the function once, at the end of a list. Gives what a function of elements returns. */
+IrInstr *round_lower(Lowering *lowering, Arena *arena, IrBuilder b);
+
+/* element.c */
+
+const Value *element_read(Lowering *lowering, Dtype dtype);
+void element_check_result(Lowering *lowering, Values results);
+IrInstr *element_give(Lowering *lowering, const Value *result);
+bool element_is_pure(const IrKernel *kernel);
 
 /* values.c */
 
@@ -217,8 +233,6 @@ const Value *value_arithmetic(Lowering *lowering, Arithmetic operation, const Va
                               const Value *y);
 const Value *value_negate(Lowering *lowering, const Value *x);
 IrInstr *value_compare(Lowering *lowering, Order order, const Value *x, const Value *y);
-/* number * 2^exponent, for an I64 exponent. */
-IrInstr *float_scale(IrBuilder *b, IrInstr *number, IrInstr *exponent);
 
 /* arrays.c */
 
@@ -229,6 +243,7 @@ const Value *view_value(Lowering *lowering, const View *view);
 const Value *view_create(Lowering *lowering, IrSpace space, const char *name, Dtype dtype, int rank,
                          const int64_t *lengths);
 
+const Value *value_from_element(Lowering *lowering, Dtype dtype, IrInstr *element);
 const Value *value_index(Lowering *lowering, const Value *indexed, const Value *key);
 void value_assign(Lowering *lowering, const Value *indexed, const Value *key, const Value *value);
 const Value *value_length(Lowering *lowering, const Value *value);

@@ -1,0 +1,23 @@
+/* operators.h: those of Lua's operators that differ from the IR's. Each correction is written so
+ * that it folds away wherever the operands' ranges show it to be needless. */
+#ifndef LUAGPU_FRONT_LUA_OPERATORS_H
+#define LUAGPU_FRONT_LUA_OPERATORS_H
+
+#include "ir/build.h"
+
+/* `//` or `%`, on I32 or I64. */
+IrInstr *lua_floor_divide(IrBuilder *b, bool wants_remainder, IrInstr *x, IrInstr *y);
+/* On I64. A negative count shifts the other way. */
+IrInstr *lua_shift(IrBuilder *b, bool left, IrInstr *x, IrInstr *count);
+
+/* These take F32 or F64. */
+IrInstr *lua_float_modulo(IrBuilder *b, IrInstr *x, IrInstr *y);
+IrInstr *lua_power(IrBuilder *b, IrInstr *x, IrInstr *y);
+/* number * 2^exponent, for an I64 exponent. */
+IrInstr *float_scale(IrBuilder *b, IrInstr *number, IrInstr *exponent);
+
+static inline double float_constant(const IrInstr *number) {
+    return number->type == IR_F32 ? number->constant.f32 : number->constant.f64;
+}
+
+#endif

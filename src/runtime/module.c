@@ -91,6 +91,10 @@ Module *module_compile(Runtime *runtime, const SourceUnit *unit, const COptions 
 void module_destroy(Module *module) {
     if (!module)
         return;
+    if (module->holders) {
+        module->holders--;
+        return;
+    }
     for (size_t i = 0; module->kernels && i < module->ir->kernels.count; i++)
         kernel_drop_programs(&module->kernels[i]);
     while (module->memories) {

@@ -17,6 +17,7 @@ typedef struct {
     Kernel *kernels; /* one for each of ir->kernels */
     struct ModuleMemory *memories;
     bool variables_shown; /* an array has been made over one of them */
+    size_t holders;       /* besides its maker */
 } Module;
 
 /* Makes a module's IR in module->arena. It runs inside arena_try. */
@@ -28,7 +29,8 @@ Module *module_build(Runtime *runtime, FrontEnd *front_end, void *context, Error
 Module *module_compile(Runtime *runtime, const SourceUnit *unit, const COptions *options,
                        Error *error);
 
-/* Accepts NULL. Queued launches finish, and arrays over its variables stay valid. */
+/* Drops one hold; the last frees it. Accepts NULL. Queued launches finish, and arrays over its
+ * variables stay valid. */
 void module_destroy(Module *module);
 
 /* The memory of one of its variables, initialised on first use. The module keeps the reference. */

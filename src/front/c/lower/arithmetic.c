@@ -22,7 +22,7 @@ static IrInstr *operate_on_lane(IrBuilder *builder, const Expr *expr, const Valu
 /* Finishes `expr`, given the value of the operand that is evaluated first. */
 static Value finish(Lowering *lowering, const Expr *expr, Value first) {
     if (expr->type->kind == TYPE_VOID)
-        return NULL;
+        return first;
     Value operands[MAX_OPERANDS] = {first, first, first};
     for (uint32_t i = 1; i < expr->operand_count; i++) {
         uint32_t next = (expr->first + i) % expr->operand_count;

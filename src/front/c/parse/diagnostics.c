@@ -41,13 +41,14 @@ static Expr *next_argument(Printing *printing, const Conversion *conversion) {
 
 /* A width or a precision. */
 static void read_size(Printing *printing, Conversion *conversion) {
-    char *end;
-    long size = strspn(printing->next, "0123456789") ? strtol(printing->next, &end, 10) : 0;
+    long size = 0;
     if (*printing->next == '*') {
         printing->next++;
         size = require_integer_constant(printing->parser, next_argument(printing, conversion),
                                         "a width or precision given by '*'");
     } else if (strspn(printing->next, "0123456789")) {
+        char *end;
+        size = strtol(printing->next, &end, 10);
         printing->next = end;
     }
     if (size > MAX_FIELD_WIDTH || size < -MAX_FIELD_WIDTH)

@@ -44,6 +44,12 @@ static inline Runtime *state_runtime(lua_State *L) {
     return &state_get(L)->runtime;
 }
 
+/* Comes before anything that reads or writes a file for a script. `what` is as "gpu.load". */
+static inline void check_files_allowed(lua_State *L, const char *what) {
+    if (state_runtime(L)->settings.limits.no_files)
+        raise_format(L, "%s is not allowed: the host has set the limit no_files", what);
+}
+
 /* Pushes a table in which anything may be kept for the life of the state. */
 void state_push_cache(lua_State *L);
 

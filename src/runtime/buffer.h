@@ -15,6 +15,7 @@ typedef struct {
     Memory memory; /* NULL when the size is 0 */
     uint64_t size;
     size_t references;
+    bool is_foreign;  /* code outside can read or write its memory at any time */
     Ring link;        /* in the pool's `live` or `idle` */
     Ring bucket_link; /* while idle */
 } Buffer;

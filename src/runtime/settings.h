@@ -9,7 +9,16 @@
 
 #define NO_MEMORY_LIMIT UINT64_MAX
 
+/* What the host has forbidden, so that no setting can allow it. Zero means no limit. */
 typedef struct {
+    uint64_t memory;
+    double timeout;
+    uint32_t threads;
+    bool checked_only, no_files, no_compiler, allow_untimed_devices;
+} Limits;
+
+typedef struct {
+    Limits limits;
     uint32_t threads; /* 0 until settings_threads has counted the cores */
     bool static_schedule;
     NativeMode native;

@@ -61,8 +61,8 @@ typedef struct {
 /* As a front end builds it, an access has a pointer as args[0], and `object` is NULL.
  *
  * After ir_optimize, args[0] is an I32 or I64 index, and the access touches the element of type
- * `dtype` at index * scale + displacement in `object`, computed without overflow. `dtype` is then
- * never BOOL or POINTER. The remaining args are the operands of a STORE or ATOMIC. */
+ * `dtype` at index * scale + displacement in `object`, all counted in elements and without
+ * overflow. `dtype` is then never BOOL or POINTER. The remaining args are the operands of a STORE or ATOMIC. */
 typedef struct {
     Dtype dtype;
     IrAtomic atomic;
@@ -200,6 +200,11 @@ void ir_insert(IrList *list, IrInstr *before, IrInstr *instr);
 void ir_remove(IrInstr *instr);
 /* Moves `first`, and all after it up to but excluding `end`, to before `before` in `list`. */
 void ir_move(IrInstr *first, IrInstr *end, IrList *list, IrInstr *before);
+
+/* Puts a copy of the same stretch before `before`. It uses the same variables. `copies` is a table
+ * by id that starts as all NULL, and may serve for many calls. */
+void ir_copy(IrKernel *kernel, const IrInstr *first, const IrInstr *end, IrInstr *before,
+             IrInstr **copies);
 
 /* Removes `instr` and notes that `value` stands for it. Its users see the change once they are
  * given to ir_update_args, which a pass does as it goes, or ir_update_all does at its end. */

@@ -5,6 +5,8 @@ enum {
     USUAL_LANES = 512,
     FEWEST_LANES = 64,
     BATCHES_PER_THREAD = 4,
+    MANY_THREADS = 1 << 15,
+    MANY_LOOPING = 1 << 11,
     PRIVATE_BYTES_PER_BATCH = 256 << 10,
 };
 
@@ -63,10 +65,7 @@ KernelTraits kernel_traits(Arena *scratch, const IrKernel *kernel) {
 }
 
 /* Smaller batches give every core its share of a launch that has few threads with much to do. */
-static uint32_t lanes_wanted(const KernelTraits *traits, const Launch *launch) {
-    double threads = 1;
-    for (int axis = 0; axis < 3; axis++)
-        threads *= (double)launch_extent(launch, axis);
+static uint32_t lanes_wanted(const KernelTraits *traits, const Launch *launch, double threads) {
     double sharers = traits->has_loops && launch->threads > 1 ? launch->threads : 0;
     uint32_t lanes = USUAL_LANES;
     while (lanes > FEWEST_LANES && (threads < sharers * BATCHES_PER_THREAD * lanes ||
@@ -86,8 +85,12 @@ static uint32_t size_along(uint32_t block, uint64_t extent, uint32_t room) {
 }
 
 BatchShape batch_shape(const KernelTraits *traits, const Launch *launch) {
-    BatchShape shape = {.is_small_grid = true};
-    uint32_t room = lanes_wanted(traits, launch);
+    double threads = 1;
+    for (int axis = 0; axis < 3; axis++)
+        threads *= (double)launch_extent(launch, axis);
+    BatchShape shape = {.is_small_grid = true,
+                        .is_large = threads >= (traits->has_loops ? MANY_LOOPING : MANY_THREADS)};
+    uint32_t room = lanes_wanted(traits, launch, threads);
     for (int axis = 0; axis < 3; axis++) {
         uint32_t block = launch->block[axis], size = block;
         if (traits->waits) {

@@ -20,11 +20,12 @@ typedef struct {
 
 KernelTraits kernel_traits(Arena *scratch, const IrKernel *kernel);
 
-/* All that a compiled variant of a kernel assumes. It has no padding, so memcmp compares two. */
+/* What a compiled variant of a kernel assumes. It has no padding, so memcmp compares two. */
 typedef struct {
     uint32_t block[3];
     uint32_t size[3];       /* along each axis, a multiple or a divisor of the block's size */
     uint32_t is_small_grid; /* every thread's position in the grid is below SMALL_GRID */
+    uint32_t is_large;      /* the launch has enough threads to repay more work on its code */
 } BatchShape;
 
 enum { SMALL_GRID = 1 << 30 };

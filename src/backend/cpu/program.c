@@ -12,10 +12,16 @@ enum { MAX_VARIANTS = 16 };
 /* A first guess at one operation's time in a loop of unknown length, until one is measured. */
 static const double GUESSED_LOOP_SECONDS = 1e-6;
 
+/* It has no padding. */
+typedef struct {
+    BatchShape shape;
+    SizeSet sizes;
+} Key;
+
 typedef struct Variant {
     struct Variant *next; /* the one that was used before it */
     Arena arena;
-    BatchShape shape;
+    Key key;
     Runner runner;
 } Variant;
 
@@ -23,6 +29,7 @@ typedef struct {
     const IrKernel *kernel;
     const Isa *isa;
     KernelTraits traits;
+    Sizes sizes;
     Variant *variants;
 } CpuProgram;
 
@@ -48,7 +55,7 @@ static void find_traits(void *context) {
 }
 
 Program *cpu_program_create(const IrKernel *kernel, const Isa *isa, Error *error) {
-    CpuProgram program = {.kernel = kernel, .isa = isa};
+    CpuProgram program = {.kernel = kernel, .isa = isa, .sizes = sizes_find(kernel)};
     Arena scratch = {0};
     bool found = arena_try(&scratch, find_traits, &(Compilation){&program, &scratch, NULL}, error);
     arena_free(&scratch);
@@ -70,8 +77,9 @@ void cpu_program_destroy(Program *program) {
 static void compile(void *context) {
     Compilation *job = context;
     const CpuProgram *program = job->program;
-    const BatchShape *shape = &job->variant->shape;
-    IrKernel *specialized = specialize(job->arena, program->kernel, shape);
+    const BatchShape *shape = &job->variant->key.shape;
+    IrKernel *specialized =
+        specialize(job->arena, program->kernel, shape, &program->sizes, &job->variant->key.sizes);
     Plan *plan = plan_create(job->arena, specialized, program->traits.waits);
     Runner *runner = &job->variant->runner;
     runner->code = code_link(job->arena, plan, shape, program->isa);
@@ -80,13 +88,13 @@ static void compile(void *context) {
         runner->batch_seconds = GUESSED_LOOP_SECONDS * (double)runner->code->op_count;
 }
 
-static Variant *create_variant(CpuProgram *program, const BatchShape *shape, Error *error) {
+static Variant *create_variant(CpuProgram *program, const Key *key, Error *error) {
     Variant *variant = calloc(1, sizeof *variant);
     if (!variant) {
         error_no_memory(error);
         return NULL;
     }
-    variant->shape = *shape;
+    variant->key = *key;
     if (!arena_try(&variant->arena, compile, &(Compilation){program, &variant->arena, variant},
                    error))
         destroy_variants(&variant);
@@ -94,15 +102,17 @@ static Variant *create_variant(CpuProgram *program, const BatchShape *shape, Err
 }
 
 static Variant *variant_for(CpuProgram *program, const Launch *launch, Error *error) {
-    BatchShape shape = batch_shape(&program->traits, launch);
+    Key key = {.shape = batch_shape(&program->traits, launch)};
+    if (key.shape.is_large)
+        key.sizes = sizes_choose(&program->sizes, launch);
     Variant **link = &program->variants;
-    for (int older = 1; *link && memcmp(&(*link)->shape, &shape, sizeof shape) != 0; older++) {
+    for (int older = 1; *link && memcmp(&(*link)->key, &key, sizeof key) != 0; older++) {
         if (older == MAX_VARIANTS)
             destroy_variants(link);
         else
             link = &(*link)->next;
     }
-    Variant *variant = *link ? *link : create_variant(program, &shape, error);
+    Variant *variant = *link ? *link : create_variant(program, &key, error);
     if (variant && variant != program->variants) {
         *link = variant->next;
         variant->next = program->variants;

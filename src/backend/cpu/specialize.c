@@ -1,6 +1,7 @@
 #include "backend/cpu/specialize.h"
 
 #include "ir/build.h"
+#include "ir/fold.h"
 #include "ir/passes.h"
 
 static IrInstr *number(IrBuilder *b, int64_t value) {
@@ -115,34 +116,49 @@ static IrInstr *divide_by_power_of_two(IrBuilder *b, const IrInstr *instr) {
     return ir_op2(b, IR_SUB, x, ir_op2(b, IR_AND, raised, ir_int(b, type, -divisor)));
 }
 
-/* No SIMD unit divides 64-bit integers. */
-static void avoid_wide_division(IrKernel *kernel) {
+static IrInstr *cheaper_division(IrBuilder *b, const IrInstr *instr) {
+    IrInstr *x = instr->args[0], *divisor = instr->args[1];
+    if ((instr->op == IR_SDIV || instr->op == IR_SREM) && ir_is_const(divisor) &&
+        ir_const_value(divisor) >= 2 && __builtin_popcountll(divisor->constant.bits) == 1)
+        return divide_by_power_of_two(b, instr);
+    if (instr->op == IR_SDIV || instr->op == IR_UDIV)
+        return NULL;
+    /* The quotient is often wanted too. */
+    IrInstr *quotient = ir_op2(b, instr->op == IR_SREM ? IR_SDIV : IR_UDIV, x, divisor);
+    return ir_op2(b, IR_SUB, x, ir_op2(b, IR_MUL, quotient, divisor));
+}
+
+/* No SIMD unit divides integers. This comes last, since it hides the ranges of the results. */
+static void avoid_division(IrKernel *kernel) {
     IR_WALK (instr, &kernel->body) {
-        if ((instr->op != IR_SDIV && instr->op != IR_SREM) || instr->type != IR_I64)
-            continue;
-        const IrInstr *divisor = instr->args[1];
-        if (!ir_is_const(divisor) || divisor->constant.i64 < 2 ||
-            __builtin_popcountll(divisor->constant.bits) != 1)
-            continue;
         IrBuilder b = ir_builder_before(kernel, instr);
-        instr->replacement = divide_by_power_of_two(&b, instr);
+        if (ir_op_divides(instr->op))
+            instr->replacement = cheaper_division(&b, instr);
     }
     ir_update_all(kernel);
+}
+
+static void reshape_in_scratch(Arena *scratch, void *kernel) {
+    reshape_loops(kernel, scratch);
 }
 
 static void separate_in_scratch(Arena *scratch, void *kernel) {
     separate_patterns(kernel, scratch);
 }
 
-IrKernel *specialize(Arena *arena, const IrKernel *kernel, const BatchShape *shape) {
+IrKernel *specialize(Arena *arena, const IrKernel *kernel, const BatchShape *shape,
+                     const Sizes *sizes, const SizeSet *fixed) {
     IrKernel *copy = ir_kernel_clone(arena, kernel);
+    sizes_fix(copy, sizes, fixed);
     fix_block(copy, shape);
+    if (shape->is_large)
+        arena_with_scratch(arena, reshape_in_scratch, copy);
     if (copy->uses_block)
         ir_converge_barriers(copy, true);
-    avoid_wide_division(copy);
     place_lanes(copy, shape);
     interleave_private_objects(copy, shape);
     arena_with_scratch(arena, separate_in_scratch, copy);
+    avoid_division(copy);
     ir_tidy(copy);
     return copy;
 }

@@ -3,6 +3,7 @@
 #define LUAGPU_BACKEND_CPU_SPECIALIZE_H
 
 #include "backend/cpu/batch.h"
+#include "backend/cpu/sizes.h"
 
 /* Gives a tidy copy in `arena`, in which:
  * - THREAD_ID and BLOCK_ID are those of the batch's first lane, and LANE tells lanes apart;
@@ -10,9 +11,11 @@
  *   index as a second arg, and whose `check.access` is the access as the user wrote it;
  * - an integer that is a uniform value plus a pattern (see stages.h) is an ADD of just those two.
  */
-IrKernel *specialize(Arena *arena, const IrKernel *kernel, const BatchShape *shape);
+IrKernel *specialize(Arena *arena, const IrKernel *kernel, const BatchShape *shape,
+                     const Sizes *sizes, const SizeSet *fixed);
 
-/* The last of those steps. */
+/* Two of its steps. */
+void reshape_loops(IrKernel *kernel, Arena *scratch);
 void separate_patterns(IrKernel *kernel, Arena *scratch);
 
 #endif

@@ -1,0 +1,31 @@
+/* sizes.h: small integer arguments that count a loop, space out indices or divide, such as the
+ * length of a row of x, y and z. A large launch gets code in which they are constants. */
+#ifndef LUAGPU_BACKEND_CPU_SIZES_H
+#define LUAGPU_BACKEND_CPU_SIZES_H
+
+#include "backend/backend.h"
+
+enum { MAX_SIZES = 16, MAX_SIZE_SETS = 4 };
+
+/* By position in Sizes.parameters; 0 for one that stays a parameter. */
+typedef struct {
+    uint8_t values[MAX_SIZES];
+} SizeSet;
+
+typedef struct {
+    const IrInstr *parameters[MAX_SIZES];
+    uint32_t count;
+    SizeSet seen[MAX_SIZE_SETS];
+    uint32_t seen_count;
+} Sizes;
+
+Sizes sizes_find(const IrKernel *kernel);
+
+/* The launch's set, if it is among the first few different ones; otherwise all zeros. So a sweep
+ * over a size does not compile for each value. */
+SizeSet sizes_choose(Sizes *sizes, const Launch *launch);
+
+/* For a clone of the kernel that `sizes` came from. It is left to be tidied. */
+void sizes_fix(IrKernel *kernel, const Sizes *sizes, const SizeSet *set);
+
+#endif

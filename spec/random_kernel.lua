@@ -300,6 +300,7 @@ __device__ int first_multiple(int a, int b) {
   return 0;
 }
 __global__ void tangle(int *output, const int *input, int width, int threads, int n) {
+  if (blockIdx.z) return;
   int tx = threadIdx.x, bx = blockIdx.x, zero = 0;
   int x = bx * blockDim.x + tx, y = blockIdx.y * blockDim.y + threadIdx.y;
   int a = input[x], b = input[y], c = n, d = 1, table[4] = {1, 2, 3, 4};
@@ -348,6 +349,8 @@ function random_kernel.make(seed)
       end
     end
   end
+  -- Idle layers of blocks make the launch large, and the CPU reshapes the loops of those.
+  grid[3] = pick { 1, 40000 // (width * height) }
   return {
     source = TEMPLATE:format(body.c),
     config = { grid = grid, block = block },

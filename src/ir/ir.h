@@ -62,7 +62,8 @@ typedef struct {
  *
  * After ir_optimize, args[0] is an I32 or I64 index, and the access touches the element of type
  * `dtype` at index * scale + displacement in `object`, all counted in elements and without
- * overflow. `dtype` is then never BOOL or POINTER. The remaining args are the operands of a STORE or ATOMIC. */
+ * overflow. `dtype` is then never BOOL or POINTER. The remaining args are the operands of a STORE
+ * or ATOMIC. */
 typedef struct {
     Dtype dtype;
     IrAtomic atomic;

@@ -89,14 +89,14 @@
 #define IR_LIBRARY_OPS(X) \
     X(SIN,     sin,       1, "u35", "u10") \
     X(COS,     cos,       1, "u35", "u10") \
-    X(TAN,     tan,       1, "u10", "u10") \
-    X(ASIN,    asin,      1, "u10", "u10") \
-    X(ACOS,    acos,      1, "u10", "u10") \
-    X(ATAN,    atan,      1, "u10", "u10") \
-    X(ATAN2,   atan2,     2, "u10", "u10") \
-    X(SINH,    sinh,      1, "u10", "u10") \
-    X(COSH,    cosh,      1, "u10", "u10") \
-    X(TANH,    tanh,      1, "u10", "u10") \
+    X(TAN,     tan,       1, "u35", "u10") \
+    X(ASIN,    asin,      1, "u35", "u10") \
+    X(ACOS,    acos,      1, "u35", "u10") \
+    X(ATAN,    atan,      1, "u35", "u10") \
+    X(ATAN2,   atan2,     2, "u35", "u10") \
+    X(SINH,    sinh,      1, "u35", "u10") \
+    X(COSH,    cosh,      1, "u35", "u10") \
+    X(TANH,    tanh,      1, "u35", "u10") \
     X(ASINH,   asinh,     1, "u10", "u10") \
     X(ACOSH,   acosh,     1, "u10", "u10") \
     X(ATANH,   atanh,     1, "u10", "u10") \

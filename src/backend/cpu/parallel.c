@@ -13,6 +13,7 @@ enum {
     CHUNKS_PER_THREAD = 8, /* of what is left, so chunks shrink toward the end */
     TIMED_EVERY = 32,
     MAX_KEPT_FRAME = 256 << 10,
+    CACHE_BYTES = 32 << 20, /* virtual machines report a whole socket's, so we do not ask */
 };
 
 static const uint64_t NO_FAULT = UINT64_MAX;
@@ -23,12 +24,21 @@ typedef struct {
     size_t shared_size;
     uint64_t counts[3], total; /* of batches */
     uint32_t threads;
+    bool streams;
     const Frame *timed_frame; /* the caller's, while the tier wants to know the time spent */
     double timed_since;
     _Alignas(CACHE_LINE) _Atomic uint64_t next;
     /* Earlier batches still run, so the fault that is reported does not depend on timing. */
     _Alignas(CACHE_LINE) _Atomic uint64_t first_fault;
 } Job;
+
+static bool outgrows_caches(const Code *code, const Launch *launch) {
+    uint64_t bytes = 0;
+    LIST_EACH (object, &code->kernel->objects)
+        if ((*object)->space == IR_SPACE_GLOBAL)
+            bytes += launch->bindings[(*object)->binding].size;
+    return bytes >= CACHE_BYTES;
+}
 
 /* NULL when there is no memory. */
 static Frame *take_seat(Job *job, uint32_t number) {
@@ -41,6 +51,7 @@ static Frame *take_seat(Job *job, uint32_t number) {
     if (seat->frame) {
         frame_begin_launch(seat->frame, code, job->launch, (char *)seat->frame + code->frame_size);
         seat->frame->is_alone = number == 0;
+        seat->frame->streams = job->streams;
     }
     return seat->frame;
 }
@@ -117,6 +128,8 @@ static void help(void *context, uint32_t seat) {
     Frame *frame = take_seat(context, seat);
     if (frame)
         work(context, frame);
+    /* Streaming stores are ordered by nothing less. */
+    atomic_thread_fence(memory_order_seq_cst);
     float_mode_leave(mode);
 }
 
@@ -180,6 +193,7 @@ bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
     Job job = {.runner = runner,
                .launch = launch,
                .shared_size = code_shared_size(code, launch),
+               .streams = outgrows_caches(code, launch),
                .total = 1,
                .first_fault = NO_FAULT};
     for (int axis = 0; axis < 3; axis++) {

@@ -112,6 +112,7 @@ static void lower_access(Lowerer *lowerer, const IrInstr *instr) {
         value = result = NULL;
 
     Step *step = add(lowerer, (Step){.kind = STEP_ACCESS, .instr = instr, .result = result});
+    step->uniform_part = index.uniform;
     add_arg(lowerer, step, register_of(lowerer, index.uniform));
     add_arg(lowerer, step, register_of(lowerer, index.varying));
     add_arg(lowerer, step, is_pattern ? facts_of(lowerer, index.varying) : NULL);

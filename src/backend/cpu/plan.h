@@ -58,8 +58,9 @@ typedef struct Step {
     const IrInstr *instr;
     Register *result;
     Registers args;
-    struct Step *target; /* a LABEL */
-    struct Step *repeat; /* for the LEAVE of a loop */
+    const IrInstr *uniform_part; /* of an access's index */
+    struct Step *target;         /* a LABEL */
+    struct Step *repeat;         /* for the LEAVE of a loop */
     uint32_t levels;
     bool inverted, has_otherwise;
     uint32_t position; /* in its stage */

@@ -103,7 +103,7 @@ static Variant *create_variant(CpuProgram *program, const Key *key, Error *error
 
 static Variant *variant_for(CpuProgram *program, const Launch *launch, Error *error) {
     Key key = {.shape = batch_shape(&program->traits, launch)};
-    if (key.shape.is_large)
+    if (key.shape.is_large && launch->scalars)
         key.sizes = sizes_choose(&program->sizes, launch);
     Variant **link = &program->variants;
     for (int older = 1; *link && memcmp(&(*link)->key, &key, sizeof key) != 0; older++) {

@@ -187,7 +187,7 @@ INLINE bool move_pattern(Frame *frame, const Transfer *transfer, Mode mode,
     const Window *window = &transfer->window;
     if (frame->swap_count || facts->stride == IRREGULAR)
         return false;
-    if (facts->is_line && window->scale == 1)
+    if (facts->is_even && facts->stride == 1 && window->scale == 1)
         return move_line(frame, transfer, mode, (uint64_t)facts->first);
     if (!spans_inside(transfer, (uint64_t)facts->low, (uint64_t)facts->high))
         return false;

@@ -10,6 +10,9 @@ typedef struct {
     const IrInstr *instr;
 } Placed;
 
+/* This many bytes on either side of a shared or private object may be read. */
+enum { FRAME_MARGIN = 8192 };
+
 /* Offsets are from the start of a frame. */
 typedef struct {
     const IrKernel *kernel;
@@ -25,6 +28,8 @@ typedef struct {
     LIST(Placed) constants, arguments; /* leaves that are set once, and for each launch */
     LIST(Placed) windows;              /* each with an access that it serves */
     uint32_t masks, swaps;
+    uint32_t histories;     /* 16 bytes for each op, in which native code follows its addresses */
+    size_t margin;          /* FRAME_MARGIN, or 0 when no object needs it */
     size_t *object_offsets; /* by id: a private one's in the frame, a shared one's in the block's */
     size_t frame_size, shared_size;
 } Code;

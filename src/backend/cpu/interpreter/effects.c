@@ -108,11 +108,6 @@ const Op *run_print(const Op *op, Frame *frame) {
     return op + 1;
 }
 
-static int64_t signed_in_lane(const Frame *frame, Operand pattern, size_t lane) {
-    IrScalar scalar = operand_in_lane(frame, pattern, lane);
-    return pattern.type == IR_I64 ? scalar.i64 : scalar.i32;
-}
-
 const Op *run_survey(const Op *op, Frame *frame) {
     Operand pattern = op->details->operands.items[0];
     int64_t previous = signed_in_lane(frame, pattern, 0);
@@ -121,7 +116,7 @@ const Op *run_survey(const Op *op, Frame *frame) {
     for (size_t lane = 1; lane < frame->lanes; lane++) {
         int64_t value = signed_in_lane(frame, pattern, lane);
         uint64_t step = (uint64_t)value - (uint64_t)previous;
-        facts.is_line &= step == 1;
+        facts.is_even &= step == stride;
         facts.stride = step == stride || lane % GROUP == 0 ? facts.stride : IRREGULAR;
         facts.low = value < facts.low ? value : facts.low;
         facts.high = value > facts.high ? value : facts.high;

@@ -33,7 +33,7 @@ static void turn_on_first(Frame *frame, const Code *code, uint32_t count) {
 }
 
 Frame *frame_create(const Code *code, size_t extra) {
-    Frame *frame = aligned_alloc(CACHE_LINE, code->frame_size + extra);
+    Frame *frame = aligned_alloc(CACHE_LINE, code->frame_size + extra + code->margin);
     if (!frame)
         return NULL;
     memset(frame, 0, code->frame_size + extra);

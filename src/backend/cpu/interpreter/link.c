@@ -38,6 +38,12 @@ static void lay_out_memory(Linker *linker) {
     Code *code = linker->code;
     code->swaps = (uint32_t)reserve(&linker->size, MAX_SWAPS_PER_LANE * code->lanes * sizeof(Swap),
                                     sizeof(Swap));
+    code->histories = (uint32_t)reserve(&linker->size, 16 * code->op_count, 8);
+    LIST_EACH (object, &code->kernel->objects)
+        if ((*object)->space != IR_SPACE_GLOBAL && (*object)->alignment &&
+            !linker->plan->takes_turns)
+            code->margin = FRAME_MARGIN;
+    linker->size = linker->size < code->margin ? code->margin : linker->size;
     code->object_offsets = ARENA_ARRAY(linker->arena, size_t, code->kernel->objects.count);
     LIST_EACH (entry, &code->kernel->objects) {
         const IrObject *object = *entry;

@@ -36,7 +36,7 @@ typedef struct {
 typedef struct {
     int64_t first, low, high;
     int64_t stride; /* from each lane to the next within every group, or IRREGULAR */
-    bool is_line;   /* the whole batch counts up by one */
+    bool is_even;   /* and from each group to the next too */
 } PatternFacts;
 
 static const int64_t IRREGULAR = INT64_MIN;
@@ -63,6 +63,7 @@ typedef struct {
     Swap *swaps; /* room for MAX_SWAPS_PER_LANE * lanes */
     const IrKernel *kernel;
     bool is_alone; /* no other thread works on this launch */
+    bool streams;  /* the launch's arrays are too large for the caches */
 
     /* The leaves that change. */
     uint32_t thread_id[3], block_id[3], grid_dim[3], rank;
@@ -187,6 +188,11 @@ INLINE IrScalar operand_in_lane(const Frame *frame, Operand operand, size_t lane
         return (IrScalar){.bits = ((const Bits *)data)->groups[lane / GROUP] >> lane % GROUP & 1};
     return (IrScalar){.bits = ir_type_is_wide(operand.type) ? ((const uint64_t *)data)[lane]
                                                             : ((const uint32_t *)data)[lane]};
+}
+
+INLINE int64_t signed_in_lane(const Frame *frame, Operand integers, size_t lane) {
+    IrScalar scalar = operand_in_lane(frame, integers, lane);
+    return integers.type == IR_I64 ? scalar.i64 : scalar.i32;
 }
 
 /* Stops the batch, blaming the first thread for which `op` faults. The lanes before `first_lane`

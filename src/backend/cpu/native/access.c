@@ -1,35 +1,26 @@
-/* Prints loads and stores. Each has one test for the chunk, and a fast path that it guards. The
- * variables base<n> and limit<n> hold the Window at offset n. */
-#include "backend/cpu/native/writer.h"
+/* Prints the loads and stores whose lanes use one element, or evenly spaced ones. */
+#include "backend/cpu/native/access.h"
 
-/* Up to this many elements apart, whole loads and shuffles beat loading each lane. */
-enum { MAX_SHUFFLED_STRIDE = 8 };
-
-typedef struct {
-    Writer *writer;
-    const Step *step;
-    const Register *uniform, *varying, *value;
-    bool stores, is_wide;
-    uint32_t window, scale;
-    const char *elements; /* a pointer to the one at index 0 */
-    const char *element_type, *index_type;
-    const char *bits_type; /* I32 or I64: floats move as integers */
-} Access;
+#include <stdlib.h>
 
 static bool has_pattern(const Step *step) {
     return step->kind == STEP_ACCESS && step->args.items[ACCESS_FACTS];
 }
 
+static const PatternFacts *facts_of(const Code *code, const Step *access, const Frame *frame) {
+    return (const void *)((const char *)frame +
+                          code->register_offsets[access->args.items[ACCESS_FACTS]->id]);
+}
+
 PatternForm pattern_form(const Code *code, const Step *access, const Frame *frame) {
     if (!has_pattern(access))
         return (PatternForm){IRREGULAR, false};
-    const Register *reg = access->args.items[ACCESS_FACTS];
-    const PatternFacts *facts =
-        (const void *)((const char *)frame + code->register_offsets[reg->id]);
+    const PatternFacts *facts = facts_of(code, access, frame);
     /* A large stride that comes from the arguments would call for new code at every size. */
-    int64_t most = reg->stage == STAGE_ONCE ? 1 << 20 : MAX_SHUFFLED_STRIDE;
-    bool is_usable = facts->stride >= 0 && facts->stride <= most;
-    return (PatternForm){is_usable ? facts->stride : IRREGULAR, facts->is_line};
+    int64_t most =
+        access->args.items[ACCESS_FACTS]->stage == STAGE_ONCE ? 1 << 20 : MAX_RECORD_WORDS;
+    bool is_usable = facts->stride >= -1 && facts->stride <= most;
+    return (PatternForm){is_usable ? facts->stride : IRREGULAR, is_usable && facts->is_even};
 }
 
 bool is_scattered(const Source *source, const Step *step) {
@@ -46,7 +37,30 @@ static const char *element_type(Dtype dtype) {
     }
 }
 
-static const char *stored_bits(const Access *access, bool as_vector) {
+Access access_of(Writer *writer, const Step *step) {
+    const Code *code = writer->source->code;
+    const IrInstr *instr = step->instr;
+    Access access = {.writer = writer,
+                     .step = step,
+                     .ir = &instr->access,
+                     .uniform = step->args.items[ACCESS_UNIFORM],
+                     .varying = step->args.items[ACCESS_VARYING],
+                     .form = pattern_form(code, step, writer->source->frame),
+                     .stores = instr->op != IR_LOAD,
+                     .window = code->stages[STAGE_BATCH][code->op_at[step->position]].window,
+                     .scale = instr->access.scale,
+                     .size = (uint32_t)dtype_info[instr->access.dtype].size,
+                     .element_type = element_type(instr->access.dtype),
+                     .index_type = prelude_type(instr->args[0]->type),
+                     .mask = mask_at(writer, writer->level)};
+    access.is_wide = access.size == 8;
+    access.value = access.stores ? step->args.items[ACCESS_OPERANDS] : step->result;
+    access.bits_type = access.is_wide ? "I64" : "I32";
+    access.elements = FORMAT(writer, "((%s *)base%u)", access.element_type, access.window);
+    return access;
+}
+
+const char *stored_bits(const Access *access, bool as_vector) {
     Writer *writer = access->writer;
     const char *value = (as_vector ? vector_of : scalar_of)(writer, access->value);
     if (!ir_type_is_float(access->value->type))
@@ -55,7 +69,7 @@ static const char *stored_bits(const Access *access, bool as_vector) {
     return FORMAT(writer, "%s(%s)", operation(writer, cast, access->value->type, as_vector), value);
 }
 
-static void write_result(const Access *access, const char *bits) {
+void write_result(const Access *access, const char *bits) {
     Writer *writer = access->writer;
     const Register *result = access->value;
     if (ir_type_is_float(result->type))
@@ -67,24 +81,21 @@ static void write_result(const Access *access, const char *bits) {
                                                bits);
 }
 
-/* The index of one lane. */
-static const char *index_at(const Access *access, const char *varying_part) {
-    return FORMAT(access->writer, "(s_%s)(%s + %s)", access->index_type,
-                  scalar_of(access->writer, access->uniform), varying_part);
-}
-
-/* Opens the fast path, which the caller closes. */
-static void write_guard(const Access *access, const char *fails) {
-    write_line(access->writer, "if (UNLIKELY(%s))", fails);
-    write_interpreted(access->writer, access->step);
-    write_line(access->writer, "else {");
+void write_guard(const Access *access, const char *fails) {
+    if (fails) {
+        write_line(access->writer, "if (UNLIKELY(%s))", fails);
+        write_interpreted(access->writer, access->step);
+    }
+    write_line(access->writer, fails ? "else {" : "{");
 }
 
 static void write_single(const Access *access) {
     Writer *writer = access->writer;
-    write_line(writer, "uint64_t at = %s;",
-               index_at(access, access->varying ? vector_of(writer, access->varying) : "0"));
-    write_guard(access, FORMAT(writer, "at >= limit%u", access->window));
+    write_line(writer, "uint64_t at = (s_%s)(%s + %s);", access->index_type,
+               scalar_of(writer, access->uniform),
+               access->varying ? vector_of(writer, access->varying) : "0");
+    write_guard(access,
+                access->ir->in_bounds ? NULL : FORMAT(writer, "at >= limit%u", access->window));
     const char *element = FORMAT(writer, "%s[at * %u]", access->elements, access->scale);
     if (!access->stores) {
         write_result(access, element);
@@ -95,124 +106,143 @@ static void write_single(const Access *access) {
         write_each(writer, "store_%s(values, $ * LANES, %s);", access->bits_type,
                    stored_bits(access, true));
         write_line(writer, "%s = values[63 - __builtin_clzll(%s)];", element,
-                   bits_of_chunk(writer, mask_at(writer, writer->level)));
+                   bits_of_chunk(writer, access->mask));
     }
+    write_line(writer, "}");
 }
 
-static void write_run(const Access *access, const char *first) {
+bool may_stream(const Access *access) {
+    const IrObject *object = access->ir->object;
+    return object->space == IR_SPACE_GLOBAL && !object->is_read && access->size >= 4;
+}
+
+void write_run(const Access *access, const char *first) {
     Writer *writer = access->writer;
-    if (access->stores)
-        write_each(writer, "put_run_%zu(%s, %s, %s);",
-                   8 * dtype_info[access->step->instr->access.dtype].size, first,
-                   mask_at(writer, writer->level), stored_bits(access, true));
-    else
+    if (!access->stores)
         write_result(access, FORMAT(writer, "get_run_%s(%s)", access->element_type, first));
+    else
+        write_each(writer, "%s_run_%u(%s, %s, %s);", may_stream(access) ? "stream" : "put",
+                   8 * access->size, first, access->mask, stored_bits(access, true));
 }
 
-static void write_strided_load(const Access *access, const char *first, int64_t stride) {
-    Writer *writer = access->writer;
-    const char *bits =
-        FORMAT(writer, "MAKE_%s(STRIDED, %s, %lld)", access->bits_type, first, (long long)stride);
-    if (stride == 0) {
-        bits = FORMAT(writer, "splat_%s(*%s)", access->bits_type, first);
-    } else if (stride <= MAX_SHUFFLED_STRIDE && 2 * stride <= writer->lanes &&
-               dtype_info[access->step->instr->access.dtype].size == 4) {
-        bits = FORMAT(writer, "load_I32(%s, 0)", first);
-        for (int k = 1; k < stride; k++)
-            bits = FORMAT(writer, "merge_strided(%s, %s, %d, %d)", bits, first, (int)stride, k);
+/* Whether each vector starts at the same distance from its chunk's start, in every chunk. */
+static bool find_offsets(const Access *access, int64_t offsets[MAX_VECTORS]) {
+    const Writer *writer = access->writer;
+    const Source *source = writer->source;
+    if (access->form.is_even) {
+        for (unsigned vector = 0; vector < writer->vectors; vector++)
+            offsets[vector] = access->form.stride * vector * writer->lanes;
+        return true;
     }
-    write_result(access, bits);
+    Operand pattern = {source->code->register_offsets[access->varying->id], access->varying->type,
+                       true};
+    for (uint32_t lane = 0; lane < source->code->lanes; lane += writer->lanes) {
+        unsigned vector = lane / writer->lanes % writer->vectors;
+        uint64_t offset =
+            (uint64_t)signed_in_lane(source->frame, pattern, lane) -
+            (uint64_t)signed_in_lane(source->frame, pattern, lane - vector * writer->lanes);
+        if (offset > 1 << 24 ||
+            (lane > vector * writer->lanes && (int64_t)offset != offsets[vector]))
+            return false;
+        offsets[vector] = (int64_t)offset;
+    }
+    return access->varying->stage == STAGE_ONCE;
 }
 
-/* Each vector's lanes are evenly spaced, so its first index says whether all are in bounds. */
-static void write_regular(const Access *access, PatternForm form) {
+/* Some lane is on and so in bounds, which leaves the others within the frame's margins. */
+static bool needs_no_check(const Access *access) {
+    const Source *source = access->writer->source;
+    const PatternFacts *facts = facts_of(source->code, access->step, source->frame);
+    IrSpace space = access->ir->object->space;
+    bool is_proved =
+        space == IR_SPACE_PRIVATE || (space == IR_SPACE_SHARED && access->ir->in_bounds);
+    if (!is_proved || access->varying->stage != STAGE_ONCE || facts->low < -FRAME_MARGIN ||
+        facts->high > FRAME_MARGIN)
+        return false;
+    int64_t spread = facts->high - facts->low + llabs(facts->stride) + MAX_RECORD_WORDS;
+    return spread * access->scale * access->size <= FRAME_MARGIN;
+}
+
+/* The processor foresees a plain sweep through memory, but not a tile's rows or a loop over the
+ * grid. Those will most likely move as far next time as they did last time. */
+static void write_prefetch(const Access *access) {
     Writer *writer = access->writer;
-    int64_t stride = form.stride * access->scale;
-    const char *pattern = slot_of(writer, access->varying);
-    const char *first_index =
-        index_at(access, FORMAT(writer, "((const s_%s *)(%s))[%s]", access->index_type, pattern,
-                                form.is_line ? writer->lane : lane_of_vector(writer)));
-    /* Shuffles read on to where the next vector would start. */
-    int64_t reach =
-        form.stride * (form.is_line ? writer->vectors : 1) * writer->lanes - (stride == 1);
-    const char *room = FORMAT(writer, "ROOM(limit%u, %lld)", access->window, (long long)reach);
-    if (form.is_line) {
-        write_line(writer, "uint64_t at = %s;", first_index);
-        write_each(writer, "uint64_t at$ = at + $ * LANES;");
-        write_guard(access, FORMAT(writer, "at >= %s", room));
-    } else {
-        write_each(writer, "uint64_t at$ = %s;", first_index);
-        write_guard(access, combined(writer, "EITHER", FORMAT(writer, "at$ >= %s", room)));
+    const IrInstr *loop = access->step->instr->list->owner;
+    while (loop && loop->op != IR_LOOP)
+        loop = loop->list->owner;
+    if (access->ir->object->space != IR_SPACE_GLOBAL || writer->loops.count || !access->uniform ||
+        access->uniform->stage != STAGE_BATCH || access->form.stride * access->scale != 1 ||
+        (access->form.is_even && !loop))
+        return;
+    const Code *code = writer->source->code;
+    uint32_t history = code->histories + (uint32_t)code->op_at[access->step->position] * 16;
+    LIST_PUSH(writer->source->arena, &writer->histories, history);
+    write_line(writer, "int64_t ahead = moved_%s(f + %u, %s);", access->index_type, history,
+               scalar_of(writer, access->uniform));
+    for (uint32_t byte = 0; byte < writer->lanes * access->size; byte += CACHE_LINE)
+        write_each(writer, "%s__builtin_prefetch((char *)(%s + at$ + ahead) + %u);",
+                   access->stores && may_stream(access) ? "if (!streams) " : "", access->elements,
+                   byte);
+}
+
+const char *write_starts(const Access *access, int64_t before, int64_t after) {
+    Writer *writer = access->writer;
+    int64_t offsets[MAX_VECTORS] = {0}, last = 0;
+    bool has_offsets = find_offsets(access, offsets), is_safe = needs_no_check(access);
+    const char *first =
+        FORMAT(writer, "%s_START(%s, %s, %s, %s)", is_safe ? "NEAR" : "ANY", access->index_type,
+               scalar_of(writer, access->uniform), slot_of(writer, access->varying),
+               has_offsets ? writer->lane : lane_of_vector(writer));
+    if (!has_offsets)
+        write_each(writer, "uint64_t at$ = %s;", first);
+    for (unsigned vector = 0; has_offsets && vector < writer->vectors; vector++) {
+        write_line(writer, "uint64_t at%u = %s + %lld;", vector, vector ? "at0" : first,
+                   (long long)offsets[vector]);
+        last = llabs(offsets[vector]) > llabs(last) ? offsets[vector] : last;
     }
+    write_prefetch(access);
+    before += last < 0 ? -last : 0;
+    after += last > 0 ? last : 0;
+    const char *test = FORMAT(writer, "at$ - %lld >= ROOM(limit%u, %lld)", (long long)before,
+                              access->window, (long long)(before + after));
+    return is_safe       ? NULL
+           : has_offsets ? for_first_vector(writer, test)
+                         : combined(writer, "EITHER", test);
+}
+
+static void write_regular(const Access *access) {
+    Writer *writer = access->writer;
+    int64_t reach = access->form.stride * (writer->lanes - 1);
+    long long stride = access->form.stride * access->scale;
+    write_guard(access, write_starts(access, reach < 0 ? -reach : 0, reach > 0 ? reach : 0));
     const char *first = FORMAT(writer, "(%s + at$ * %u)", access->elements, access->scale);
     if (stride == 1)
         write_run(access, first);
-    else if (!access->stores)
-        write_strided_load(access, first, stride);
+    else if (access->stores)
+        write_each(writer, "scatter_evenly(%s, %s, %lld, %s, %s);", access->bits_type, first,
+                   stride, access->mask, stored_bits(access, true));
+    else if (stride == 0)
+        write_result(access, FORMAT(writer, "splat_%s(*%s)", access->bits_type, first));
+    else if (stride == -1)
+        write_result(access, FORMAT(writer, "reversed_%s(get_run_%s(%s - (LANES - 1)))",
+                                    access->bits_type, access->element_type, first));
     else
-        write_each(writer, "scatter(%s, I32, %s, %lld, MAKE_I32(COUNTING, 0), %s, %s);",
-                   access->bits_type, first, (long long)stride, mask_at(writer, writer->level),
-                   stored_bits(access, true));
-}
-
-static void write_scattered(const Access *access) {
-    Writer *writer = access->writer;
-    IrType index = access->varying->type;
-    const char *name = access->index_type, *mask = mask_at(writer, writer->level);
-    write_each(writer, "%s at$ = %s(splat_%s(%s), %s);", name,
-               operation(writer, IR_ADD, index, true), name, scalar_of(writer, access->uniform),
-               vector_of(writer, access->varying));
-    write_guard(
-        access,
-        any_of(writer, FORMAT(writer, "without(%s, %s(at$, splat_%s(LIMIT_%s(limit%u))))", mask,
-                              operation(writer, IR_ULT, index, true), name, name, access->window)));
-    /* Clamped and wrapped indices are consecutive in all but a few vectors. */
-    if (access->scale == 1) {
-        const char *apart = FORMAT(writer, "%s(at$, COUNTING_FROM_FIRST_%s(at$))",
-                                   operation(writer, IR_NE, index, true), name);
-        const char *near_end =
-            FORMAT(writer, "FIRST_%s(at$) >= ROOM(limit%u, LANES - 1)", name, access->window);
-        write_line(writer, "if (!%s && !(%s)) {", any_of(writer, apart),
-                   combined(writer, "EITHER", near_end));
-        write_run(access, FORMAT(writer, "(%s + FIRST_%s(at$))", access->elements, name));
-        write_line(writer, "} else");
-    }
-    write_line(writer, "{");
-    if (access->stores)
-        write_each(writer, "scatter(%s, %s, %s, %u, at$, %s, %s);", access->bits_type, name,
-                   access->elements, access->scale, mask, stored_bits(access, true));
-    else
-        write_result(access,
-                     FORMAT(writer, "gather(%s, %s, %s, %u, SELECT_%s(%s, at$, splat_%s(0)))",
-                            access->bits_type, name, access->elements, access->scale, name, mask,
-                            name));
+        write_result(access, FORMAT(writer, "COLLECT_%s(STRIDED, %s, %lld)", access->element_type,
+                                    first, stride));
     write_line(writer, "}");
 }
 
 void write_access(Writer *writer, const Step *step) {
-    const Source *source = writer->source;
-    const IrInstr *instr = step->instr;
-    Access access = {
-        .writer = writer,
-        .step = step,
-        .uniform = step->args.items[ACCESS_UNIFORM],
-        .varying = step->args.items[ACCESS_VARYING],
-        .stores = instr->op == IR_STORE,
-        .is_wide = dtype_info[instr->access.dtype].size == 8,
-        .window = source->code->stages[STAGE_BATCH][source->code->op_at[step->position]].window,
-        .scale = instr->access.scale,
-        .element_type = element_type(instr->access.dtype),
-        .index_type = prelude_type(instr->args[0]->type)};
-    access.value = access.stores ? step->args.items[ACCESS_OPERANDS] : step->result;
-    access.bits_type = access.is_wide ? "I64" : "I32";
-    access.elements = FORMAT(writer, "((%s *)base%u)", access.element_type, access.window);
-
+    Access access = access_of(writer, step);
+    bool is_single = !access.varying || writer->lanes == 1;
+    if (!is_single && write_field(&access))
+        return;
     write_line(writer, "{");
-    if (!access.varying || writer->lanes == 1)
+    if (is_single)
         write_single(&access);
-    else if (is_scattered(source, step))
+    else if (access.form.stride == IRREGULAR)
         write_scattered(&access);
     else
-        write_regular(&access, pattern_form(source->code, step, source->frame));
-    write_line(writer, "}}");
+        write_regular(&access);
+    write_line(writer, "}");
 }

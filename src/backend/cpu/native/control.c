@@ -8,7 +8,8 @@ enum {
 
     /* Rough costs, against one operation on a vector. */
     SCATTER_COST_PER_LANE = 1,
-    SCALAR_ITERATION_COST = 2,
+    SCALAR_STEPS_AT_ONCE = 3,
+    SCALAR_LOOP_STEPS = 3,
 };
 
 static const char *label_of(Writer *writer, const Step *label) {
@@ -65,7 +66,7 @@ static void write_exit(Writer *writer, const Step *step) {
 
 /* With this many lanes left in a loop, or fewer, they are done sooner one by one. */
 static unsigned lanes_worth_finishing_alone(const Writer *writer, const Step *repeat) {
-    unsigned vector_cost = 0, scalar_cost = SCALAR_ITERATION_COST;
+    unsigned vector_cost = 0, scalar_steps = SCALAR_LOOP_STEPS;
     bool scatters = false;
     for (uint32_t position = repeat->target->position + 1; position < repeat->position;
          position++) {
@@ -75,10 +76,10 @@ static unsigned lanes_worth_finishing_alone(const Writer *writer, const Step *re
         scatters |= is_scattered(writer->source, step);
         vector_cost +=
             is_scattered(writer->source, step) ? SCATTER_COST_PER_LANE * writer->lanes : 1;
-        scalar_cost += step->kind == STEP_COMPUTE || step->kind == STEP_ACCESS;
+        scalar_steps += step->kind == STEP_COMPUTE || step->kind == STEP_ACCESS;
     }
     return scatters && !repeat->levels && writer->lanes > 1
-               ? writer->vectors * vector_cost / scalar_cost
+               ? writer->vectors * vector_cost * SCALAR_STEPS_AT_ONCE / scalar_steps
                : 0;
 }
 

@@ -9,12 +9,12 @@ __asm__(".pushsection .rodata\n"
         ".incbin \"src/backend/cpu/native/prelude_masks.h\"\n"
         ".incbin \"src/backend/cpu/native/prelude_x86.h\"\n"
         ".incbin \"src/backend/cpu/native/prelude_steps.h\"\n"
+        ".incbin \"src/backend/cpu/native/prelude_access.h\"\n"
         ".byte 0\n"
         ".popsection");
 extern const char native_prelude[] __attribute__((visibility("hidden")));
 
 enum {
-    MAX_VECTORS = 4,
     /* More vectors are interleaved only while the code stays this small, for the compiler's sake.
      */
     LOOP_BUDGET = 240,
@@ -171,6 +171,8 @@ static void write_region(Source *source, uint32_t begin, uint32_t end) {
     }
     write_chunk(&writer, &written);
     write_line(&writer, weight ? "}}" : "}");
+    LIST_EACH (history, &writer.histories)
+        write_line(&writer, "remember(f + %u);", *history);
     write_line(&writer, "if (UNLIKELY(call->has_faulted)) return;");
 }
 
@@ -201,6 +203,7 @@ static void write_variables(Source *source) {
     const Code *code = source->code;
     write_line(&writer, "typedef const char *Handler(const char *op, char *frame);");
     write_line(&writer, "const char *ops = call->ops, *next;");
+    write_line(&writer, "_Bool streams = f[%zu];", offsetof(Frame, streams));
     LIST_EACH (window, &code->windows)
         write_line(&writer,
                    "char *base%u = *(char **)(f + %zu); uint64_t limit%u = *(uint64_t *)(f + %zu);",
@@ -219,13 +222,15 @@ static void write_variables(Source *source) {
             write_line(&writer, "uint64_t n%u;", (*step)->position);
 }
 
-const char *native_generate(Arena *arena, const Code *code, const Frame *frame) {
+const char *native_generate(Arena *arena, const Code *code, const Frame *frame, bool are_apart) {
     const Steps *steps = &code->plan->stages[STAGE_BATCH];
     Source *source = ARENA_NEW(arena, Source);
     *source = (Source){.arena = arena,
                        .code = code,
                        .frame = frame,
                        .steps = steps->items,
+                       .are_apart = are_apart,
+                       .records = ARENA_ARRAY(arena, struct Record *, steps->count),
                        .definitions = {.arena = arena},
                        .body = {.arena = arena}};
     write_variables(source);

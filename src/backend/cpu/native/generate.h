@@ -30,13 +30,14 @@ typedef void NativeFunction(Frame *frame, NativeCall *call);
 /* What the code assumes of the pattern of an access. It has no padding. */
 typedef struct {
     int64_t stride; /* or IRREGULAR */
-    int64_t is_line;
+    int64_t is_even;
 } PatternForm;
 
 /* The form to assume for the step's pattern, in a frame that has begun a launch. */
 PatternForm pattern_form(const Code *code, const Step *access, const Frame *frame);
 
-/* The source for launches whose patterns have the forms that they have in `frame`. */
-const char *native_generate(Arena *arena, const Code *code, const Frame *frame);
+/* The source for launches whose patterns have the forms that they have in `frame`. With
+ * `are_apart`, no array that is written overlaps another. */
+const char *native_generate(Arena *arena, const Code *code, const Frame *frame, bool are_apart);
 
 #endif

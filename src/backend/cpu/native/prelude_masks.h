@@ -2,6 +2,8 @@
  * elsewhere a vector whose lanes are all ones or zero. */
 
 /* clang-format off */
+#define all(x) (bits(x) == (1U << LANES) - 1)
+
 #if VECTOR_BYTES == 64
 typedef uint16_t BOOL;
 
@@ -33,6 +35,8 @@ INLINE I64 SELECT_I64(BOOL on, I64 x, I64 y) {
     ({ __typeof__(x) x_ = (x), y_ = (y); \
        BOOL low_ = COMPARE(instruction, x_.low, y_.low), high_ = COMPARE(instruction, x_.high, y_.high); \
        ON_MASKS("kunpckbw", high_, low_); })
+#define lanes_with(x, wanted_bits) COMPARE("vptestmd", x, wanted_bits)
+#define lanes_of(on) ((BOOL)(on))
 #define EQ_I32(x, y) COMPARE("vpcmpeqd", x, y)
 #define NE_I32(x, y) COMPARE("vpcmpneqd", x, y)
 #define SLT_I32(x, y) COMPARE("vpcmpltd", x, y)
@@ -81,10 +85,9 @@ typedef I32 BOOL;
 INLINE uint64_t bits(BOOL x) { x &= MAKE_I32(BIT, 0); return x[0] | x[1] | x[2] | x[3]; }
 #endif
 #define any(x) (bits(x) != 0)
-INLINE BOOL load_BOOL(const char *at, uint64_t lane) {
-    I32 on = splat_I32(((const uint8_t *)at)[lane / 8] >> lane % 8);
-    return (BOOL)((on & MAKE_I32(BIT, 0)) == MAKE_I32(BIT, 0));
-}
+INLINE BOOL lanes_with(I32 x, I32 wanted_bit) { return (BOOL)((x & wanted_bit) == wanted_bit); }
+#define lanes_of(on) lanes_with(splat_I32(on), MAKE_I32(BIT, 0))
+#define load_BOOL(at, lane) lanes_of(((const uint8_t *)(at))[(lane) / 8] >> (lane) % 8)
 #define store_BOOL(at, lane, x) store_bits(at, lane, LANES, (unsigned)bits(x))
 
 INLINE I32 SELECT_I32(BOOL on, I32 x, I32 y) {
@@ -109,7 +112,7 @@ INLINE I64 SELECT_I64(BOOL on, I64 x, I64 y) {
     INLINE void put_run_##size(void *at, BOOL on, type x) { \
         typedef VECTOR(uint##size##_t, LANES * size / 8) Elements; \
         s_##type values[LANES]; \
-        if (LIKELY(bits(on) == (1U << LANES) - 1)) { \
+        if (LIKELY(all(on))) { \
             whole; \
         } else if (any(on)) { \
             store_##type(values, 0, x); \
@@ -118,7 +121,16 @@ INLINE I64 SELECT_I64(BOOL on, I64 x, I64 y) {
     }
 DEFINE_PUT(8, I32, UNALIGNED(Elements, at) = __builtin_convertvector(x, Elements))
 DEFINE_PUT(16, I32, UNALIGNED(Elements, at) = __builtin_convertvector(x, Elements))
+#if VECTOR_BYTES == 32
+INLINE void put_run_32(void *at, BOOL on, I32 x) {
+    if (LIKELY(all(on)))
+        store_I32(at, 0, x);
+    else
+        __asm__("vpmaskmovd %1, %2, %0" : "+m"(*(uint32_t(*)[LANES])at) : "x"(x), "x"(on));
+}
+#else
 DEFINE_PUT(32, I32, store_I32(at, 0, x))
+#endif
 DEFINE_PUT(64, I64, store_I64(at, 0, x))
 #endif
 

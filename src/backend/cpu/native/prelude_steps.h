@@ -1,9 +1,6 @@
-/* prelude_steps.h: the last part of the prelude, with what is built from the earlier ones. */
+/* prelude_steps.h: follows prelude_x86.h, with operations that are built from the earlier ones. */
 
 /* clang-format off */
-#define get_run_uint32_t(at) load_I32(at, 0)
-#define get_run_uint64_t(at) load_I64(at, 0)
-
 /* These follow from others. */
 #define FABS_F64(x) \
     ({ I64 raw_ = F64_BITS_F64(x); BITS_F64_I64((I64){raw_.low << 1 >> 1, raw_.high << 1 >> 1}); })
@@ -35,32 +32,6 @@ INLINE I32 quotient_by_one(I32 x, s_I32 y, int is_signed) {
     return truncated(((F64){top.low * reciprocal, top.high * reciprocal}));
 }
 
-/* Every `stride`th element, by whole loads and shuffles: vector k brings the lanes that it holds. */
-#define TAKEN(i, stride, k) \
-    ((i) * (stride) / LANES == (k) ? LANES + (i) * (stride) % LANES : (k) == 1 ? (i) * (stride) % LANES : (i))
-#define merge_strided(so_far, at, stride, k) SHUFFLE(so_far, load_I32(at, (k) * LANES), ALL_LANES(TAKEN, stride, k))
-
-/* The barrier keeps the indices in memory: extracting them from a vector is slower. */
-#define gather(type, index_type, elements, scale, indices) \
-    ({ s_##index_type at_[LANES]; \
-       store_##index_type(at_, 0, indices); \
-       __asm__("" : "+m"(at_)); \
-       MAKE_##type(INDEXED, elements, at_, scale); })
-#define scatter(type, index_type, elements, scale, indices, on, x) \
-    do { \
-        s_##index_type at_[LANES]; \
-        s_##type values_[LANES]; \
-        store_##index_type(at_, 0, indices); \
-        store_##type(values_, 0, x); \
-        __asm__("" : "+m"(at_), "+m"(values_)); \
-        if (bits(on) == (1U << LANES) - 1) \
-            (void)(ALL_LANES(SCATTERED, elements, scale)); \
-        else \
-            for (uint64_t left_ = bits(on); left_; left_ &= left_ - 1) \
-                SCATTERED(__builtin_ctzll(left_), elements, scale); \
-    } while (0)
-#define SCATTERED(i, elements, scale) (INDEXED(i, elements, at_, scale) = values_[i])
-
 /* Without the instruction, the built-in would call libgcc, which is not linked. */
 INLINE int count_bits(uint64_t x) {
 #ifdef __POPCNT__
@@ -72,16 +43,6 @@ INLINE int count_bits(uint64_t x) {
 #endif
 }
 #define __builtin_popcountll count_bits /* for the meaning of POPCOUNT */
-
-/* How many indices have `reach` more after them that are in bounds too. */
-#define ROOM(limit, reach) ((limit) > (uint64_t)(reach) ? (limit) - (reach) : 0)
-#define LIMIT_I32(limit) ((limit) >> 32 ? 0xFFFFFFFF : (s_I32)(limit))
-#define LIMIT_I64(limit) (limit)
-#define EITHER(x, y) ((x) || (y))
-#define FIRST_I32(x) (x)[0]
-#define FIRST_I64(x) (x).low[0]
-#define COUNTING_FROM_FIRST_I32(x) (splat_I32(FIRST_I32(x)) + MAKE_I32(COUNTING, 0))
-#define COUNTING_FROM_FIRST_I64(x) ADD_I64(splat_I64(FIRST_I64(x)), MAKE_I64(COUNTING, 0))
 
 #define CALL(Type, function, count, x, y) \
     ((count) == 1 ? ((Type(*)(Type))(function))(x) : ((Type(*)(Type, Type))(function))(x, y))

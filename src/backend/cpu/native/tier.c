@@ -18,6 +18,7 @@ enum {
 typedef struct Version {
     struct Version *next;
     NativeBuild *build; /* NULL when none could be started */
+    bool are_apart;
     size_t assumption_count;
     struct {
         const Step *access;
@@ -25,7 +26,29 @@ typedef struct Version {
     } assumptions[];
 } Version;
 
-static bool suits(const Version *version, const Code *code, const Frame *frame) {
+static bool overlap(const Binding *one, const Binding *other) {
+    uintptr_t first = (uintptr_t)one->memory.handle + one->offset;
+    uintptr_t second = (uintptr_t)other->memory.handle + other->offset;
+    return first < second + other->size && second < first + one->size;
+}
+
+static bool are_apart(const Code *code, const Launch *launch) {
+    LIST_EACH (written, &code->kernel->objects) {
+        if ((*written)->space != IR_SPACE_GLOBAL || !(*written)->is_written)
+            continue;
+        LIST_EACH (other, &code->kernel->objects)
+            if (other != written && (*other)->space == IR_SPACE_GLOBAL && (*other)->alignment &&
+                overlap(&launch->bindings[(*written)->binding],
+                        &launch->bindings[(*other)->binding]))
+                return false;
+    }
+    return true;
+}
+
+static bool suits(const Version *version, const Code *code, const Frame *frame,
+                  const Launch *launch) {
+    if (version->are_apart && !are_apart(code, launch))
+        return false;
     for (size_t i = 0; i < version->assumption_count; i++) {
         PatternForm form = pattern_form(code, version->assumptions[i].access, frame);
         if (memcmp(&form, &version->assumptions[i].form, sizeof form) != 0)
@@ -34,7 +57,8 @@ static bool suits(const Version *version, const Code *code, const Frame *frame) 
     return true;
 }
 
-static bool add_version(Tier *tier, const Code *code, const Frame *frame, NativeBuild *build) {
+static bool add_version(Tier *tier, const Code *code, const Frame *frame, const Launch *launch,
+                        NativeBuild *build) {
     Version *version = calloc(1, sizeof *version + code->op_count * sizeof *version->assumptions);
     if (!version) {
         native_build_release(build);
@@ -42,6 +66,7 @@ static bool add_version(Tier *tier, const Code *code, const Frame *frame, Native
     }
     version->next = tier->versions;
     version->build = build;
+    version->are_apart = are_apart(code, launch);
     LIST_EACH (step, &code->plan->stages[STAGE_BATCH]) {
         const Register *facts =
             (*step)->kind == STEP_ACCESS ? (*step)->args.items[ACCESS_FACTS] : NULL;
@@ -62,12 +87,13 @@ typedef struct {
     Arena arena;
     const Code *code;
     const Frame *frame;
+    bool are_apart;
     const char *source;
 } Generation;
 
 static void generate(void *context) {
     Generation *job = context;
-    job->source = native_generate(&job->arena, job->code, job->frame);
+    job->source = native_generate(&job->arena, job->code, job->frame, job->are_apart);
 }
 
 static NativeBuild *obtain(const Code *code, const Frame *frame, const Launch *launch,
@@ -86,7 +112,7 @@ static NativeBuild *obtain(const Code *code, const Frame *frame, const Launch *l
     for (const char *const *flag = code->isa->compiler_flags; *flag; flag++)
         flags[count++] = *flag;
 
-    Generation job = {.code = code, .frame = frame};
+    Generation job = {.code = code, .frame = frame, .are_apart = are_apart(code, launch)};
     NativeBuild *build = NULL;
     if (arena_try(&job.arena, generate, &job, error)) {
         NativeRequest request = {job.source, flags, NATIVE_SYMBOL, launch->cache_folder};
@@ -113,7 +139,7 @@ static bool wait_for_compiler(Tier *tier, const Code *code, const Frame *frame,
             return false;
         if (version)
             version->build = build;
-        else if (!add_version(tier, code, frame, build))
+        else if (!add_version(tier, code, frame, launch, build))
             return error_no_memory(error);
     }
     NativeBuild *build = tier->current->build;
@@ -123,7 +149,7 @@ static bool wait_for_compiler(Tier *tier, const Code *code, const Frame *frame,
 bool tier_begin_launch(Tier *tier, const Code *code, const Frame *frame, const Launch *launch,
                        Error *error) {
     Version *version = launch->native == NATIVE_NEVER ? NULL : tier->versions;
-    while (version && !suits(version, code, frame))
+    while (version && !suits(version, code, frame, launch))
         version = version->next;
     if (version != tier->current)
         tier->current = version;
@@ -144,7 +170,7 @@ void tier_add_time(Tier *tier, const Code *code, const Frame *frame, const Launc
     Error ignored; /* the toolchain keeps its reasons for gpu.info() */
     NativeBuild *build = obtain(code, frame, launch, is_hot, &ignored);
     if (build || is_hot)
-        add_version(tier, code, frame, build);
+        add_version(tier, code, frame, launch, build);
 }
 
 void tier_release(Tier *tier) {

@@ -52,6 +52,12 @@ const char *combined(Writer *writer, const char *function, const char *text) {
     return text_string(&out);
 }
 
+const char *for_first_vector(Writer *writer, const char *text) {
+    Text out = {.arena = writer->source->arena};
+    add_for_vector(&out, text, 0);
+    return text_string(&out);
+}
+
 const char *vocabulary(Writer *writer, const char *name) {
     return writer->lanes == 1 ? FORMAT(writer, "s_%s", name) : name;
 }

@@ -8,12 +8,17 @@
 
 #include "backend/cpu/native/generate.h"
 
+enum { MAX_VECTORS = 4 };
+
 /* What all of one source has in common. */
 typedef struct {
     Arena *arena;
     const Code *code;
     const Frame *frame;
     Step *const *steps;
+    bool are_apart;
+    struct Record **records; /* by position: the one that an access belongs to */
+    unsigned shuffle_count;
     Text definitions, body;
     bool defined[IR_OP_COUNT][IR_TYPE_COUNT];
 } Source;
@@ -24,13 +29,14 @@ typedef LIST(const Step *) Loops;
 typedef struct {
     Source *source;
     uint32_t begin, end;
-    unsigned lanes, vectors; /* in a vector (1 for scalar code), and in a chunk */
-    bool has_chunks;         /* false when nothing in it varies */
-    const char *scope;       /* makes its names unique */
-    const char *lane;        /* the C variable that holds its first lane */
-    bool *is_local;          /* by register: it is in a C variable, not in its slot */
-    unsigned level;          /* of the mask in force */
-    Loops loops;             /* the heads of those that are open */
+    unsigned lanes, vectors;  /* in a vector (1 for scalar code), and in a chunk */
+    bool has_chunks;          /* false when nothing in it varies */
+    const char *scope;        /* makes its names unique */
+    const char *lane;         /* the C variable that holds its first lane */
+    bool *is_local;           /* by register: it is in a C variable, not in its slot */
+    unsigned level;           /* of the mask in force */
+    Loops loops;              /* the heads of those that are open */
+    LIST(uint32_t) histories; /* the offsets of those that it keeps */
 } Writer;
 
 #define FORMAT(writer, ...) arena_format((writer)->source->arena, __VA_ARGS__)
@@ -41,6 +47,8 @@ void write_each(Writer *writer, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* function(function(text for vector 0, text for vector 1), ...). */
 const char *combined(Writer *writer, const char *function, const char *text);
+
+const char *for_first_vector(Writer *writer, const char *text);
 
 /* The prelude's name for something, in this writer's width. */
 const char *vocabulary(Writer *writer, const char *name);

@@ -1,0 +1,101 @@
+local gpu = require "gpu"
+local support = require "spec.support"
+
+local GENERATORS = { "spec.random_kernel", "spec.random_access" }
+
+describe("random kernels", function()
+  support.each_device(function(_, native)
+    for _, generator in ipairs(GENERATORS) do
+      it("of " .. generator .. " give what their models give", function()
+        for seed = 1, native == "never" and 200 or native and 12 or 4 do
+          require(generator).check(seed)
+        end
+      end)
+    end
+  end)
+end)
+
+describe("the CPU", function()
+  support.each_tier(function(_, native)
+    local function check_in_child(first_seed, environment)
+      local output, status = support.run_lua(([[
+        for seed = %d, %d do
+          require "spec.random_kernel".check(seed)
+          require "spec.random_access".check(seed)
+        end]]):format(first_seed, first_seed + (native == "never" and 100 or 5)), environment)
+      return status == 0 and "right" or output
+    end
+
+    for number, isa in ipairs { "avx512", "avx2", "portable" } do
+      it("runs random kernels with " .. isa, function()
+        local outcome = check_in_child(1000 * number, { LUA_GPU_DEVICE = "cpu", LUA_GPU_ISA = isa })
+        if outcome:find "this processor runs only" then
+          pending("this processor lacks " .. isa)
+        end
+        assert.equal("right", outcome)
+      end)
+    end
+
+    if native == "always" then
+      it("builds them with clang too", function()
+        if select(2, support.run "command -v clang") ~= 0 then
+          pending "clang is not installed"
+        end
+        assert.equal("right", check_in_child(4000, { LUA_GPU_DEVICE = "cpu", LUA_GPU_CC = "clang" }))
+      end)
+    end
+
+    it("gives one result, and blames one thread, however the blocks are shared", function()
+      local n = 100000
+      local kernel = gpu.kernel [[
+        __global__ void k(int *out, unsigned *counts, int n, int bad) {
+          int i = blockIdx.x * blockDim.x + threadIdx.x, steps = 0;
+          if (i >= n) return;
+          for (int left = i; left; left >>= 1) steps++;
+          atomicAdd(&counts[steps], 1);
+          out[i > bad && i % 7000 == 0 ? -i : i] = steps;
+        }]]
+      local expected = { 1 }
+      for steps = 1, 17 do
+        expected[steps + 1] = math.min(n, 1 << steps) - (1 << steps - 1)
+      end
+      for _, threads in ipairs { 1, 2, 7 } do
+        for _, schedule in ipairs { "static", "dynamic" } do
+          support.with_settings({ threads = threads, schedule = schedule }, function()
+            local out, counts = gpu.zeros(n, "i32"), gpu.zeros(18, "u32")
+            kernel:launch({ shape = n }, out, counts, n, n)
+            assert.same({ expected, 17 }, { counts:totable(), out[n] })
+            support.raises(function() kernel:launch({ shape = n }, out, counts, n, 50000) end,
+              "-56000")
+          end)
+        end
+      end
+    end)
+
+    it("reads what it has just written through another name for the array", function()
+      local kernel = gpu.kernel [[
+        __global__ void k(int *to, const int *from) {
+          int i = 2 * (blockIdx.x * blockDim.x + threadIdx.x);
+          to[i] = from[i + 1] + 1;
+          to[i + 1] = from[i] * 10;
+        }]]
+      local apart, same = gpu.zeros(128, "i32"), gpu.full(128, 3, "i32")
+      kernel:launch({ shape = 64 }, apart, same)
+      kernel:launch({ shape = 64 }, same, same)
+      assert.same({ 4, 30, 4, 40 }, { apart[127], apart[128], same[127], same[128] })
+    end)
+
+    it("fills arrays that are larger than the caches", function()
+      local n = 9 << 20
+      local out = gpu.zeros(n + 3, "i32")
+      local kernel = gpu.kernel [[
+        __global__ void k(int *out) { int i = blockIdx.x * blockDim.x + threadIdx.x; out[i] = i + 1; }]]
+      for _, skipped in ipairs { 0, 3 } do
+        kernel(out:slice { skipped + 1, skipped + n - 5 })
+        assert(out:slice { skipped + 1, skipped + n - 5 }:tobytes() ==
+        gpu.range(1, n - 5, "i32"):tobytes())
+        assert.equal(0, out[skipped + n - 4])
+      end
+    end)
+  end)
+end)

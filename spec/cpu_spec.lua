@@ -41,7 +41,8 @@ describe("the CPU", function()
         if select(2, support.run "command -v clang") ~= 0 then
           pending "clang is not installed"
         end
-        assert.equal("right", check_in_child(4000, { LUA_GPU_DEVICE = "cpu", LUA_GPU_CC = "clang" }))
+        assert.equal("right",
+          check_in_child(4000, { LUA_GPU_DEVICE = "cpu", LUA_GPU_CC = "clang" }))
       end)
     end
 
@@ -89,11 +90,15 @@ describe("the CPU", function()
       local n = 9 << 20
       local out = gpu.zeros(n + 3, "i32")
       local kernel = gpu.kernel [[
-        __global__ void k(int *out) { int i = blockIdx.x * blockDim.x + threadIdx.x; out[i] = i + 1; }]]
+        __global__ void k(int *out) {
+          int i = blockIdx.x * blockDim.x + threadIdx.x;
+          out[i] = i + 1;
+        }]]
       for _, skipped in ipairs { 0, 3 } do
-        kernel(out:slice { skipped + 1, skipped + n - 5 })
-        assert(out:slice { skipped + 1, skipped + n - 5 }:tobytes() ==
-        gpu.range(1, n - 5, "i32"):tobytes())
+        local view = out:slice { skipped + 1, skipped + n - 5 }
+        kernel(view)
+        assert(view:tobytes() ==
+          gpu.range(1, n - 5, "i32"):tobytes())
         assert.equal(0, out[skipped + n - 4])
       end
     end)

@@ -82,7 +82,8 @@ __global__ void k(%s *out, const %s *in, int n, int w) {
 --- Raises unless the kernel of that seed gives its model's results on the default device.
 function random_access.check(seed)
   math.randomseed(seed)
-  local dtype, words, n = pick(TYPES), pick { 1, 1, 2, 3, 4, 5, 8, 12, 16, 19 }, math.random(40, 700)
+  local dtype, words = pick(TYPES), pick { 1, 1, 2, 3, 4, 5, 8, 12, 16, 19 }
+  local n = math.random(40, 700)
   local texts, steps, input, expected = {}, {}, {}, {}
   for i = 1, math.random(2, 9) do
     texts[i], steps[i] = statement(words)

@@ -65,8 +65,8 @@
     X(FMA,     "fma",     3, F(fma)(a, b, c), "fma$f($0, $1, $2)", "fma($0, $1, $2)") \
     X(FNEG,    "fneg",    1, -a, "-$0", "-$0") \
     X(FABS,    "fabs",    1, F(fabs)(a), "fabs$f($0)", "fabs($0)") \
-    X(FMIN,    "fmin",    2, (b < a) | (a != a) ? b : a, "@fmin($0, $1)", "@fmin($0, $1)") \
-    X(FMAX,    "fmax",    2, (b > a) | (a != a) ? b : a, "@fmax($0, $1)", "@fmax($0, $1)") \
+    X(FMIN,    "fmin",    2, ((b < a) | (a != a)) ? b : a, "@fmin($0, $1)", "@fmin($0, $1)") \
+    X(FMAX,    "fmax",    2, ((b > a) | (a != a)) ? b : a, "@fmax($0, $1)", "@fmax($0, $1)") \
     X(COPYSIGN, "copysign", 2, F(copysign)(a, b), "copysign$f($0, $1)", "copysign($0, $1)") \
     X(SQRT,    "sqrt",    1, F(sqrt)(a), "sqrt$f($0)", "sqrt($0)") \
     X(RSQRT,   "rsqrt",   1, 1 / F(sqrt)(a), "rsqrt$f($0)", "rsqrt($0)") \

@@ -99,7 +99,8 @@ BatchShape batch_shape(const KernelTraits *traits, const Launch *launch) {
             size = size_along(block, launch_extent(launch, axis), room);
             if (axis > 0 && size > room)
                 size = 1;
-            room = size < room ? room / size : 1;
+            if (size > 1)
+                room = size < room ? room / size : 1;
         }
         shape.block[axis] = block;
         shape.size[axis] = size;

@@ -105,7 +105,7 @@ static Register *facts_of(Lowerer *lowerer, const IrInstr *pattern) {
 static void lower_access(Lowerer *lowerer, const IrInstr *instr) {
     IndexParts index = index_parts(&lowerer->stages, instr);
     bool is_pattern = index.varying && stages_is_pattern(&lowerer->stages, index.varying);
-    Register *value = instr->type == IR_VOID ? NULL : register_of(lowerer, instr), *result = value;
+    Register *value = instr->op == IR_STORE ? NULL : register_of(lowerer, instr), *result = value;
     if (instr->op == IR_LOAD && !index.varying && value->varies)
         result = new_register(lowerer, instr->type, false, STAGE_BATCH);
     if (instr->op == IR_ATOMIC && !lowerer->uses[instr->id].count)

@@ -46,7 +46,7 @@ static void count_uses(Uses *uses, const IrKernel *kernel, const Stages *stages)
 static bool mask_way_out(Uses *uses, const IrInstr *jump) {
     const IrInstr *target = jump->op == IR_BREAK ? jump->target : NULL;
     bool is_under_mask = false, changed = false;
-    for (const IrInstr *construct = jump; construct != target;) {
+    for (const IrInstr *construct = jump; construct && construct != target;) {
         is_under_mask |= uses[construct->id].is_masked;
         construct = construct->list->owner;
         if (!is_under_mask || !construct || (construct != target && construct->op != IR_LOOP))

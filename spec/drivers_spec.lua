@@ -184,16 +184,6 @@ support.each_backend(function(device)
       assert.same({ 3, 3, 1, 0, 0, in_view, in_view, 0 }, whole:totable())
     end)
 
-    it("a failed assertion does no harm", function()
-      if not is_cuda then
-        return pending("OpenCL C has no assert")
-      end
-      local out = gpu.zeros(1, "i32")
-      unchecked("KERNEL void k(int *out) { assert(out[0]); out[0] = WRITTEN; }"):launch(ONE_THREAD,
-        out)
-      assert.equal(1, out[1])
-    end)
-
     it("module variables are the ones that module:global shows", function()
       local source = ("%s int table[2] = {1, 2}; %s *out) { *out = table[*out]; }"):format(
         is_cuda and "__constant__" or "__constant",
@@ -209,6 +199,22 @@ support.each_backend(function(device)
     end)
 
     if is_cuda then
+      it("a block may be larger than the source was built for", function()
+        local out = gpu.zeros(128, "i32")
+        local source = "KERNEL void __launch_bounds__(64) k(int *out) { out[X] = 1 + WRITTEN; }"
+        local kernel = unchecked(source)
+        kernel:launch({ grid = 1, block = 128 }, out)
+        kernel:launch({ grid = 1, block = 64 }, out)
+        assert.same({ 2, 1 }, { out[64], out[128] })
+      end)
+
+      it("a failed assertion does no harm", function()
+        local out = gpu.zeros(1, "i32")
+        unchecked "KERNEL void k(int *out) { assert(out[0]); out[0] = WRITTEN; }"
+          :launch(ONE_THREAD, out)
+        assert.equal(1, out[1])
+      end)
+
       it("a whole program runs, with host code and standard headers", function()
         local kernel = unchecked [[
           #include <stdint.h>

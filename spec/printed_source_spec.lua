@@ -209,18 +209,23 @@ describe("Printed source", function()
       end
     end)
 
-    it("reads a different id or size in each arm of a branch", function()
-      local kernel = gpu.kernel [[
+    it("reads a different size in each arm of a branch", function()
+      local source = [[
+        __global__ void k(int *out) {
+          int t = threadIdx.x;
+          if (out[t] & 1) out[t] = blockDim.y;
+          else if (out[t] & 2) out[t] = blockDim.z;
+        }]]
+      local out = gpu.array({ 1, 2, 4 }, "i32")
+      gpu.kernel(source, { check = false }):launch({ grid = 1, block = 3 }, out)
+      assert.same({ 1, 1, 4 }, out:totable())
+      local by_axis = gpu.kernel [[
         __kernel void k(__global int *out) {
           int t = get_local_id(0);
-          if (get_global_id(1) + get_global_id(2) > 0) return;
-          if (out[t] & 1) out[t] = get_num_groups(t + 1);
-          else if (out[t] & 2) out[t] = get_num_groups(1);
-          else if (out[t] & 4) out[t] = get_num_groups(2);
+          out[t] = get_num_groups(t + 1);
         }]]
-      local out = gpu.array({ 1, 1, 1, 2, 4, 8 }, "i32")
-      kernel:launch({ grid = { 1, 3, 5 }, block = 6 }, out)
-      assert.same({ 3, 5, 1, 3, 5, 8 }, out:totable())
+      by_axis:launch({ grid = { 1, 3, 5 }, block = 3 }, out)
+      assert.same({ 3, 5, 1 }, out:totable())
     end)
 
     it("passes more arguments than fit among a device's parameters", function()

@@ -54,7 +54,7 @@ void inputs_set_array(Inputs *inputs, const LuaInput *input, const Array *array)
     for (int axis = 0; axis < array->shape.rank; axis++, scalars += SLOTS_PER_AXIS) {
         scalars[0].i64 = array->shape.lengths[axis];
         scalars[1].i64 = array->strides[axis];
-        inputs->are_small &= scalars[0].i64 <= SMALL_LIMIT;
+        inputs->are_small &= scalars[0].i64 >= 1 && scalars[0].i64 <= SMALL_LIMIT;
     }
 }
 
@@ -101,7 +101,9 @@ static bool infer_shape(const Inputs *inputs, LaunchConfig *config, Error *error
     Shape shape = {.rank = inputs->program->index_rank};
     if (!shape.rank)
         return error_set(error, ERROR_USAGE, "it does not use gpu.index()");
-    for (int position = 0; position < shape.rank; position++)
+    /* A captured `false` may leave nothing to do, and so no subscripts. */
+    bool is_idle = !inputs->program->module.kernels.items[0]->body.first;
+    for (int position = 0; position < shape.rank && !is_idle; position++)
         if (!find_length(inputs, position, &shape.lengths[position], error))
             return false;
     if (shape.rank > 1 && !shape_check(&shape, error))

@@ -8,7 +8,7 @@
 typedef struct {
     Meeting meeting;
     LoopHead *loop;     /* that starts here */
-    LoopHead *for_loop; /* that this FORPREP begins */
+    LoopHead *for_loop; /* that this FORPREP begins, unless it is unrolled */
 } Junction;
 
 struct Activation {

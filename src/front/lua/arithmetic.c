@@ -7,10 +7,25 @@ static IrInstr *integer(IrBuilder *b, int64_t number) {
     return ir_int(b, IR_I64, number);
 }
 
+/* Takes off the constant that was added to a value, and gives it. */
+static IrInstr *take_offset(IrBuilder *b, IrInstr **value) {
+    IrInstr *sum = *value;
+    if (sum->op != IR_ADD || !ir_is_const(sum->args[1]))
+        return integer(b, 0);
+    *value = sum->args[0];
+    return sum->args[1];
+}
+
+/* Constants go last, where the ones that come of counting from 1 meet and cancel. */
+static IrInstr *add_or_subtract(IrBuilder *b, IrOp op, IrInstr *x, IrInstr *y) {
+    IrInstr *first = take_offset(b, &x), *second = take_offset(b, &y);
+    return ir_op2(b, IR_ADD, ir_op2(b, op, x, y), ir_op2(b, op, first, second));
+}
+
 static IrInstr *on_integers(IrBuilder *b, Arithmetic operation, IrInstr *x, IrInstr *y) {
     switch (operation) {
-    case ARITHMETIC_ADD: return ir_op2(b, IR_ADD, x, y);
-    case ARITHMETIC_SUBTRACT: return ir_op2(b, IR_SUB, x, y);
+    case ARITHMETIC_ADD: return add_or_subtract(b, IR_ADD, x, y);
+    case ARITHMETIC_SUBTRACT: return add_or_subtract(b, IR_SUB, x, y);
     case ARITHMETIC_MULTIPLY: return ir_op2(b, IR_MUL, x, y);
     case ARITHMETIC_MODULO: return lua_floor_divide(b, true, x, y);
     case ARITHMETIC_FLOOR_DIVIDE: return lua_floor_divide(b, false, x, y);
@@ -77,6 +92,8 @@ const Value *value_arithmetic(Lowering *lowering, Arithmetic operation, const Va
         is_bitwise ? "perform a bitwise operation on" : "perform integer arithmetic on";
     IrInstr *left = value_as_integer(lowering, x, purpose);
     IrInstr *right = value_as_integer(lowering, y, purpose);
+    if (operation == ARITHMETIC_MODULO || operation == ARITHMETIC_FLOOR_DIVIDE)
+        LIST_PUSH(lowering->round.arena, &lowering->round.indices, right);
     return value_new(lowering, VALUE_INTEGER, on_integers(&lowering->b, operation, left, right));
 }
 

@@ -42,12 +42,10 @@ const Value *view_create(Lowering *lowering, IrSpace space, const char *name, Dt
 }
 
 /* Notes a subscript that is a result of gpu.index(). Returns whether the launch vouches for it. */
-static bool note_index_use(Lowering *lowering, View *view, const IrInstr *subscript) {
+static bool note_index_use(Lowering *lowering, View *view, const Value *subscript) {
     LuaProgram *program = lowering->program;
-    int position = 0;
-    while (position < program->index_rank && lowering->round.positions[position] != subscript)
-        position++;
-    if (position == program->index_rank || !view->input)
+    int position = subscript->position - 1;
+    if (position < 0 || !view->input)
         return false;
     IndexUse use = {view->input, view->first_axis, position, false,
                     program->options.is_covered && !lowering->uses_block && !view->fills_object};
@@ -84,7 +82,7 @@ static Pick pick(Lowering *lowering, const Value *array, const Value *key) {
     Subscript subscript = {view.name, view.first_axis + 1, index, view.lengths[0]};
     if (view.first_axis + view.rank == 1)
         subscript.axis = 0;
-    IrInstr *holds = note_index_use(lowering, &view, position)
+    IrInstr *holds = note_index_use(lowering, &view, key)
                          ? ir_int(b, IR_BOOL, true)
                          : ir_op2(b, IR_ULT, index, view.lengths[0]);
 

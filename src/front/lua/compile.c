@@ -57,6 +57,7 @@ IrInstr *round_lower(Lowering *lowering, Arena *arena, IrBuilder b) {
                      .inputs = TABLE_OF(const Value *, arena),
                      .slots = TABLE_OF(IrInstr *, arena),
                      .lists = TABLE_OF(ListCopy, arena),
+                     .counters = TABLE_OF(bool *, arena),
                      .entry = ir_label_create(&lowering->b),
                      .is_reachable = true};
     ir_label_place(&lowering->b, round->entry);
@@ -118,7 +119,8 @@ static IrRange *find_scalar_ranges(Lowering *lowering) {
     IrRange *ranges = ARENA_ARRAY(lowering->arena, IrRange, lowering->slots.count);
     for (size_t slot = 0; slot < lowering->slots.count; slot++)
         ranges[slot] = (IrRange){INT64_MIN, INT64_MAX};
-    IrRange lengths = {0, program->options.is_small ? SMALL_LIMIT : INT64_MAX};
+    IrRange lengths =
+        program->options.is_small ? (IrRange){1, SMALL_LIMIT} : (IrRange){0, INT64_MAX};
     LIST_EACH (input, &program->inputs)
         for (int axis = 0; axis < (*input)->type.rank; axis++)
             ranges[(*input)->slot + SLOT_AXES + (uint32_t)axis * SLOTS_PER_AXIS] = lengths;

@@ -8,8 +8,8 @@
 #include "front/lua/builtins.h"
 #include "ir/build.h"
 
-/* In a small launch no length, offset or thread position passes this. Indices are then computed in
- * 32 bits, with room to add a few together. */
+/* In a small launch no array is empty, and no length, offset or thread position passes this.
+ * Indices are then computed in 32 bits, with room to add a few together. */
 enum { SMALL_LIMIT = 1 << 29 };
 
 typedef enum {

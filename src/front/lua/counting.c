@@ -1,12 +1,25 @@
 /* counting.c: the numeric `for`. It tests its counter before each turn, as a loop in C does, which
  * is the shape that the passes know. A second test, after the turn, covers what Lua does beyond
- * that: it stops short of overflow and at a NaN. Ranges usually remove it. */
+ * that: it stops short of overflow and at a NaN. Ranges usually remove it.
+ *
+ * An integer counter is kept one below the loop's variable, since that is what subscripts need. */
 #include "front/lua/lowering.h"
+
+#include <math.h>
 
 enum { COUNTER, LIMIT, STEP };
 
 static IrInstr *counts_up(Lowering *lowering, const Value **control) {
     return value_compare(lowering, ORDER_LESS, value_integer(lowering, 0), control[STEP]);
+}
+
+static const Value *plus(Lowering *lowering, const Value *value, int64_t number) {
+    return value_arithmetic(lowering, ARITHMETIC_ADD, value, value_integer(lowering, number));
+}
+
+const Value *counting_variable(Lowering *lowering, const Value **control) {
+    const Value *counter = control[COUNTER];
+    return counter->kind == VALUE_INTEGER ? plus(lowering, counter, 1) : counter;
 }
 
 /* Rounds the limit toward the counter. The result says whether no integer lies on that side. */
@@ -40,6 +53,8 @@ IrInstr *counting_prepare(Lowering *lowering, const Value **control) {
         control[part] = value_new(lowering, kind, number);
         LIST_PUSH(lowering->round.arena, &lowering->round.indices, number);
     }
+    if (is_whole)
+        control[COUNTER] = plus(lowering, control[COUNTER], -1);
     IrInstr *stands_still =
         value_compare(lowering, ORDER_EQUAL, control[STEP], value_integer(lowering, 0));
     ir_check(b, ir_op1(b, IR_NOT, stands_still),
@@ -49,21 +64,32 @@ IrInstr *counting_prepare(Lowering *lowering, const Value **control) {
 }
 
 /* Tests `first` against `second` when counting up, and the other way round when counting down. */
-static IrInstr *compare_onward(Lowering *lowering, const Value **control, Order order, int first,
-                               int second) {
+static IrInstr *compare_onward(Lowering *lowering, const Value **control, Order order,
+                               const Value *first, const Value *second) {
     IrInstr *up = counts_up(lowering, control);
-    IrInstr *when_up = value_compare(lowering, order, control[first], control[second]);
+    IrInstr *when_up = value_compare(lowering, order, first, second);
     return ir_op3(&lowering->b, IR_SELECT, up, when_up,
-                  value_compare(lowering, order, control[second], control[first]));
+                  value_compare(lowering, order, second, first));
+}
+
+bool counting_is_short(const Value **control) {
+    for (int part = COUNTER; part <= STEP; part++)
+        if (control[part]->scalar->type != IR_I64 || !ir_is_const(control[part]->scalar))
+            return false;
+    double distance = (double)control[LIMIT]->scalar->constant.i64 -
+                      (double)control[COUNTER]->scalar->constant.i64;
+    return fabs((double)control[LIMIT]->scalar->constant.i64) < 0x1p31 &&
+           distance / (double)control[STEP]->scalar->constant.i64 <= MAX_UNROLLED_TURNS;
 }
 
 IrInstr *counting_test(Lowering *lowering, const Value **control) {
-    return compare_onward(lowering, control, ORDER_LESS, LIMIT, COUNTER);
+    return compare_onward(lowering, control, ORDER_LESS, control[LIMIT],
+                          counting_variable(lowering, control));
 }
 
 static IrInstr *would_overflow(Lowering *lowering, const Value **control) {
     IrBuilder *b = &lowering->b;
-    IrInstr *counter = control[COUNTER]->scalar, *step = control[STEP]->scalar;
+    IrInstr *counter = counting_variable(lowering, control)->scalar, *step = control[STEP]->scalar;
     IrInstr *up = counts_up(lowering, control);
     IrInstr *too_high =
         ir_op2(b, IR_SLT, ir_op2(b, IR_SUB, ir_int(b, IR_I64, INT64_MAX), step), counter);
@@ -78,6 +104,7 @@ IrInstr *counting_step(Lowering *lowering, const Value **control) {
     control[COUNTER] = value_arithmetic(lowering, ARITHMETIC_ADD, control[COUNTER], control[STEP]);
     if (is_whole)
         return overflows;
-    return ir_op1(&lowering->b, IR_NOT,
-                  compare_onward(lowering, control, ORDER_LESS_OR_EQUAL, COUNTER, LIMIT));
+    return ir_op1(
+        &lowering->b, IR_NOT,
+        compare_onward(lowering, control, ORDER_LESS_OR_EQUAL, control[COUNTER], control[LIMIT]));
 }

@@ -1,6 +1,8 @@
 /* function.c: follows a function's control flow, and inlines calls. */
 #include "front/lua/activation.h"
 
+#include <string.h>
+
 enum { MAX_CALL_DEPTH = 100, FOR_REGISTERS = 4 };
 
 void activation_require(Activation *activation, bool holds) {
@@ -74,7 +76,7 @@ const Value *activation_constant(Activation *activation, int index) {
     }
 }
 
-typedef enum { MEMORY_CALL, MEMORY_LOOP, MEMORY_FOR } MemoryKind;
+typedef enum { MEMORY_CALL, MEMORY_LOOP, MEMORY_FOR, MEMORY_UNROLL } MemoryKind;
 
 /* A place that is the same in every round, for the instruction being lowered. */
 static void **site_memory(const Activation *activation, MemoryKind kind, const void *callee) {
@@ -157,6 +159,11 @@ static const Value **for_control(Activation *activation, int first) {
     return &activation->registers.items[first];
 }
 
+static void begin_turn(Activation *activation, const Value **control, int end) {
+    jump_if(activation, counting_test(activation->lowering, control), end);
+    control[FOR_REGISTERS - 1] = counting_variable(activation->lowering, control);
+}
+
 static void begin_for(Activation *activation, Bytecode code) {
     Lowering *lowering = activation->lowering;
     const Value **control = for_control(activation, code.a);
@@ -165,21 +172,37 @@ static void begin_for(Activation *activation, Bytecode code) {
     jump_if(activation, counting_prepare(lowering, control), end);
     if (!lowering->round.is_reachable)
         return;
-    activation->junctions[activation->position].for_loop =
-        loop_enter(lowering, site_memory(activation, MEMORY_FOR, NULL), activation->registers);
-    jump_if(activation, counting_test(lowering, control), end);
-    control[FOR_REGISTERS - 1] = control[0];
+    void **wants_unrolling = site_memory(activation, MEMORY_UNROLL, NULL);
+    bool *is_wanted = *wants_unrolling =
+        *wants_unrolling ? *wants_unrolling : ARENA_NEW(lowering->arena, bool);
+    if (!*is_wanted || !counting_is_short(control)) {
+        activation->junctions[activation->position].for_loop =
+            loop_enter(lowering, site_memory(activation, MEMORY_FOR, NULL), activation->registers);
+        if (control[0]->scalar->op == IR_GET)
+            *(bool **)table_at(&lowering->round.counters, control[0]->scalar->id) = is_wanted;
+    }
+    begin_turn(activation, control, end);
 }
 
 static void repeat_for(Activation *activation, Bytecode code) {
     Lowering *lowering = activation->lowering;
-    LoopHead *head = junction_at(activation, activation->position - code.bx)->for_loop;
-    activation_require(activation, head != NULL);
+    int start = activation->position - code.bx, end = activation->position + 1;
+    LoopHead *head = junction_at(activation, start)->for_loop;
     const Value **control = for_control(activation, code.a);
-    jump_if(activation, counting_step(lowering, control), activation->position + 1);
-    if (lowering->round.is_reachable)
+    registers_drop(activation, code.a + FOR_REGISTERS - 1);
+    jump_if(activation, counting_step(lowering, control), end);
+    if (!lowering->round.is_reachable)
+        return;
+    if (head) {
         loop_repeat(lowering, head, activation->registers);
-    lowering->round.is_reachable = false;
+        lowering->round.is_reachable = false;
+        return;
+    }
+    activation_require(activation, counting_is_short(control));
+    memset(&activation->junctions[start], 0, (size_t)(end - start) * sizeof(Junction));
+    begin_turn(activation, control, end);
+    if (lowering->round.is_reachable)
+        activation->position = start;
 }
 
 static void give_back(Activation *activation, Values results) {

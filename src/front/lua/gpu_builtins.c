@@ -76,9 +76,11 @@ static void lower_index(Lowering *lowering, Call *call) {
     if (!lowering->round.positions[0])
         make_positions(lowering);
     call->results = values_new(lowering, program->index_rank);
-    for (int axis = 0; axis < program->index_rank; axis++)
-        call->results.items[axis] =
-            value_new(lowering, VALUE_INTEGER, lowering->round.positions[axis]);
+    for (int axis = 0; axis < program->index_rank; axis++) {
+        Value *result = value_new(lowering, VALUE_INTEGER, lowering->round.positions[axis]);
+        result->position = axis + 1;
+        call->results.items[axis] = result;
+    }
 }
 
 /* `detail` is a leaf's operation, or GLOBAL_ID. */

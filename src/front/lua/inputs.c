@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_INPUTS = 4000, MAX_LIST_LENGTH = 256, MAX_SIZE_OPERATIONS = 1000 };
+enum { MAX_INPUTS = 4000, MAX_LIST_LENGTH = 256, MAX_SIZE_OPERATIONS = 1000, MAX_KEY_DEPTH = 4 };
 
 uint32_t slot_add(Lowering *lowering, Slot slot) {
     if (lowering->slots.count == IR_MAX_SCALARS)
@@ -207,8 +207,8 @@ const Value *input_length(Lowering *lowering, const Value *table) {
 static _Noreturn void refuse_as_list(Lowering *lowering, const Value *table) {
     lua_refuse(lowering,
                "the table '%.100s' is indexed by a variable, which needs a list of 1 to %d "
-               "numbers: make it an array first, with gpu.array",
-               table->input->name, MAX_LIST_LENGTH);
+               "numbers, or a `for` of at most %d turns: make it an array first, with gpu.array",
+               table->input->name, MAX_LIST_LENGTH, MAX_UNROLLED_TURNS);
 }
 
 /* Each thread starts by copying the list's numbers into a private array. */
@@ -241,10 +241,21 @@ static const Value *read_any_item(Lowering *lowering, const Value *table, const 
     return value_new(lowering, list->kind, value_index(lowering, list->array, key)->scalar);
 }
 
+/* A loop whose counter picks from a table is unrolled, if it is short. The items are then plain
+ * inputs, and may be of any type. */
+static void ask_for_unrolling(Lowering *lowering, const IrInstr *key, int depth) {
+    bool *is_wanted = *(bool **)table_at(&lowering->round.counters, key->id);
+    if (is_wanted && !*is_wanted)
+        *is_wanted = lowering->round.is_unsettled = true;
+    for (uint32_t i = 0; ir_op_has(key->op, IR_PURE) && depth > 0 && i < key->arg_count; i++)
+        ask_for_unrolling(lowering, key->args[i], depth - 1);
+}
+
 const Value *input_index(Lowering *lowering, const Value *table, const Value *key) {
     if (key->kind == VALUE_STRING)
         return read_field(lowering, table->input, key->text);
     IrInstr *position = value_as_integer(lowering, key, "index a table with");
+    ask_for_unrolling(lowering, position, MAX_KEY_DEPTH);
     return ir_is_const(position) ? read_item(lowering, table->input, position->constant.i64)
                                  : read_any_item(lowering, table, key);
 }

@@ -68,6 +68,7 @@ typedef struct Value {
     IrInstr *present;           /* a BOOL when it may be nil instead; otherwise NULL */
     const Subscript *picked_by; /* a row is nil when this subscript is out of bounds */
     const struct Value *tested; /* what it was, before a test showed whether it is nil */
+    int position;               /* which result of gpu.index() it is, from 1; or 0 */
     bool is_product;            /* it may be fused into a sum */
 } Value;
 
@@ -106,7 +107,8 @@ typedef struct Activation Activation;
 typedef struct {
     Arena *arena;
     Table inputs, slots, lists; /* a Value, an IrInstr and a ListCopy each, made on first use */
-    IrInstr *entry;             /* what goes before this is in scope everywhere */
+    Table counters; /* by the id of a `for` loop's counter: where to ask for it to be unrolled */
+    IrInstr *entry; /* what goes before this is in scope everywhere */
     IrInstr *positions[IR_MAX_RANK];
     LIST(IrInstr *) indices; /* the integers that are worth keeping in 32 bits */
     Activation *activation;
@@ -280,6 +282,12 @@ void loop_repeat(Lowering *lowering, LoopHead *head, Values registers);
 void value_call(Lowering *lowering, const Value *function, Call *call);
 
 /* counting.c: numeric `for`, whose counter, limit and step are control[0] to control[2] */
+
+enum { MAX_UNROLLED_TURNS = 64 };
+
+const Value *counting_variable(Lowering *lowering, const Value **control);
+/* Whether a loop that has been prepared is known to take at most MAX_UNROLLED_TURNS. */
+bool counting_is_short(const Value **control);
 
 /* Each gives the condition under which the loop is left. */
 IrInstr *counting_prepare(Lowering *lowering, const Value **control);

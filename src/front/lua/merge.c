@@ -25,7 +25,8 @@ typedef struct {
 static bool is_same(const Value *x, const Value *y) {
     return x == y ||
            (x->kind == y->kind && x->scalar == y->scalar && x->view == y->view &&
-            x->present == y->present && (x->input == y->input || x->kind <= VALUE_F64) &&
+            x->present == y->present && x->position == y->position &&
+            (x->input == y->input || x->kind <= VALUE_F64) &&
             (x->kind != VALUE_STRING || !strcmp(x->text, y->text)) && x->kind != VALUE_MIXED);
 }
 
@@ -39,8 +40,7 @@ static bool accepts(const Type *type, const Value *value) {
     if (type->kind != value->kind)
         return false;
     return value->kind == VALUE_BOOLEAN ||
-           (has_view(value->kind) && type->dtype == value->view->dtype &&
-            type->rank == value->view->rank);
+           (value->view && type->dtype == value->view->dtype && type->rank == value->view->rank);
 }
 
 /* Widens a type, which starts zeroed, to take in a value. Returns whether it changed. */
@@ -80,7 +80,7 @@ static const Value *mixed_value(Lowering *lowering, const Type *type) {
 static int find_parts(Value *value, View *view, IrInstr **parts[MAX_PARTS]) {
     int count = 0;
     parts[count++] = &value->present;
-    if (!has_view(value->kind)) {
+    if (!view) {
         parts[count++] = &value->scalar;
         return count;
     }
@@ -127,7 +127,7 @@ static void carrier_load(Lowering *lowering, const Carrier *carrier, const Value
     if (kind_is_number(value.kind))
         value.scalar = value_convert(lowering, given, carrier->type.kind);
     IrInstr **parts[MAX_PARTS];
-    int count = find_parts(&value, &view, parts);
+    int count = find_parts(&value, given->view ? &view : NULL, parts);
     for (int part = 0; part < count; part++)
         if (carrier->variables[part])
             ir_set(b, carrier->variables[part], *parts[part]);

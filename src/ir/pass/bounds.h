@@ -16,6 +16,11 @@ typedef struct {
     Arena *scratch;
     Table of_value, of_variable;
     LIST(struct Assumption) assumptions;
+
+    /* For bounds_walk, which alone finds the ranges of loops' variables. */
+    Table carried;
+    int round; /* from 1 */
+    bool is_unsettled;
 } Bounds;
 
 Bounds bounds_start(const IrKernel *kernel, Arena *scratch);
@@ -25,9 +30,22 @@ Range bounds_of(Bounds *bounds, const IrInstr *value);
 /* Takes the next instruction, and works out the range of what it gives or sets. */
 void bounds_visit(Bounds *bounds, const IrInstr *instr);
 
-/* Holds until bounds_retract is given the count that bounds->assumptions had before. */
-void bounds_assume(Bounds *bounds, const IrInstr *condition, bool truth);
-void bounds_retract(Bounds *bounds, size_t count);
+/* Notes the range of a value that was made during the walk. */
+void bounds_set(Bounds *bounds, const IrInstr *value, Range range);
+
+/* Calls `visit` on each instruction once its range is known. It may replace the instruction. */
+void bounds_walk(Bounds *bounds, void (*visit)(void *context, IrInstr *instr), void *context);
+
+/* A value as base + offset, exactly. Both have the same type. */
+typedef struct {
+    IrInstr *base;
+    int64_t offset;
+} Shifted;
+
+Shifted bounds_split(Bounds *bounds, IrInstr *value);
+
+/* Whether the branches so far show that x + gap <= y, read as signed. */
+bool bounds_are_ordered(Bounds *bounds, IrInstr *x, IrInstr *y, int gap);
 
 /* Whether `instr` is an IF that jumps away when its condition holds. */
 bool bounds_is_guard(const IrInstr *instr);

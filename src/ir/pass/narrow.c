@@ -1,6 +1,7 @@
 /* A failed CHECK does not stop a GPU thread, so nothing is ever assumed from one. */
 #include "ir/fold.h"
 #include "ir/pass/bounds.h"
+#include "ir/pass/halve.h"
 
 typedef struct {
     IrKernel *kernel;
@@ -10,6 +11,10 @@ typedef struct {
 
 static bool fits_32_bits(Narrower *narrower, const IrInstr *value) {
     return range_within(bounds_of(&narrower->bounds, value), range_of_type(IR_I32));
+}
+
+static bool fits_32_bits_unsigned(Narrower *narrower, const IrInstr *value) {
+    return range_within(bounds_of(&narrower->bounds, value), (Range){0, UINT32_MAX});
 }
 
 static bool is_natural(Narrower *narrower, const IrInstr *value) {
@@ -22,6 +27,7 @@ static IrOp on_naturals(IrOp op) {
     switch (op) {
     case IR_SDIV: return IR_UDIV;
     case IR_SREM: return IR_UREM;
+    case IR_SSHR: return IR_USHR;
     case IR_ULT: return IR_SLT;
     case IR_ULE: return IR_SLE;
     case IR_UMIN: return IR_SMIN;
@@ -35,54 +41,133 @@ static IrOp on_naturals(IrOp op) {
     }
 }
 
-/* Whether a 64-bit operation gives the same in 32 bits, with no work to narrow its operands. */
-static bool narrows(Narrower *narrower, const IrInstr *instr) {
-    if (instr->type != IR_I64 || !ir_op_has(instr->op, IR_INTEGERS) || instr->arg_count != 2 ||
-        !fits_32_bits(narrower, instr))
+/* Whether its low half is there for the taking. */
+static bool wraps_freely(const IrInstr *value) {
+    return value->op == IR_SEXT || value->op == IR_ZEXT || ir_op_has(value->op, IR_LEAF);
+}
+
+/* Whether the operation on its operands' low halves gives the low half of its result. */
+static bool operands_narrow(Narrower *narrower, const IrInstr *instr) {
+    if (instr->op == IR_GET)
+        return true;
+    if (instr->op != IR_SELECT && (!ir_op_has(instr->op, IR_INTEGERS) || instr->arg_count != 2))
         return false;
-    const IrInstr *x = instr->args[0], *y = instr->args[1];
-    for (int i = 0; i < 2; i++)
-        if (!(instr->args[i]->op == IR_SEXT || ir_is_const(instr->args[i])) ||
-            !fits_32_bits(narrower, instr->args[i]))
-            return false;
-    bool short_shift = range_within(bounds_of(&narrower->bounds, y), (Range){0, 31});
+    const IrInstr *x = instr->args[instr->arg_count - 2], *y = instr->args[instr->arg_count - 1];
+    if (!wraps_freely(x) || !wraps_freely(y))
+        return false;
+    bool is_short = range_within(bounds_of(&narrower->bounds, y), (Range){0, 31});
     switch (instr->op) {
     case IR_SMULHI:
     case IR_UMULHI: return false;
-    case IR_SHL:
-    case IR_SSHR: return short_shift;
-    case IR_USHR: return short_shift && is_natural(narrower, x);
+    case IR_SHL: return is_short;
+    case IR_SSHR: return is_short && fits_32_bits(narrower, x);
+    case IR_USHR: return is_short && fits_32_bits_unsigned(narrower, x);
+    case IR_SDIV:
+    case IR_SREM:
+    case IR_SMIN:
+    case IR_SMAX: return fits_32_bits(narrower, x) && fits_32_bits(narrower, y);
     case IR_UDIV:
-    case IR_UREM: return is_natural(narrower, x) && is_natural(narrower, y);
+    case IR_UREM:
+    case IR_UMIN:
+    case IR_UMAX: return fits_32_bits_unsigned(narrower, x) && fits_32_bits_unsigned(narrower, y);
     default: return true;
     }
 }
 
-static IrInstr *narrow_operation(Narrower *narrower, IrBuilder *b, const IrInstr *instr) {
-    IrInstr *x = ir_op1(b, IR_WRAP, instr->args[0]);
-    IrInstr *narrow = ir_op2(b, instr->op, x, ir_op1(b, IR_WRAP, instr->args[1]));
-    IrInstr *wide = ir_op1(b, IR_SEXT, narrow);
-    if (!ir_is_const(wide))
-        *(Bound *)table_at(&narrower->bounds.of_value, wide->id) =
-            (Bound){bounds_of(&narrower->bounds, instr), true};
-    return wide;
+/* The same value, computed in 32 bits and extended; or NULL. */
+static IrInstr *in_32_bits(Narrower *narrower, IrBuilder *b, const IrInstr *instr) {
+    bool is_signed = fits_32_bits(narrower, instr);
+    if (!(is_signed || fits_32_bits_unsigned(narrower, instr)) || !operands_narrow(narrower, instr))
+        return NULL;
+    Range range = bounds_of(&narrower->bounds, instr);
+    IrInstr *half = halve_instr(b, instr);
+    IrInstr *whole = ir_op1(b, is_signed ? IR_SEXT : IR_ZEXT, half);
+    if (whole->list)
+        bounds_set(&narrower->bounds, whole, range);
+    return whole;
 }
 
-static void narrow_pure(Narrower *narrower, IrInstr *instr) {
+/* Counting from 1 makes tests such as i + 1 <= n, which is i < n. */
+static IrInstr *test_without_offsets(Narrower *narrower, IrBuilder *b, const IrInstr *test) {
+    Shifted x = bounds_split(&narrower->bounds, test->args[0]);
+    Shifted y = bounds_split(&narrower->bounds, test->args[1]);
+    int64_t difference = y.offset - x.offset, moved;
+    if (!x.offset && !y.offset)
+        return NULL;
+    if (!difference || difference == (test->op == IR_SLT) - (test->op == IR_SLE))
+        return ir_op2(b, !difference ? test->op : difference > 0 ? IR_SLE : IR_SLT, x.base, y.base);
+    IrInstr **constant = ir_is_const(y.base) ? &y.base : &x.base;
+    if (!ir_is_const(*constant) ||
+        __builtin_sub_overflow(ir_const_value(*constant), x.offset + y.offset, &moved) ||
+        !range_within((Range){moved, moved}, range_of_type(x.base->type)))
+        return NULL;
+    *constant = ir_int(b, x.base->type, moved);
+    return ir_op2(b, test->op, x.base, y.base);
+}
+
+/* A parameter may be clamped to 32 bits, if what it is compared with never reaches their ends. */
+static IrInstr *test_with_clamped_parameter(Narrower *narrower, IrBuilder *b, const IrInstr *test) {
+    IrInstr *sides[] = {test->args[0], test->args[1]};
+    bool wide = sides[1]->op == IR_PARAMETER;
+    Range other = bounds_of(&narrower->bounds, sides[!wide]);
+    if (sides[wide]->op != IR_PARAMETER || sides[!wide]->op != IR_SEXT || other.low == INT32_MIN ||
+        other.high == INT32_MAX)
+        return NULL;
+    sides[wide] = ir_op2(b, IR_SMAX, sides[wide], ir_int(b, IR_I64, INT32_MIN));
+    sides[wide] = ir_op2(b, IR_SMIN, sides[wide], ir_int(b, IR_I64, INT32_MAX));
+    sides[0] = ir_op1(b, IR_WRAP, sides[0]);
+    return ir_op2(b, test->op, sides[0], ir_op1(b, IR_WRAP, sides[1]));
+}
+
+static IrInstr *simpler_test(Narrower *narrower, IrBuilder *b, const IrInstr *test) {
+    if (test->op == IR_ULT || test->op == IR_ULE)
+        return NULL;
+    if (test->op == IR_SLT || test->op == IR_SLE) {
+        int gap = test->op == IR_SLT;
+        if (bounds_are_ordered(&narrower->bounds, test->args[0], test->args[1], gap))
+            return ir_int(b, IR_BOOL, true);
+        if (bounds_are_ordered(&narrower->bounds, test->args[1], test->args[0], !gap))
+            return ir_int(b, IR_BOOL, false);
+    }
+    IrInstr *simpler = test_without_offsets(narrower, b, test);
+    return simpler ? simpler : test_with_clamped_parameter(narrower, b, test);
+}
+
+/* What may stand for a pure operation or a GET, or NULL. */
+static IrInstr *simpler_value(Narrower *narrower, IrBuilder *b, const IrInstr *instr) {
+    if ((instr->op == IR_I64_TO_F32 || instr->op == IR_I64_TO_F64) && instr->args[0]->op == IR_ZEXT)
+        return ir_op1(b, instr->type == IR_F32 ? IR_U32_TO_F32 : IR_U32_TO_F64,
+                      instr->args[0]->args[0]);
+    if (!ir_type_is_integer(instr->type) && instr->type != IR_BOOL)
+        return NULL;
+    Range range = bounds_of(&narrower->bounds, instr);
+    if (range.low == range.high)
+        return ir_int(b, instr->type, range.low);
+    if (ir_op_has(instr->op, IR_INTEGERS) && ir_op_has(instr->op, IR_TESTS))
+        return simpler_test(narrower, b, instr);
+    return instr->type == IR_I64 ? in_32_bits(narrower, b, instr) : NULL;
+}
+
+static void narrow_value(Narrower *narrower, IrInstr *instr) {
     if (on_naturals(instr->op) != instr->op && is_natural(narrower, instr->args[0]) &&
         is_natural(narrower, instr->args[instr->arg_count - 1])) {
         instr->op = on_naturals(instr->op);
         narrower->changed = true;
     }
-    if (!ir_type_is_integer(instr->type) && instr->type != IR_BOOL)
-        return;
     IrBuilder b = ir_builder_before(narrower->kernel, instr);
-    Range range = bounds_of(&narrower->bounds, instr);
-    if (range.low == range.high)
-        ir_replace(instr, ir_int(&b, instr->type, range.low));
-    else if (narrows(narrower, instr))
-        ir_replace(instr, narrow_operation(narrower, &b, instr));
-    narrower->changed |= instr->replacement != NULL;
+    IrInstr *simpler = simpler_value(narrower, &b, instr);
+    if (simpler)
+        ir_replace(instr, simpler);
+    narrower->changed |= simpler != NULL;
+}
+
+/* The index and the length that a fault would report. */
+static void narrow_subscript(Narrower *narrower, IrInstr *check) {
+    for (uint32_t i = 1; i < check->arg_count; i++) {
+        narrower->changed |= check->args[i]->op == IR_SEXT;
+        if (check->args[i]->op == IR_SEXT)
+            check->args[i] = check->args[i]->args[0];
+    }
 }
 
 static void narrow_access(Narrower *narrower, IrInstr *instr) {
@@ -115,32 +200,21 @@ static void settle_condition(Narrower *narrower, IrInstr *instr) {
     narrower->changed = true;
 }
 
-static void narrow_list(Narrower *narrower, IrList *list, const IrInstr *condition, bool truth) {
-    size_t mark = narrower->bounds.assumptions.count;
-    if (condition)
-        bounds_assume(&narrower->bounds, condition, truth);
-    IR_EACH (instr, list) {
-        ir_update_args(instr);
-        if (instr->op == IR_IF || instr->op == IR_SELECT)
-            settle_condition(narrower, instr);
-        bounds_visit(&narrower->bounds, instr);
-        if (ir_op_has(instr->op, IR_PURE)) {
-            narrow_pure(narrower, instr);
-        } else if (ir_op_has(instr->op, IR_ACCESS)) {
-            narrow_access(narrower, instr);
-        } else if (ir_op_has(instr->op, IR_NESTS)) {
-            const IrInstr *tested = instr->op == IR_IF ? instr->args[0] : NULL;
-            narrow_list(narrower, &instr->body, tested, true);
-            narrow_list(narrower, &instr->otherwise, tested, false);
-            if (bounds_is_guard(instr))
-                bounds_assume(&narrower->bounds, tested, false);
-        }
-    }
-    bounds_retract(&narrower->bounds, mark);
+static void narrow_instr(void *context, IrInstr *instr) {
+    Narrower *narrower = context;
+    if (instr->op == IR_IF || instr->op == IR_SELECT || instr->op == IR_CHECK)
+        settle_condition(narrower, instr);
+    if (ir_op_has(instr->op, IR_PURE) || instr->op == IR_GET)
+        narrow_value(narrower, instr);
+    else if (ir_op_has(instr->op, IR_ACCESS))
+        narrow_access(narrower, instr);
+    else if (instr->op == IR_CHECK && instr->check.kind == IR_FAULT_SUBSCRIPT)
+        narrow_subscript(narrower, instr);
 }
 
 bool pass_narrow(IrKernel *kernel, Arena *scratch) {
     Narrower narrower = {kernel, bounds_start(kernel, scratch), false};
-    narrow_list(&narrower, &kernel->body, NULL, false);
-    return narrower.changed;
+    bounds_walk(&narrower.bounds, narrow_instr, &narrower);
+    halve_finish(kernel);
+    return halve_unread(kernel, scratch) || narrower.changed;
 }

@@ -16,6 +16,12 @@ Range range_of_type(IrType type) {
     return type == IR_I32 ? (Range){INT32_MIN, INT32_MAX} : (Range){INT64_MIN, INT64_MAX};
 }
 
+/* A result that may wrap round could be anything. */
+static Range unless_wrapped(IrType type, Wide low, Wide high) {
+    Range all = range_of_type(type);
+    return low < all.low || high > all.high ? all : (Range){(int64_t)low, (int64_t)high};
+}
+
 Range range_of_leaf(const IrKernel *kernel, const IrInstr *leaf) {
     switch (leaf->op) {
     case IR_CONST: return (Range){ir_const_value(leaf), ir_const_value(leaf)};
@@ -24,6 +30,12 @@ Range range_of_leaf(const IrKernel *kernel, const IrInstr *leaf) {
     case IR_BLOCK_DIM: return (Range){1, kernel->max_block[leaf->axis]};
     case IR_BLOCK_ID: return (Range){0, kernel->max_grid[leaf->axis] - 1};
     case IR_GRID_DIM: return (Range){1, kernel->max_grid[leaf->axis]};
+    case IR_PARAMETER:
+        if (kernel->scalar_ranges && ir_type_is_integer(leaf->type)) {
+            IrRange given = kernel->scalar_ranges[leaf->slot];
+            return unless_wrapped(leaf->type, given.low, given.high);
+        }
+        return range_of_type(leaf->type);
     default: return range_of_type(leaf->type);
     }
 }
@@ -35,12 +47,6 @@ Range range_around(Range first, Range second) {
 
 bool range_within(Range inner, Range outer) {
     return inner.low >= outer.low && inner.high <= outer.high;
-}
-
-/* A result that may wrap round could be anything. */
-static Range unless_wrapped(IrType type, Wide low, Wide high) {
-    Range all = range_of_type(type);
-    return low < all.low || high > all.high ? all : (Range){(int64_t)low, (int64_t)high};
 }
 
 static Range product(IrType type, Range x, Wide low, Wide high) {
@@ -62,13 +68,16 @@ static Range shifted(IrOp op, IrType type, Range x, Range count) {
 }
 
 static Range bitwise(IrOp op, IrType type, Range x, Range y) {
+    if (type == IR_BOOL && op != IR_XOR)
+        return op == IR_AND ? (Range){x.low & y.low, x.high & y.high}
+                            : (Range){x.low | y.low, x.high | y.high};
     if (op == IR_AND && (x.low >= 0 || y.low >= 0))
         return (Range){
             0, (int64_t)least(x.low >= 0 ? x.high : INT64_MAX, y.low >= 0 ? y.high : INT64_MAX)};
-    if (x.low < 0 || y.low < 0)
-        return range_of_type(type);
-    uint64_t used = (uint64_t)(x.high | y.high | 1);
-    return (Range){0, (int64_t)(UINT64_MAX >> __builtin_clzll(used))};
+    Range both = range_around(x, y);
+    uint64_t used = (uint64_t)greatest(both.high, -1 - (Wide)both.low) | 1;
+    int64_t high = (int64_t)(UINT64_MAX >> __builtin_clzll(used));
+    return (Range){both.low < 0 ? -1 - high : 0, high};
 }
 
 static Range divided(IrOp op, IrType type, Range x, Range y) {
@@ -79,7 +88,8 @@ static Range divided(IrOp op, IrType type, Range x, Range y) {
         return (Range){1 - y.high, y.high - 1};
     if (x.low >= 0 && (y.low >= 0 || op != IR_SDIV))
         return (Range){0, y.low > 0 && !is_remainder ? x.high / y.low : x.high};
-    return range_of_type(type);
+    Wide most = greatest(-(Wide)x.low, x.high);
+    return op == IR_SDIV || op == IR_SREM ? unless_wrapped(type, -most, most) : range_of_type(type);
 }
 
 static Range truth(bool always, bool never) {
@@ -108,7 +118,23 @@ static Range loaded(Dtype dtype) {
     return info->is_signed ? (Range){-count / 2, count / 2 - 1} : (Range){0, count - 1};
 }
 
-Range range_of_result(const IrInstr *instr, const Range args[3]) {
+static const IrInstr *unextended(const IrInstr *value) {
+    return value->op == IR_SEXT ? value->args[0] : value;
+}
+
+/* Whether a product is a block's first thread or a grid's threads, along one axis. */
+static bool counts_threads(const IrInstr *product) {
+    for (int side = 0; side < 2; side++) {
+        const IrInstr *size = unextended(product->args[side]);
+        const IrInstr *blocks = unextended(product->args[!side]);
+        if (size->op == IR_BLOCK_DIM && (blocks->op == IR_BLOCK_ID || blocks->op == IR_GRID_DIM) &&
+            size->axis == blocks->axis)
+            return true;
+    }
+    return false;
+}
+
+Range range_of_result(const IrKernel *kernel, const IrInstr *instr, const Range args[3]) {
     IrOp op = instr->op;
     IrType type = instr->type;
     Range x = args[0], y = args[1];
@@ -117,7 +143,9 @@ Range range_of_result(const IrInstr *instr, const Range args[3]) {
     switch (op) {
     case IR_ADD: return unless_wrapped(type, (Wide)x.low + y.low, (Wide)x.high + y.high);
     case IR_SUB: return unless_wrapped(type, (Wide)x.low - y.high, (Wide)x.high - y.low);
-    case IR_MUL: return product(type, x, y.low, y.high);
+    case IR_MUL:
+        return kernel->max_extent && counts_threads(instr) ? (Range){0, kernel->max_extent}
+                                                           : product(type, x, y.low, y.high);
     case IR_SHL:
     case IR_SSHR:
     case IR_USHR: return shifted(op, type, x, y);
@@ -136,7 +164,8 @@ Range range_of_result(const IrInstr *instr, const Range args[3]) {
     case IR_SEXT: return x;
     case IR_ZEXT: return x.low >= 0 ? x : (Range){0, UINT32_MAX};
     case IR_WRAP: return unless_wrapped(type, x.low, x.high);
-    case IR_SELECT: return range_around(y, args[2]);
+    case IR_NOT: return (Range){!x.high, !x.low};
+    case IR_SELECT: return x.low ? y : x.high ? range_around(y, args[2]) : args[2];
     case IR_LOAD: return loaded(instr->access.dtype);
     default: return range_of_type(type);
     }

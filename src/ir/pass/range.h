@@ -13,7 +13,7 @@ Range range_of_type(IrType type);
 Range range_of_leaf(const IrKernel *kernel, const IrInstr *leaf);
 
 /* What an instruction may give, when its first args lie in `args`. */
-Range range_of_result(const IrInstr *instr, const Range args[3]);
+Range range_of_result(const IrKernel *kernel, const IrInstr *instr, const Range args[3]);
 
 Range range_around(Range first, Range second);
 bool range_within(Range inner, Range outer);

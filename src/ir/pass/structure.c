@@ -14,11 +14,12 @@ typedef struct {
 /* The member of the label's list that is, or holds, `jump`. */
 static IrInstr *beside_label(IrKernel *kernel, IrInstr *jump) {
     IrInstr *member = jump;
-    while (member && member->list != jump->target->list)
+    while (member->list != jump->target->list) {
         member = member->list->owner;
-    if (!member)
-        source_fail(kernel->arena, jump->place,
-                    "a jump into the middle of a loop or a nested statement is not supported");
+        if (!member)
+            source_fail(kernel->arena, jump->place,
+                        "a jump into the middle of a loop or a nested statement is not supported");
+    }
     return member;
 }
 

@@ -4,7 +4,7 @@ local shell = require "bench.shell"
 ---@class bench.Column
 ---@field name string
 ---@field variables string for the shell
----@field dialect? string the extension of the source that it compiles; without one it runs `program`
+---@field dialect? string the extension of the source that it compiles; with none it runs `program`
 ---@field program? string see `loops` in measure.lua
 ---@field probe? string a command that fails if the column cannot be measured
 ---@field needs? string what is missing then
@@ -16,7 +16,12 @@ local function opencl_peer(name, icd, variables, needs)
     shell.quote(icd), variables)
   local probe = ("%s %s bench/measure.lua device"):format(variables, shell.lua)
   return {
-    name = name, dialect = "cl", variables = variables, is_peer = true, probe = probe, needs = needs,
+    name = name,
+    dialect = "cl",
+    variables = variables,
+    is_peer = true,
+    probe = probe,
+    needs = needs,
   }
 end
 

@@ -171,7 +171,9 @@ local function print_ratios(names, columns, times)
       return as_ratio(ratios[column][row])
     end)
   end
-  local summaries = { { "geometric mean", geometric_mean }, { "least", math.min }, { "most", math.max } }
+  local summaries = {
+    { "geometric mean", geometric_mean }, { "least", math.min }, { "most", math.max },
+  }
   for _, summary in ipairs(summaries) do
     print_row(summary[1], columns, function(column)
       return as_ratio(summary[2](table.unpack(ratios[column])))
@@ -192,7 +194,8 @@ local function time_compilation(title, names, columns)
   for _, column in ipairs(those(columns, function(each) return each.dialect end)) do
     local is_cached = column == known.native or column == known.lua
     for _, suffix in ipairs { "", is_cached and "+cache" or nil } do
-      local variant = with(column, "POCL_KERNEL_CACHE=0 LUA_GPU_CACHE=" .. (is_cached and folder or "off"))
+      local variant = with(column,
+        "POCL_KERNEL_CACHE=0 LUA_GPU_CACHE=" .. (is_cached and folder or "off"))
       variant.name = column.name .. suffix
       variants[#variants + 1] = variant
     end

@@ -89,7 +89,7 @@ function workloads.run(workload, options)
   local arguments = { adapt(table.unpack(values)) }
   arguments[1] = arguments[1] or { grid = workload.grid, block = workload.block }
   local function launch()
-    kernel:launch(table.unpack(arguments))
+    kernel:launch(arguments[1], table.unpack(arguments, 2))
     gpu.synchronize()
   end
   launch()

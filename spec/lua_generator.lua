@@ -141,7 +141,8 @@ function Writer:exchange()
   if first == second then
     self:line "scratch[$I %% 4 + 1] = $I"
   else
-    self:line(pick { "%s, %s = %s, %s", "%s, %s = choose($B, %s, %s)" }, first, second, second, first)
+    local form = pick { "%s, %s = %s, %s", "%s, %s = choose($B, %s, %s)" }
+    self:line(form, first, second, second, first)
   end
 end
 
@@ -192,8 +193,9 @@ function Writer:open_loop(depth)
   self:line((form[2]:gsub("N", turns)))
 end
 
-Writer.simple_statements =
-  { Writer.assignment, Writer.update, Writer.update, Writer.declaration, Writer.exchange, Writer.exit }
+Writer.simple_statements = {
+  Writer.assignment, Writer.update, Writer.update, Writer.declaration, Writer.exchange, Writer.exit,
+}
 Writer.statements = {
   Writer.branch, Writer.branch, Writer.counted_loop, Writer.counted_loop, Writer.open_loop,
   table.unpack(Writer.simple_statements),
@@ -225,8 +227,9 @@ local function chunk_source(first_seed, count)
     calls[row] = ("x[%d][i], y[%d][i], z[%d][i] = f[%d](i, bytes[i], words[i], wides[i], reals[i])")
       :format(row, row, row, seed)
   end
-  return ("%s%s\nreturn function(x, y, z, bytes, words, wides, reals)\nlocal i = gpu.index()\n%s\nend")
-    :format(PRELUDE, table.concat(functions, "\n"), table.concat(calls, "\n"))
+  local head = "return function(x, y, z, bytes, words, wides, reals)\nlocal i = gpu.index()"
+  return ("%s%s\n%s\n%s\nend")
+    :format(PRELUDE, table.concat(functions, "\n"), head, table.concat(calls, "\n"))
 end
 
 local function list_of(count, make)
@@ -261,6 +264,7 @@ function generator.check(first_seed, count)
   local position
   local plain_gpu = { index = function() return position end }
   function plain_gpu.private() return { 0, 0, 0, 0 } end
+
   local plain = chunk(plain_gpu, list, grid, table.unpack(captured))
   local want = list_of(3, function() return list_of(count, function() return {} end) end)
   for i = 1, THREADS do

@@ -273,7 +273,9 @@ local function switch(scope, depth)
 end
 
 function statements(scope, depth, most)
-  local kinds = { assignment, assignment, assignment, swap, store, jump, branch, loop, loop, switch }
+  local kinds = {
+    assignment, assignment, assignment, swap, store, jump, branch, loop, loop, switch,
+  }
   local list, text = {}, {}
   for i = 1, most > 0 and math.random(most // 2 + 1, most) or 0 do
     list[i] = kinds[math.random(depth > 0 and #kinds or 6)](scope, depth)
@@ -316,7 +318,8 @@ done:
 }]]
 
 local function run_thread(body, state)
-  state.a, state.b, state.c, state.d = state.input[state.x + 1], state.input[state.y + 1], state.n, 1
+  state.a, state.b = state.input[state.x + 1], state.input[state.y + 1]
+  state.c, state.d = state.n, 1
   state.flag, state.zero, state.table = state.n > 3, 0, { [0] = 1, 2, 3, 4 }
   local output = { [0] = 0, 0, 0, 0, 0, 0, 0, 0 }
   state.output = output

@@ -180,7 +180,7 @@ function gpu.configure(settings) end
 ---@return number
 function gpu.clock() end
 
----@param contents table|gpu.Array|gpu.Element
+---@param contents any a nested table, an array or one element
 ---@param options? gpu.Options
 ---@return gpu.Array
 function gpu.array(contents, options) end
@@ -223,8 +223,8 @@ function gpu.linspace(first, last, count, options) end
 ---@return gpu.Array
 function gpu.frombytes(bytes, options) end
 
----Compiles one kernel from CUDA C or OpenCL C.
----@param source string
+---Compiles one kernel from CUDA C, OpenCL C or Lua.
+---@param source string|function
 ---@param options? gpu.KernelOptions
 ---@return gpu.Kernel
 function gpu.kernel(source, options) end
@@ -240,5 +240,51 @@ function gpu.module(source, options) end
 ---@param options? gpu.KernelOptions
 ---@return gpu.Module
 function gpu.loadfile(path, options) end
+
+---Inside a kernel: the thread's position along each axis of the launch's shape, from 1.
+---@return integer ...
+function gpu.index() end
+
+---Inside a kernel: the thread's position in the grid, from 1.
+---@return integer x, integer y, integer z
+function gpu.global_idx() end
+
+---Inside a kernel: the thread's position in its block, from 1.
+---@return integer x, integer y, integer z
+function gpu.thread_idx() end
+
+---Inside a kernel: the block's position in the grid, from 1.
+---@return integer x, integer y, integer z
+function gpu.block_idx() end
+
+---Inside a kernel: the threads in a block.
+---@return integer x, integer y, integer z
+function gpu.block_dim() end
+
+---Inside a kernel: the blocks in the grid.
+---@return integer x, integer y, integer z
+function gpu.grid_dim() end
+
+---Inside a kernel: an array of fixed size for each block.
+---@param dtype gpu.Dtype
+---@param ... integer
+---@return any
+function gpu.shared(dtype, ...) end
+
+---Inside a kernel: an array of fixed size for each thread.
+---@param dtype gpu.Dtype
+---@param ... integer
+---@return any
+function gpu.private(dtype, ...) end
+
+---Inside a kernel: waits for the block's other threads.
+function gpu.barrier() end
+
+---Inside a kernel: adds to `array[index]` in one step.
+---@param array any
+---@param index integer
+---@param value number
+---@return number old
+function gpu.atomic_add(array, index, value) end
 
 return gpu

@@ -6,10 +6,12 @@
 #include "bind/kernels.h"
 #include "bind/make.h"
 #include "bind/modules.h"
+#include "bind/operators.h"
+#include "bind/reductions.h"
 
 #define VERSION "0.1.0"
 
-enum { MODULE_FIELDS = 64 };
+enum { MODULE_FIELDS = 128 };
 
 /* Its address is the module's key in the registry. */
 static const char registry_key;
@@ -25,6 +27,8 @@ __attribute__((visibility("default"))) int luaopen_gpu(lua_State *L) {
     devices_open(L);
     arrays_open(L);
     make_open(L);
+    operators_open(L);
+    reductions_open(L);
     kernels_open(L);
     functions_open(L);
     builtins_open(L);

@@ -169,6 +169,15 @@ void arguments_read(lua_State *L, int first, int count, const Kernel *kernel,
                    arguments);
 }
 
+void arguments_prepare(lua_State *L, Arguments *arguments) {
+    const Array *arrays[IR_MAX_BINDINGS];
+    for (uint32_t i = 0; i < arguments->kernel->ir->signature.binding_count; i++)
+        arrays[i] = NULL;
+    for (int i = 0; i < arguments->array_count; i++)
+        arrays[arguments->arrays[i].parameter->slot] = arguments->arrays[i].array;
+    prepare_arrays(L, arguments->kernel, arrays, arguments->bindings);
+}
+
 bool arguments_are_live(const Arguments *arguments, Error *error) {
     for (int i = 0; i < arguments->array_count; i++)
         if (!arguments->arrays[i].array->buffer)

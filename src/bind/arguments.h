@@ -23,6 +23,9 @@ typedef struct {
 /* Reads `count` values from `first` on. It may push, to keep arrays from the collector. */
 void arguments_read(lua_State *L, int first, int count, const Kernel *kernel, Arguments *arguments);
 
+/* See prepare_arrays. */
+void arguments_prepare(lua_State *L, Arguments *arguments);
+
 /* Fails if an array has been freed since it was read. */
 bool arguments_are_live(const Arguments *arguments, Error *error);
 

@@ -38,18 +38,6 @@ static int handle_length(lua_State *L) {
     return 1;
 }
 
-static void push_element_at(lua_State *L, const Array *array, int64_t offset) {
-    if (array_is_on_host(array)) {
-        push_element(L, array->dtype, array_host_address(array, offset));
-        return;
-    }
-    IrScalar element;
-    Error error;
-    if (!array_get(array, offset, &element, &error))
-        raise_error(L, &error);
-    push_element(L, array->dtype, &element);
-}
-
 /* Reads the key at index 2 as a position on the first axis, from 0. */
 static bool to_position(lua_State *L, const Array *array, int64_t *position) {
     lua_Integer key;
@@ -84,6 +72,17 @@ static void assign_array(lua_State *L, Array *target, Array *source) {
     ATTEMPT(L, &error, array_assign(live(L, target), live(L, source), &error));
 }
 
+/* Once the expression's handle is off the stack, a collection shows whether anything else holds
+ * it. If nothing does, `y:assign(y + x)` needs no second array. */
+static void assign_expression(lua_State *L, Array *target, int index) {
+    Array *given = test_array(L, index), *source = push_view(L, given, given);
+    lua_replace(L, index);
+    drop_dead_readers(L, target);
+    Error error;
+    ATTEMPT(L, &error, array_assign_last_use(live(L, target), source, &error));
+    array_release(source);
+}
+
 static void assign_bytes(lua_State *L, Array *target, int index) {
     size_t length;
     const char *bytes = lua_tolstring(L, index, &length);
@@ -97,6 +96,11 @@ static void assign_bytes(lua_State *L, Array *target, int index) {
 
 static void assign(lua_State *L, Array *target, int index) {
     Array *source = test_array(L, index);
+    if (source && live(L, source)->buffer->pending && live(L, target)->buffer->reader_count) {
+        assign_expression(L, target, index);
+        return;
+    }
+    drop_dead_readers(L, target);
     if (source) {
         assign_array(L, target, source);
     } else if (lua_istable(L, index)) {
@@ -129,10 +133,11 @@ static int handle_newindex(lua_State *L) {
     /* Only assign() takes a string, for bytes: here it is more likely a number left as text. */
     int type = lua_type(L, 3);
     if (type == LUA_TSTRING || (array->shape.rank == 1 && type != LUA_TUSERDATA)) {
+        IrScalar element = check_element(L, 3, array->dtype);
+        int64_t offset = array->offset + position * array->strides[0];
+        drop_dead_readers(L, array);
         Error error;
-        if (!array_set(array, array->offset + position * array->strides[0],
-                       check_element(L, 3, array->dtype), &error))
-            raise_error(L, &error);
+        ATTEMPT(L, &error, array_set(live(L, array), offset, element, &error));
         return 0;
     }
     lua_settop(L, 3);
@@ -148,8 +153,14 @@ static int handle_assign(lua_State *L) {
     return 1;
 }
 
+static int handle_eval(lua_State *L) {
+    evaluated(L, check_array(L, 1));
+    lua_settop(L, 1);
+    return 1;
+}
+
 static int handle_item(lua_State *L) {
-    const Array *array = check_array(L, 1);
+    Array *array = check_array(L, 1);
     if (shape_size(&array->shape) != 1)
         raise_format(L, "item needs an array of one element, not of shape %s",
                      shape_text(&array->shape).text);
@@ -210,12 +221,19 @@ void arrays_open(lua_State *L) {
         {NULL, NULL},
     };
     static const luaL_Reg methods[] = {
-        {"assign", handle_assign},     {"astype", make_astype},
-        {"clone", make_clone},         {"free", handle_free},
-        {"item", handle_item},         {"reshape", view_reshape},
-        {"slice", view_slice},         {"to", make_to},
-        {"tobytes", handle_tobytes},   {"totable", handle_totable},
-        {"transpose", view_transpose}, {NULL, NULL},
+        {"assign", handle_assign},
+        {"astype", make_astype},
+        {"clone", make_clone},
+        {"free", handle_free},
+        {"item", handle_item},
+        {"reshape", view_reshape},
+        {"slice", view_slice},
+        {"to", make_to},
+        {"tobytes", handle_tobytes},
+        {"totable", handle_totable},
+        {"transpose", view_transpose},
+        {"eval", handle_eval},
+        {NULL, NULL},
     };
     state_add_class(L, CLASS_ARRAY,
                     &(ClassDefinition){"gpu.array", metamethods, methods, properties});

@@ -2,6 +2,7 @@
 
 #include "bind/devices.h"
 #include "runtime/copy.h"
+#include "runtime/hazard.h"
 
 Array *push_empty_handle(lua_State *L) {
     Array *array = object_push_new(L, CLASS_ARRAY, sizeof *array, 0);
@@ -9,11 +10,25 @@ Array *push_empty_handle(lua_State *L) {
     return array;
 }
 
-Array *push_new_array(lua_State *L, Device *device, Dtype dtype, const Shape *shape) {
-    Array *array = push_empty_handle(L);
-    uint64_t bytes = (uint64_t)shape_size(shape) * dtype_info[dtype].size;
+void make_room(lua_State *L, const Device *device, uint64_t bytes) {
     if (!pool_has(device, bytes))
         collect_if_due(L, bytes);
+}
+
+void evaluate_pending(lua_State *L, Array *array) {
+    make_room(L, array_device(array), array->buffer->size);
+    Error error;
+    ATTEMPT(L, &error, buffer_before_read(live(L, array)->buffer, &error));
+}
+
+void drop_dead_readers(lua_State *L, const Array *array) {
+    if (array->buffer && array->buffer->reader_count)
+        collect_if_it_pays(L, buffer_protection_cost(array->buffer));
+}
+
+Array *push_new_array(lua_State *L, Device *device, Dtype dtype, const Shape *shape) {
+    Array *array = push_empty_handle(L);
+    make_room(L, device, (uint64_t)shape_size(shape) * dtype_info[dtype].size);
     Error error;
     ATTEMPT(L, &error, array_create(array, device, dtype, shape, &error));
     return array;
@@ -34,7 +49,7 @@ Array *push_copy(lua_State *L, Array *source, Device *device, Dtype dtype) {
 }
 
 Array *push_on_host(lua_State *L, Array *source, bool contiguous) {
-    if (array_is_on_host(live(L, source)) && (!contiguous || array_is_contiguous(source)))
+    if (array_is_on_host(evaluated(L, source)) && (!contiguous || array_is_contiguous(source)))
         return push_view(L, source, source);
     return push_copy(L, source, host_device(L), source->dtype);
 }
@@ -48,10 +63,64 @@ Array *move_to_device(lua_State *L, Array *array, Device *device) {
     return moved;
 }
 
+void push_element_at(lua_State *L, Array *array, int64_t offset) {
+    if (array_is_on_host(evaluated(L, array))) {
+        push_element(L, array->dtype, array_host_address(array, offset));
+        return;
+    }
+    IrScalar element;
+    Error error;
+    if (!array_get(array, offset, &element, &error))
+        raise_error(L, &error);
+    push_element(L, array->dtype, &element);
+}
+
+void add_array_functions(lua_State *L, const luaL_Reg *functions) {
+    int state = lua_gettop(L);
+    state_add_functions(L, functions);
+    for (; functions->name; functions++) {
+        lua_getfield(L, state - 1, functions->name);
+        state_set_method(L, state, CLASS_ARRAY, functions->name);
+    }
+}
+
+static bool is_written(const Kernel *kernel, uint32_t binding) {
+    bool written = kernel->module->as_written != NULL;
+    LIST_EACH (object, &kernel->ir->objects)
+        written |= (*object)->binding == (int)binding && (*object)->is_written;
+    return written;
+}
+
+static bool settle_hazards(const Kernel *kernel, const Array *const *arrays, Binding *bindings,
+                           Error *error) {
+    for (uint32_t i = 0; i < kernel->ir->signature.binding_count; i++) {
+        Buffer *buffer = arrays[i] ? arrays[i]->buffer : NULL;
+        if (!buffer)
+            continue;
+        if (!(is_written(kernel, i) ? buffer_before_write : buffer_before_read)(buffer, error))
+            return false;
+        bindings[i].memory = buffer->memory;
+    }
+    return true;
+}
+
 void prepare_arrays(lua_State *L, const Kernel *kernel, const Array *const *arrays,
                     Binding *bindings) {
-    (void)L;
-    for (uint32_t i = 0; i < kernel->ir->signature.binding_count; i++)
-        if (arrays[i] && arrays[i]->buffer)
-            bindings[i].memory = arrays[i]->buffer->memory;
+    bool has_hazard = false;
+    for (uint32_t i = 0; i < kernel->ir->signature.binding_count; i++) {
+        const Buffer *buffer = arrays[i] ? arrays[i]->buffer : NULL;
+        if (!buffer)
+            continue;
+        bindings[i].memory = buffer->memory;
+        if (buffer->pending) {
+            has_hazard = true;
+            make_room(L, buffer->device, buffer->size);
+        } else if (buffer->reader_count && is_written(kernel, i)) {
+            has_hazard = true;
+            drop_dead_readers(L, arrays[i]);
+        }
+    }
+    Error error;
+    if (has_hazard)
+        ATTEMPT(L, &error, settle_hazards(kernel, arrays, bindings, &error));
 }

@@ -20,6 +20,19 @@ static inline Array *check_array(lua_State *L, int index) {
     return live(L, object_check(L, index, CLASS_ARRAY));
 }
 
+/* These three may collect, and so run finalisers. The first comes before an array is made. */
+void make_room(lua_State *L, const Device *device, uint64_t bytes);
+void evaluate_pending(lua_State *L, Array *array);
+/* Comes before a write, which must otherwise preserve expressions that nothing can reach. */
+void drop_dead_readers(lua_State *L, const Array *array);
+
+/* Gives a live array that has memory. */
+static inline Array *evaluated(lua_State *L, Array *array) {
+    if (live(L, array)->buffer->pending)
+        evaluate_pending(L, array);
+    return array;
+}
+
 /* A handle that owns nothing yet. */
 Array *push_empty_handle(lua_State *L);
 
@@ -37,6 +50,12 @@ Array *push_on_host(lua_State *L, Array *source, bool contiguous);
 
 /* Replaces the new array atop the stack with one on `device`, unless it is there already. */
 Array *move_to_device(lua_State *L, Array *array, Device *device);
+
+/* Pushes one element as a Lua value. */
+void push_element_at(lua_State *L, Array *array, int64_t offset);
+
+/* For luaopen_gpu: each is both a function of the module and a method of arrays. */
+void add_array_functions(lua_State *L, const luaL_Reg *functions);
 
 /* Comes before each launch. `arrays` has an array or NULL for each of the kernel's bindings. It may
  * run finalisers, so the caller checks afterwards that none was freed. */

@@ -83,6 +83,7 @@ static int launch(lua_State *L, Kernel *kernel, LaunchConfig *config, int first)
     if (!config_says_how_many(config) && !arguments_imply_shape(&arguments, config, &error))
         raise_error(L, &error);
     Device *device = arguments.device ? arguments.device : default_device(L);
+    arguments_prepare(L, &arguments);
     ATTEMPT(
         L, &error,
         arguments_are_live(&arguments, &error) &&

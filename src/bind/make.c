@@ -3,6 +3,7 @@
 #include "bind/devices.h"
 #include "bind/tables.h"
 #include "runtime/copy.h"
+#include "runtime/fuse/expression.h"
 
 typedef struct {
     Dtype dtype;
@@ -70,7 +71,12 @@ int make_astype(lua_State *L) {
     Options options = check_options(L, 2, source->dtype);
     if (!options.has_dtype)
         raise_format(L, "astype needs a dtype, such as \"f32\"");
-    return make_copy(L, source, &options);
+    if (options.device)
+        return make_copy(L, source, &options);
+    Array *result = push_empty_handle(L);
+    Error error;
+    ATTEMPT(L, &error, expression_convert(result, source, options.dtype, &error));
+    return finish(L, result, &options);
 }
 
 int make_to(lua_State *L) {

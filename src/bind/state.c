@@ -100,6 +100,22 @@ void state_add_class(lua_State *L, Class class, const ClassDefinition *definitio
     lua_setiuservalue(L, state, (int)class + 1);
 }
 
+void state_set_method(lua_State *L, int state, Class class, const char *name) {
+    lua_getiuservalue(L, state, (int)class + 1);
+    lua_getfield(L, -1, "__index");
+    lua_getupvalue(L, -1, 2);
+    lua_pushvalue(L, -4);
+    lua_setfield(L, -2, name);
+    lua_pop(L, 4);
+}
+
+void state_set_metamethod(lua_State *L, int state, Class class, const char *name) {
+    lua_getiuservalue(L, state, (int)class + 1);
+    lua_insert(L, -2);
+    lua_setfield(L, -2, name);
+    lua_pop(L, 1);
+}
+
 int object_index(lua_State *L) {
     lua_settop(L, 2);
     if (lua_rawget(L, lua_upvalueindex(2)) != LUA_TLIGHTUSERDATA)
@@ -139,13 +155,16 @@ static void collect(lua_State *L) {
     state->is_collecting = false;
 }
 
+void collect_if_it_pays(lua_State *L, uint64_t bytes) {
+    if (lua_gc(L, LUA_GCISRUNNING) == 1 &&
+        bytes >= HEAPS_BETWEEN_COLLECTIONS * ((uint64_t)lua_gc(L, LUA_GCCOUNT) << 10))
+        collect(L);
+}
+
 void collect_if_due(lua_State *L, uint64_t bytes) {
     uint64_t fresh = state_runtime(L)->fresh_bytes + bytes;
-    if (fresh < LEAST_BETWEEN_COLLECTIONS || lua_gc(L, LUA_GCISRUNNING) != 1)
-        return;
-    uint64_t heap = (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10;
-    if (fresh >= HEAPS_BETWEEN_COLLECTIONS * heap)
-        collect(L);
+    if (fresh >= LEAST_BETWEEN_COLLECTIONS)
+        collect_if_it_pays(L, fresh);
 }
 
 void collect_or_raise(lua_State *L, const Error *error, bool collected) {

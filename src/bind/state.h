@@ -68,6 +68,10 @@ void state_push_new(lua_State *L);
 void state_add_functions(lua_State *L, const luaL_Reg *functions);
 void state_add_class(lua_State *L, Class class, const ClassDefinition *definition);
 
+/* Each adds the function atop the stack to a class, and pops it. The State is at index `state`. */
+void state_set_method(lua_State *L, int state, Class class, const char *name);
+void state_set_metamethod(lua_State *L, int state, Class class, const char *name);
+
 /* The __index of a class that has none of its own. One that has may end by calling it. */
 int object_index(lua_State *L);
 
@@ -89,6 +93,9 @@ void *object_check(lua_State *L, int index, Class class);
 /* The collector sees only our handles. This runs it when, with `bytes` more, enough memory has been
  * taken to make that worth while. */
 void collect_if_due(lua_State *L, uint64_t bytes);
+
+/* The same before work of `bytes` that would be done only for handles that may be dead. */
+void collect_if_it_pays(lua_State *L, uint64_t bytes);
 
 /* Returns, after a collection, only for a first lack of memory. */
 void collect_or_raise(lua_State *L, const Error *error, bool collected);

@@ -78,6 +78,13 @@ Binding array_span(const Array *array) {
                      (uint64_t)(highest - lowest + 1) * element_size};
 }
 
+bool array_may_overlap(const Array *first, const Array *second) {
+    if (first->buffer != second->buffer)
+        return false;
+    Binding one = array_span(first), other = array_span(second);
+    return one.offset < other.offset + other.size && other.offset < one.offset + one.size;
+}
+
 void array_pick(Array *array, int axis, int64_t position) {
     array->offset += position * array->strides[axis];
     array->shape.rank--;
@@ -85,6 +92,23 @@ void array_pick(Array *array, int axis, int64_t position) {
         array->shape.lengths[axis] = array->shape.lengths[axis + 1];
         array->strides[axis] = array->strides[axis + 1];
     }
+}
+
+void array_add_axis(Array *array, int axis) {
+    for (int later = array->shape.rank++; later > axis; later--) {
+        array->shape.lengths[later] = array->shape.lengths[later - 1];
+        array->strides[later] = array->strides[later - 1];
+    }
+    array->shape.lengths[axis] = 1;
+    array->strides[axis] = 0;
+}
+
+void array_move_axis(Array *array, int from, int to) {
+    int64_t length = array->shape.lengths[from], stride = array->strides[from];
+    array_pick(array, from, 0);
+    array_add_axis(array, to);
+    array->shape.lengths[to] = length;
+    array->strides[to] = stride;
 }
 
 void array_slice(Array *array, int axis, int64_t first, int64_t count, int64_t step) {

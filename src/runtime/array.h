@@ -28,6 +28,13 @@ static inline int64_t shape_size(const Shape *shape) {
     return size;
 }
 
+static inline bool shape_equals(const Shape *first, const Shape *second) {
+    bool equals = first->rank == second->rank;
+    for (int axis = 0; equals && axis < first->rank; axis++)
+        equals = first->lengths[axis] == second->lengths[axis];
+    return equals;
+}
+
 /* A shape as Lua would write it, such as "{2, 3}". */
 typedef struct {
     char text[IR_MAX_RANK * 22 + 3];
@@ -65,6 +72,12 @@ bool array_is_contiguous(const Array *array);
 /* The bytes from its lowest element to the end of its highest. */
 Binding array_span(const Array *array);
 
+bool array_may_overlap(const Array *first, const Array *second);
+
+static inline Binding buffer_binding(const Buffer *buffer) {
+    return (Binding){buffer->memory, 0, buffer->size};
+}
+
 /* For an array on the host: where the element at `offset` in its buffer is. */
 static inline void *array_host_address(const Array *array, int64_t offset) {
     return (char *)array->buffer->memory.handle + offset * (int64_t)dtype_info[array->dtype].size;
@@ -75,6 +88,12 @@ static inline void *array_host_address(const Array *array, int64_t offset) {
 
 /* Keeps one position of an axis, and drops the axis. */
 void array_pick(Array *array, int axis, int64_t position);
+
+/* Adds an axis of length 1. There is room for it. */
+void array_add_axis(Array *array, int axis);
+
+/* The other axes keep their order. */
+void array_move_axis(Array *array, int from, int to);
 
 void array_slice(Array *array, int axis, int64_t first, int64_t count, int64_t step);
 

@@ -1,6 +1,6 @@
 #include "runtime/buffer.h"
 
-#include "runtime/runtime.h"
+#include "runtime/fuse/expression.h"
 
 #include <stdlib.h>
 
@@ -81,7 +81,7 @@ static void remove_idle(Pool *pool, Buffer *buffer) {
 
 static void destroy(Buffer *buffer) {
     Device *device = buffer->device;
-    if (buffer->size)
+    if (buffer->size && !buffer->pending)
         device->backend->release(device->queue, buffer->memory, capacity_for(buffer->size));
     free(buffer);
 }
@@ -155,6 +155,16 @@ static Buffer *create_fresh(Device *device, uint64_t size, Error *error) {
     return buffer;
 }
 
+static void start_life(Buffer *buffer, Device *device, uint64_t size) {
+    buffer->device = device;
+    buffer->size = size;
+    buffer->references = 1;
+    buffer->reader_count = 0;
+    buffer->is_exposed = false;
+    ring_init(&buffer->readers);
+    ring_add_first(&device->pool.live, &buffer->link);
+}
+
 Buffer *buffer_create(Device *device, uint64_t size, Error *error) {
     if (!device_open(device, error) || !check_room(device, size, error))
         return NULL;
@@ -166,12 +176,28 @@ Buffer *buffer_create(Device *device, uint64_t size, Error *error) {
         buffer = create_fresh(device, size, error);
     if (!buffer)
         return NULL;
-    buffer->device = device;
-    buffer->size = size;
-    buffer->references = 1;
-    ring_add_first(&pool->live, &buffer->link);
+    start_life(buffer, device, size);
     pool->used += size;
     return buffer;
+}
+
+Buffer *buffer_create_pending(Device *device, uint64_t size, size_t room, Error *error) {
+    Buffer *buffer = malloc(sizeof *buffer + room);
+    if (!buffer) {
+        error_no_memory(error);
+        return NULL;
+    }
+    start_life(buffer, device, size);
+    buffer->memory = (Memory){0};
+    buffer->pending = (Expression *)(buffer + 1);
+    return buffer;
+}
+
+void buffer_settle(Buffer *buffer, Buffer *contents) {
+    buffer->memory = contents->memory;
+    buffer->pending = NULL;
+    ring_remove(&contents->link);
+    free(contents);
 }
 
 void buffer_release(Buffer *buffer) {
@@ -179,6 +205,11 @@ void buffer_release(Buffer *buffer) {
         return;
     Device *device = buffer->device;
     ring_remove(&buffer->link);
+    if (buffer->pending) {
+        expression_drop(buffer->pending);
+        destroy(buffer);
+        return;
+    }
     device->pool.used -= buffer->size;
     if (!buffer->size || buffer->size > cache_limit(device)) {
         destroy(buffer);

@@ -9,6 +9,7 @@
 #include "runtime/ring.h"
 
 typedef struct Device Device;
+typedef struct Expression Expression;
 
 typedef struct {
     Device *device;
@@ -18,6 +19,13 @@ typedef struct {
     bool is_foreign;  /* code outside can read or write its memory at any time */
     Ring link;        /* in the pool's `live` or `idle` */
     Ring bucket_link; /* while idle */
+
+    Expression *pending; /* what it has in place of memory: see fuse/expression.h */
+    Ring readers;        /* the operands of expressions that read it; each has a reference */
+    size_t reader_count;
+    /* It may be written unannounced, so no expression waits to read it, and its memory stays put.
+     */
+    bool is_exposed;
 } Buffer;
 
 enum { POOL_BUCKETS = 61 };
@@ -31,6 +39,12 @@ typedef struct {
 
 /* The caller owns the one reference returned. The size may be 0, and the contents are undefined. */
 Buffer *buffer_create(Device *device, uint64_t size, Error *error);
+
+/* Takes no memory of the device's. The caller fills the `room` bytes at its `pending`. */
+Buffer *buffer_create_pending(Device *device, uint64_t size, size_t room, Error *error);
+
+/* A pending buffer takes the memory of a new one of its size, which is then gone. */
+void buffer_settle(Buffer *buffer, Buffer *contents);
 
 /* Accepts NULL. */
 void buffer_release(Buffer *buffer);

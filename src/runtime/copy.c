@@ -1,59 +1,8 @@
 #include "runtime/copy.h"
 
-#include "runtime/copy_kernel.h"
 #include "runtime/element.h"
-
-static void swap_axes(Array *array, int first, int second) {
-    int order[IR_MAX_RANK];
-    for (int axis = 0; axis < IR_MAX_RANK; axis++)
-        order[axis] = axis == first ? second : axis == second ? first : axis;
-    array_transpose(array, order);
-}
-
-static void reverse_axis(Array *array, int axis) {
-    int64_t length = array->shape.lengths[axis];
-    array_slice(array, axis, length - 1, length, -1);
-}
-
-static bool continues_axis(const Array *array, int axis) {
-    return array->strides[axis - 1] == array->strides[axis] * array->shape.lengths[axis];
-}
-
-static void join_axis(Array *array, int axis) {
-    array->shape.lengths[axis] *= array->shape.lengths[axis - 1];
-    array_pick(array, axis - 1, 0);
-}
-
-/* Rewrites two views of one shape so that they pair the same elements with the fewest axes, and so
- * that `to` is walked forward through memory. */
-static void simplify_pair(Array *to, Array *from) {
-    for (int axis = to->shape.rank - 1; axis >= 0; axis--) {
-        if (to->shape.lengths[axis] == 1) {
-            array_pick(to, axis, 0);
-            array_pick(from, axis, 0);
-        } else if (to->strides[axis] < 0) {
-            reverse_axis(to, axis);
-            reverse_axis(from, axis);
-        }
-    }
-    for (int sorted = 1; sorted < to->shape.rank; sorted++)
-        for (int axis = sorted; axis > 0 && to->strides[axis - 1] < to->strides[axis]; axis--) {
-            swap_axes(to, axis - 1, axis);
-            swap_axes(from, axis - 1, axis);
-        }
-    for (int axis = to->shape.rank - 1; axis > 0; axis--)
-        if (continues_axis(to, axis) && continues_axis(from, axis)) {
-            join_axis(to, axis);
-            join_axis(from, axis);
-        }
-}
-
-static bool may_overlap(const Array *first, const Array *second) {
-    if (first->buffer != second->buffer)
-        return false;
-    Binding one = array_span(first), other = array_span(second);
-    return one.offset < other.offset + other.size && other.offset < one.offset + one.size;
-}
+#include "runtime/fuse/elementwise.h"
+#include "runtime/hazard.h"
 
 /* For contiguous arrays of one type and size that are on one device, or of which one is on the
  * host. */
@@ -76,30 +25,84 @@ static bool assign_by_way_of(Device *device, const Array *to, const Array *from,
     return done;
 }
 
-bool array_assign(const Array *to, const Array *from, Error *error) {
-    Array target = *to, source = *from;
-    if (!array_broadcast(&source, &to->shape, error))
+static bool has_same_bytes(const Array *to, const Array *from) {
+    return to->dtype == from->dtype && !from->buffer->pending &&
+           shape_size(&to->shape) == shape_size(&from->shape) && array_is_contiguous(to) &&
+           array_is_contiguous(from);
+}
+
+/* On one device, once the hazards are seen to. */
+static bool write_elements(const Array *to, const Array *from, Error *error) {
+    /* One thread's memcpy cannot keep up with memory. */
+    enum { SHARED_COPY_BYTES = 1 << 20 };
+    bool is_shared = array_is_on_host(to) && array_bytes(to) >= SHARED_COPY_BYTES;
+    return has_same_bytes(to, from) && !is_shared ? copy_bytes(to, from, error)
+                                                  : elementwise_run(to, from, error);
+}
+
+/* Those who read the old elements keep the old memory, so nothing is copied for their sake. */
+static bool write_afresh(const Array *to, const Array *from, Error *error) {
+    Array fresh = *to;
+    fresh.buffer = buffer_create(array_device(to), to->buffer->size, error);
+    bool written = fresh.buffer && write_elements(&fresh, from, error);
+    if (written)
+        buffer_replace(to->buffer, fresh.buffer);
+    array_release(&fresh);
+    return written;
+}
+
+static bool assign_on_one_device(const Array *to, const Array *from, bool is_last_use,
+                                 Error *error) {
+    Buffer *buffer = to->buffer;
+    if (!buffer_before_read(buffer, error))
         return false;
-    if (!shape_size(&to->shape))
-        return true;
-    if (may_overlap(to, from))
+    bool is_safe = !array_may_overlap(to, from);
+    if (buffer->reader_count) {
+        bool readers_end = is_last_use && buffer_readers_end_with(buffer, from->buffer);
+        if (readers_end && !elementwise_is_safe_in_place(to, from, &is_safe, error))
+            return false;
+        if (readers_end && is_safe)
+            return elementwise_run(to, from, error);
+        if (array_bytes(to) == buffer->size && !buffer->is_exposed)
+            return write_afresh(to, from, error);
+    }
+    if (!is_safe)
         return assign_by_way_of(array_device(to), to, from, error);
+    return buffer_before_write(buffer, error) && write_elements(to, from, error);
+}
 
-    simplify_pair(&target, &source);
-    bool same_bytes =
-        to->dtype == from->dtype && array_is_contiguous(&target) && array_is_contiguous(&source);
-    if (array_device(to) == array_device(from))
-        return same_bytes ? copy_bytes(&target, &source, error)
-                          : copy_kernel_run(&target, &source, error);
-
+static bool assign_across(const Array *to, const Array *from, Error *error) {
     if (!array_is_on_host(to) && !array_is_on_host(from)) {
         Device *host = runtime_host(array_device(to)->runtime, error);
         return host && assign_by_way_of(host, to, from, error);
     }
-    if (same_bytes)
-        return copy_bytes(&target, &source, error);
+    if (!buffer_before_read(from->buffer, error))
+        return false;
+    if (has_same_bytes(to, from))
+        return buffer_before_write(to->buffer, error) && copy_bytes(to, from, error);
     /* Only contiguous elements can cross: gather them before, and spread or convert them after. */
     return assign_by_way_of(array_device(array_is_contiguous(from) ? to : from), to, from, error);
+}
+
+static bool assign(const Array *to, const Array *from, bool is_last_use, Error *error) {
+    Array source = *from;
+    if (!shape_equals(&to->shape, &from->shape) && !array_broadcast(&source, &to->shape, error))
+        return false;
+    if (!shape_size(&to->shape))
+        return true;
+    for (source = *from; source.shape.rank > to->shape.rank;)
+        array_pick(&source, 0, 0);
+    return array_device(to) == array_device(from)
+               ? assign_on_one_device(to, &source, is_last_use, error)
+               : assign_across(to, &source, error);
+}
+
+bool array_assign(const Array *to, const Array *from, Error *error) {
+    return assign(to, from, false, error);
+}
+
+bool array_assign_last_use(const Array *to, const Array *from, Error *error) {
+    return assign(to, from, true, error);
 }
 
 bool array_copy(Array *copy, const Array *from, Device *device, Dtype dtype, Error *error) {
@@ -111,9 +114,11 @@ bool array_copy(Array *copy, const Array *from, Device *device, Dtype dtype, Err
 
 bool array_fill(const Array *array, IrScalar element, Error *error) {
     Device *device = array_device(array);
-    Binding span = array_span(array);
-    if (!span.size)
+    if (!shape_size(&array->shape))
         return true;
+    if (!buffer_before_write(array->buffer, error))
+        return false;
+    Binding span = array_span(array);
     if (span.size == array_bytes(array))
         return device->backend->fill(device->queue, span, &element, dtype_info[array->dtype].size,
                                      error);
@@ -129,7 +134,8 @@ bool array_upload(const Array *array, const void *bytes, Error *error) {
     if (!shape_size(&array->shape))
         return true;
     if (array_is_contiguous(array))
-        return device->backend->upload(device->queue, array_span(array), bytes, error);
+        return buffer_before_write(array->buffer, error) &&
+               device->backend->upload(device->queue, array_span(array), bytes, error);
     Array packed;
     bool done = array_create(&packed, device, array->dtype, &array->shape, error) &&
                 array_upload(&packed, bytes, error) && array_assign(array, &packed, error);
@@ -144,12 +150,15 @@ static Binding element_span(const Array *array, int64_t offset) {
 
 bool array_get(const Array *array, int64_t offset, IrScalar *element, Error *error) {
     Device *device = array_device(array);
-    return device->backend->download(device->queue, element, element_span(array, offset), error);
+    return buffer_before_read(array->buffer, error) &&
+           device->backend->download(device->queue, element, element_span(array, offset), error);
 }
 
 bool array_set(const Array *array, int64_t offset, IrScalar element, Error *error) {
     Device *device = array_device(array);
     size_t size = dtype_info[array->dtype].size;
+    if (!buffer_before_write(array->buffer, error))
+        return false;
     if (!array_is_on_host(array))
         return device->backend->fill(device->queue, element_span(array, offset), &element, size,
                                      error);

@@ -7,6 +7,10 @@
 /* Broadcasts, converts and crosses devices as needed. The two may overlap. */
 bool array_assign(const Array *to, const Array *from, Error *error);
 
+/* The same, for a caller that will release `from` without reading it again. If nothing else holds
+ * that expression, it may be evaluated over its own input. */
+bool array_assign_last_use(const Array *to, const Array *from, Error *error);
+
 /* Makes `copy` a new contiguous array. */
 bool array_copy(Array *copy, const Array *from, Device *device, Dtype dtype, Error *error);
 

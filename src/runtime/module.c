@@ -131,6 +131,8 @@ static Buffer *create_variable(const IrGlobal *global, Device *device, Error *er
                                        : array_fill(&bytes, (IrScalar){0}, error);
     if (!initialised)
         array_release(&bytes);
+    else
+        bytes.buffer->is_exposed = true;
     return bytes.buffer;
 }
 

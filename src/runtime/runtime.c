@@ -12,6 +12,7 @@ const Backend *const runtime_backends[BACKEND_COUNT] = {&cuda_backend, &opencl_b
 bool runtime_init(Runtime *runtime, Error *error) {
     *runtime = (Runtime){0};
     ring_init(&runtime->modules);
+    ring_init(&runtime->fused_kernels);
     return settings_init(&runtime->settings, error);
 }
 

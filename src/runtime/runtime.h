@@ -27,7 +27,8 @@ struct Runtime {
     Device *devices; /* those asked for so far */
     Device *default_device;
     Ring modules;
-    struct CopyKernel *copy_kernels;
+    Ring fused_kernels;
+    uint64_t visits; /* counts the walks over expressions */
     /* Memory newly taken for buffers and modules. The binding clears it when it collects. */
     uint64_t fresh_bytes;
 };

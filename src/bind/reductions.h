@@ -1,0 +1,19 @@
+/* reductions.h: sums, extremes, statistics and folds. */
+#ifndef LUAGPU_BIND_REDUCTIONS_H
+#define LUAGPU_BIND_REDUCTIONS_H
+
+#include "bind/handles.h"
+#include "runtime/fuse/reduce.h"
+
+void reductions_open(lua_State *L);
+
+/* An axis of the shape, from 0. Lua's count from 1, or back from -1. Nil gives ALL_AXES. */
+int check_axis(lua_State *L, int index, const Shape *shape);
+
+/* The whole of a call such as a:sum([axis]). */
+int reduce_argument(lua_State *L, Reduction reduction);
+
+/* Replaces the array atop the stack, which has one element, with that element. */
+void replace_with_element(lua_State *L, Array *array);
+
+#endif

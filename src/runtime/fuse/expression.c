@@ -1,0 +1,219 @@
+#include "runtime/fuse/expression.h"
+
+#include "runtime/function.h"
+#include "runtime/fuse/elementwise.h"
+
+#include <string.h>
+
+enum {
+    /* A longer chain is cut, so that time and memory stay flat however long it grows. */
+    MOST_DEPTH = 48,
+    /* An operand that is repeated this often over a result this large is computed beforehand. */
+    MANY_REPEATS = 16,
+    LARGE_SIZE = 1 << 14,
+    LARGE_BYTES = 1 << 18,
+};
+
+Layout layout_of(const Array *array, const Shape *shape) {
+    Layout layout = {array->buffer, array->offset, {0}};
+    for (int axis = 0; axis < array->shape.rank; axis++)
+        if (array->shape.lengths[axis] != 1)
+            layout.strides[axis + shape->rank - array->shape.rank] = array->strides[axis];
+    return layout;
+}
+
+static bool join_shapes(Shape *shape, const Shape *other, Error *error) {
+    if (shape_equals(shape, other))
+        return true;
+    Shape joint = shape->rank >= other->rank ? *shape : *other;
+    const Shape *shorter = shape->rank >= other->rank ? other : shape;
+    for (int axis = 0; axis < shorter->rank; axis++) {
+        int64_t *length = &joint.lengths[axis + joint.rank - shorter->rank];
+        if (*length == 1)
+            *length = shorter->lengths[axis];
+        else if (shorter->lengths[axis] != 1 && shorter->lengths[axis] != *length)
+            return error_set(error, ERROR_USAGE, "cannot broadcast shapes %s and %s together",
+                             shape_text(shape).text, shape_text(other).text);
+    }
+    *shape = joint;
+    return shape_check(shape, error);
+}
+
+Device *expression_join(const Argument *arguments, int count, Shape *shape, Error *error) {
+    Device *device = NULL;
+    for (int i = 0; i < count; i++) {
+        const Array *array = arguments[i].array;
+        if (!array)
+            continue;
+        if (!array->buffer) {
+            error_set(error, ERROR_USAGE, "this array was freed");
+            return NULL;
+        }
+        if (!device) {
+            device = array_device(array);
+            *shape = array->shape;
+        } else if (array_device(array) != device) {
+            error_set(error, ERROR_USAGE,
+                      "the arrays are on different devices, %s and %s: move one with :to()",
+                      device->id, array_device(array)->id);
+            return NULL;
+        } else if (!join_shapes(shape, &array->shape, error)) {
+            return NULL;
+        }
+    }
+    return device;
+}
+
+/* The memory that only expressions keep in use, below this one. */
+static uint64_t orphaned_bytes(Expression *expression, uint64_t visit) {
+    if (expression->visit == visit)
+        return 0;
+    expression->visit = visit;
+    uint64_t bytes = 0;
+    for (int i = 0; i < expression->count; i++) {
+        const Buffer *buffer = expression->operands[i].layout.buffer;
+        if (buffer && buffer->pending)
+            bytes += orphaned_bytes(buffer->pending, visit);
+        else if (buffer && buffer->references == buffer->reader_count)
+            bytes += buffer->size / buffer->reader_count;
+    }
+    return bytes;
+}
+
+static bool is_better_evaluated(const Array *operand, int64_t result_size) {
+    Buffer *buffer = operand->buffer;
+    if (!buffer->pending)
+        return false;
+    if (buffer->pending->depth >= MOST_DEPTH)
+        return true;
+    if (result_size >= LARGE_SIZE && buffer->pending->op != TERM_CONVERT &&
+        shape_size(&buffer->pending->shape) <= result_size / MANY_REPEATS)
+        return true;
+    return buffer->size >= LARGE_BYTES &&
+           orphaned_bytes(buffer->pending, ++buffer->device->runtime->visits) > 2 * buffer->size;
+}
+
+static void attach(Buffer *reader, Operand *operand, const Array *array) {
+    Expression *expression = reader->pending;
+    Buffer *buffer = array->buffer;
+    operand->layout = layout_of(array, &expression->shape);
+    operand->dtype = array->dtype;
+    operand->reader = reader;
+    ring_add_first(&buffer->readers, &operand->link);
+    buffer->reader_count++;
+    buffer->references++;
+    if (buffer->pending && buffer->pending->depth >= expression->depth)
+        expression->depth = buffer->pending->depth + 1;
+}
+
+void expression_drop(Expression *expression) {
+    for (int i = 0; i < expression->count; i++) {
+        Operand *operand = &expression->operands[i];
+        if (!operand->layout.buffer)
+            continue;
+        ring_remove(&operand->link);
+        operand->layout.buffer->reader_count--;
+        buffer_release(operand->layout.buffer);
+    }
+    module_destroy(expression->callee.module);
+}
+
+/* `model` has all but its shape, depth and operands. */
+static bool create(Array *result, const Expression *model, const Argument *arguments,
+                   const Dtype *converted, Error *error) {
+    Shape shape;
+    Device *device = expression_join(arguments, model->count, &shape, error);
+    if (!device)
+        return false;
+    int64_t size = shape_size(&shape);
+    if (!size)
+        return array_create(result, device, model->dtype, &shape, error);
+    for (int i = 0; i < model->count; i++)
+        if (arguments[i].array && is_better_evaluated(arguments[i].array, size) &&
+            !expression_evaluate(arguments[i].array->buffer, error))
+            return false;
+
+    Module *module = model->callee.module;
+    size_t captured = module ? module->kernels[0].ir->signature.scalar_count * sizeof(IrScalar) : 0;
+    Buffer *buffer = buffer_create_pending(
+        device, (uint64_t)size * dtype_info[model->dtype].size,
+        sizeof *model + (size_t)model->count * sizeof(Operand) + captured, error);
+    if (!buffer)
+        return false;
+    Expression *expression = buffer->pending;
+    *expression = *model;
+    expression->shape = shape;
+    bool can_wait = !model->may_fault;
+    for (int i = 0; i < model->count; i++) {
+        Operand *operand = &expression->operands[i];
+        operand->layout.buffer = NULL;
+        operand->dtype = operand->converted = converted[i];
+        operand->scalar = arguments[i].scalar.value;
+        if (arguments[i].array) {
+            attach(buffer, operand, arguments[i].array);
+            can_wait &= !arguments[i].array->buffer->is_exposed;
+        }
+    }
+    if (module) {
+        module->holders++;
+        expression->callee.scalars =
+            memcpy(expression->operands + model->count, model->callee.scalars, captured);
+    }
+    *result = array_over(buffer, model->dtype, &shape);
+    if (can_wait || expression_evaluate(buffer, error))
+        return true;
+    array_release(result);
+    return false;
+}
+
+bool expression_apply(Array *result, Operator op, const Argument *arguments, Error *error) {
+    Argument typed[MOST_OPERATOR_OPERANDS];
+    OperandType types[MOST_OPERATOR_OPERANDS];
+    int count = operator_info[op].operands;
+    for (int i = 0; i < count; i++)
+        types[i] = arguments[i].array ? (OperandType){.dtype = arguments[i].array->dtype}
+                                      : arguments[i].scalar;
+    Typing typing;
+    if (!operator_type(op, types, &typing, error))
+        return false;
+    for (int i = 0; i < count; i++)
+        typed[i] = (Argument){arguments[i].array, types[i]};
+    Expression model = {.op = typing.op,
+                        .dtype = typing.result,
+                        .may_fault = typing.may_fault,
+                        .count = operator_info[typing.op].operands};
+    return create(result, &model, typed, typing.operands, error);
+}
+
+bool expression_convert(Array *result, const Array *array, Dtype dtype, Error *error) {
+    return create(result, &(Expression){.op = TERM_CONVERT, .dtype = dtype, .count = 1},
+                  &(Argument){.array = array}, &array->dtype, error);
+}
+
+bool expression_call(Array *result, const Callee *callee, const Argument *arguments, int count,
+                     Error *error) {
+    const LuaProgram *program = function_program(callee->module);
+    Dtype dtypes[MOST_OPERANDS];
+    for (int i = 0; i < count; i++)
+        dtypes[i] = arguments[i].array->dtype;
+    Expression model = {.op = TERM_CALL,
+                        .dtype = program->result_dtype,
+                        .callee = *callee,
+                        .may_fault = !program->is_pure,
+                        .count = count};
+    return create(result, &model, arguments, dtypes, error);
+}
+
+bool expression_evaluate(Buffer *buffer, Error *error) {
+    Expression *expression = buffer->pending;
+    Array source = array_over(buffer, expression->dtype, &expression->shape), target = source;
+    expression->uses = 0;
+    target.buffer = buffer_create(buffer->device, buffer->size, error);
+    if (!target.buffer || !elementwise_run(&target, &source, error)) {
+        buffer_release(target.buffer);
+        return false;
+    }
+    buffer_settle(buffer, target.buffer);
+    expression_drop(expression);
+    return true;
+}

@@ -1,0 +1,288 @@
+#include "runtime/fuse/formula.h"
+
+#include "runtime/kernel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* An expression that keeps being recomputed is evaluated in the end. That comes sooner for one
+ * inside another, since a loop that keeps extending a chain would need ever new kernels. */
+enum { USE_AS_WHOLE = 1, USE_AS_PART = 4, MOST_USES = 8 };
+
+enum { NO_TERM = -1 };
+
+typedef struct {
+    Formula *formula;
+    Buffer *obstacle; /* what has to be evaluated first; NULL if the formula was just too large */
+    int seen_count;
+    struct {
+        Layout layout;
+        int term;
+    } seen[MOST_TERMS];
+} Flattener;
+
+int formula_add_access(Formula *formula, const Layout *layout, Dtype dtype) {
+    formula->accesses[formula->access_count] = (Access){*layout, dtype};
+    return formula->access_count++;
+}
+
+int formula_add_call(Formula *formula, const Callee *callee) {
+    const IrSignature *signature = &callee->module->kernels[0].ir->signature;
+    if (formula->call_count == MOST_CALLS ||
+        formula->scalar_count + signature->scalar_count > MOST_FORMULA_SCALARS ||
+        formula->binding_count + signature->binding_count > MOST_FORMULA_BINDINGS)
+        return -1;
+    formula->calls[formula->call_count] =
+        (FormulaCall){callee->module, formula->scalar_count, formula->binding_count};
+    for (uint32_t i = 0; i < signature->scalar_count; i++)
+        formula->scalars[formula->scalar_count++] = callee->scalars[i];
+    for (uint32_t i = 0; i < signature->binding_count; i++)
+        formula->bindings[formula->binding_count++] =
+            callee->bindings ? callee->bindings[i] : (Binding){0};
+    return formula->call_count++;
+}
+
+static int add_term(Formula *formula, Operator op, Dtype dtype, int index, const int *operands,
+                    int count) {
+    if (formula->term_count == MOST_TERMS ||
+        (size_t)(formula->operand_count + count) > COUNT_OF(formula->operands))
+        return NO_TERM;
+    formula->terms[formula->term_count] =
+        (Term){op, dtype, (uint16_t)index, (uint16_t)formula->operand_count, (uint16_t)count};
+    for (int i = 0; i < count; i++)
+        formula->operands[formula->operand_count++] = (uint8_t)operands[i];
+    return formula->term_count++;
+}
+
+static int add_conversion(Formula *formula, int term, Dtype dtype) {
+    if (term == NO_TERM || formula->terms[term].dtype == dtype)
+        return term;
+    return add_term(formula, TERM_CONVERT, dtype, 0, &term, 1);
+}
+
+static int add_scalar(Formula *formula, const Operand *operand) {
+    if (formula->scalar_count == MOST_FORMULA_SCALARS)
+        return NO_TERM;
+    formula->scalars[formula->scalar_count] = operand->scalar;
+    return add_term(formula, TERM_SCALAR, operand->dtype, (int)formula->scalar_count++, NULL, 0);
+}
+
+/* Whether a view of an expression's elements is all of them, as they stand. */
+static bool is_whole(const Layout *view, const Shape *shape, const Shape *own) {
+    if (view->offset || !shape_equals(shape, own))
+        return false;
+    int64_t stride = 1;
+    for (int axis = shape->rank - 1; axis >= 0; stride *= shape->lengths[axis--])
+        if (shape->lengths[axis] > 1 && view->strides[axis] != stride)
+            return false;
+    return true;
+}
+
+/* Finds the layout of `operand`, which is over `own`, as `view` sees it. The view moves the
+ * operand's positions by fixed steps, which is right if none of them ever carries into the next. */
+static bool compose(const Layout *view, const Shape *shape, const Layout *operand, const Shape *own,
+                    Layout *result) {
+    *result = (Layout){operand->buffer, operand->offset, {0}};
+    int64_t unit = 1;
+    for (int axis = own->rank - 1; axis >= 0;) {
+        int64_t length = own->lengths[axis], stride = operand->strides[axis];
+        for (axis--; axis >= 0; length *= own->lengths[axis--]) {
+            if (length == 1)
+                stride = operand->strides[axis];
+            else if (own->lengths[axis] > 1 && operand->strides[axis] != stride * length)
+                break;
+        }
+        int64_t start = view->offset / unit % length, low = start, high = start;
+        result->offset += start * stride;
+        for (int i = 0; i < shape->rank; i++) {
+            int64_t step = (view->offset + view->strides[i]) / unit % length - start, reach;
+            if (__builtin_mul_overflow(step, shape->lengths[i] - 1, &reach) ||
+                llabs(reach) >= length)
+                return false;
+            *(reach < 0 ? &low : &high) += reach;
+            result->strides[i] += step * stride;
+        }
+        if (low < 0 || high >= length)
+            return false;
+        unit *= length;
+    }
+    return true;
+}
+
+static bool is_overused(const Buffer *buffer) {
+    const Device *device = buffer->device;
+    return buffer->pending->uses >= MOST_USES &&
+           device->pool.used + 2 * buffer->size < pool_limit(device) / 2;
+}
+
+static int add_layout(Flattener *flattener, const Layout *layout, Dtype dtype);
+
+static int add_expression(Flattener *flattener, const Layout *view) {
+    Formula *formula = flattener->formula;
+    const Expression *expression = view->buffer->pending;
+    bool as_it_stands = is_whole(view, &formula->shape, &expression->shape);
+    int operands[MOST_OPERANDS];
+    if (is_overused(view->buffer)) {
+        flattener->obstacle = view->buffer;
+        return NO_TERM;
+    }
+    for (int i = 0; i < expression->count; i++) {
+        const Operand *operand = &expression->operands[i];
+        Layout composed;
+        int term = NO_TERM;
+        if (!operand->layout.buffer)
+            term = add_scalar(formula, operand);
+        else if (as_it_stands)
+            term = add_layout(flattener, &operand->layout, operand->dtype);
+        else if (compose(view, &formula->shape, &operand->layout, &expression->shape, &composed))
+            term = add_layout(flattener, &composed, operand->dtype);
+        else
+            flattener->obstacle = view->buffer;
+        operands[i] = add_conversion(formula, term, operand->converted);
+        if (operands[i] == NO_TERM)
+            return NO_TERM;
+    }
+    formula->may_fault |= expression->may_fault;
+    int call = expression->op == TERM_CALL ? formula_add_call(formula, &expression->callee) : 0;
+    return call < 0 ? NO_TERM
+                    : add_term(formula, expression->op, expression->dtype, call, operands,
+                               expression->count);
+}
+
+static int add_layout(Flattener *flattener, const Layout *layout, Dtype dtype) {
+    Formula *formula = flattener->formula;
+    for (int i = 0; i < flattener->seen_count; i++)
+        if (flattener->seen[i].layout.buffer == layout->buffer &&
+            !memcmp(&flattener->seen[i].layout, layout, sizeof *layout))
+            return flattener->seen[i].term;
+    int term = NO_TERM;
+    if (layout->buffer->pending)
+        term = add_expression(flattener, layout);
+    else if (formula->access_count < MOST_INPUTS)
+        term = add_term(formula, TERM_ACCESS, dtype, formula_add_access(formula, layout, dtype),
+                        NULL, 0);
+    if (term != NO_TERM) {
+        flattener->seen[flattener->seen_count].layout = *layout;
+        flattener->seen[flattener->seen_count++].term = term;
+    }
+    return term;
+}
+
+static void count_uses(const Flattener *flattener, const Buffer *whole) {
+    uint64_t visit = ++whole->device->runtime->visits;
+    for (int i = 0; i < flattener->seen_count; i++) {
+        const Buffer *buffer = flattener->seen[i].layout.buffer;
+        if (buffer->pending && buffer->pending->visit != visit) {
+            buffer->pending->visit = visit;
+            buffer->pending->uses += buffer == whole ? USE_AS_WHOLE : USE_AS_PART;
+        }
+    }
+}
+
+static Buffer *deepest_operand(const Expression *expression) {
+    Buffer *deepest = NULL;
+    for (int i = 0; i < expression->count; i++) {
+        Buffer *buffer = expression->operands[i].layout.buffer;
+        if (buffer && buffer->pending &&
+            (!deepest || buffer->pending->depth > deepest->pending->depth))
+            deepest = buffer;
+    }
+    return deepest;
+}
+
+typedef struct {
+    const Array *source;
+    const Shape *shape;
+    Dtype dtype;
+    FormulaUser *use;
+    const void *context;
+} Request;
+
+/* Apart from its caller, so that its large frame is gone while an obstacle is evaluated. */
+__attribute__((noinline)) static bool attempt(const Request *request, Buffer **obstacle,
+                                              Error *error) {
+    const Array *source = request->source;
+    Formula formula;
+    memset(&formula, 0, offsetof(Formula, terms));
+    formula.device = array_device(source);
+    formula.shape = *request->shape;
+    Flattener flattener;
+    flattener.formula = &formula;
+    flattener.obstacle = NULL;
+    flattener.seen_count = 0;
+    Layout layout = layout_of(source, request->shape);
+    formula.result =
+        add_conversion(&formula, add_layout(&flattener, &layout, source->dtype), request->dtype);
+    if (formula.result != NO_TERM) {
+        *obstacle = NULL;
+        count_uses(&flattener, source->buffer);
+        return request->use(&formula, request->context, error);
+    }
+    *obstacle = flattener.obstacle ? flattener.obstacle : deepest_operand(source->buffer->pending);
+    return error_set(error, ERROR_USAGE, "the function reads too many numbers or arrays");
+}
+
+bool formula_with(const Array *source, const Shape *shape, Dtype dtype, FormulaUser *use,
+                  const void *context, Error *error) {
+    Request request = {source, shape, dtype, use, context};
+    for (Buffer *obstacle; !attempt(&request, &obstacle, error);)
+        if (!obstacle || !expression_evaluate(obstacle, error))
+            return false;
+    return true;
+}
+
+static void swap(int64_t *items, int first, int second) {
+    int64_t held = items[first];
+    items[first] = items[second];
+    items[second] = held;
+}
+
+void formula_swap_axes(Formula *formula, int first, int second) {
+    swap(formula->shape.lengths, first, second);
+    for (int i = 0; i < formula->access_count; i++)
+        swap(formula->accesses[i].layout.strides, first, second);
+}
+
+static void drop_axis(Formula *formula, int axis) {
+    for (formula->shape.rank--; axis < formula->shape.rank; axis++)
+        formula_swap_axes(formula, axis, axis + 1);
+}
+
+static bool continues_axis(const Formula *formula, int axis) {
+    for (int i = 0; i < formula->access_count; i++) {
+        const int64_t *strides = formula->accesses[i].layout.strides;
+        if (strides[axis - 1] != strides[axis] * formula->shape.lengths[axis])
+            return false;
+    }
+    return true;
+}
+
+/* An axis along which the guide stands still goes first. */
+static uint64_t sort_key(const Formula *formula, int guide, int axis) {
+    return (uint64_t)llabs(formula->accesses[guide].layout.strides[axis]) - 1;
+}
+
+void formula_simplify(Formula *formula, int axes, int least, int guide) {
+    Shape *shape = &formula->shape;
+    int others = shape->rank - axes;
+    for (int axis = axes - 1; axis >= 0; axis--)
+        if (shape->lengths[axis] == 1)
+            drop_axis(formula, axis);
+    for (int sorted = 1; guide >= 0 && sorted < shape->rank - others; sorted++)
+        for (int axis = sorted;
+             axis > 0 && sort_key(formula, guide, axis - 1) < sort_key(formula, guide, axis);
+             axis--)
+            formula_swap_axes(formula, axis - 1, axis);
+    for (int axis = shape->rank - others - 1; axis > 0; axis--)
+        if (continues_axis(formula, axis)) {
+            shape->lengths[axis] *= shape->lengths[axis - 1];
+            drop_axis(formula, axis - 1);
+        }
+    while (shape->rank - others < least) {
+        shape->lengths[shape->rank] = 1;
+        for (int i = 0; i < formula->access_count; i++)
+            formula->accesses[i].layout.strides[shape->rank] = 0;
+        for (int axis = shape->rank++; axis > 0; axis--)
+            formula_swap_axes(formula, axis - 1, axis);
+    }
+}

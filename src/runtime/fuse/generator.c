@@ -1,0 +1,320 @@
+#include "runtime/fuse/generator.h"
+
+#include "ir/passes.h"
+#include "runtime/function.h"
+
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { MOST_CACHED_KERNELS = 512, MOST_NARROW_INDEX = 1 << 30 };
+
+/* Beside a Step: the access starts at its lowest element, or has no buffer. */
+enum { STEP_BITS = 3, FROM_LOWEST = 4, IS_INDEX = 8, DTYPE_SHIFT = 4 };
+
+/* Everything that a kernel's IR depends on. Only its first `size` bytes count. */
+typedef struct {
+    Scheme scheme;
+    uint8_t rank, is_wide, may_fault, result, term_count, access_count;
+    uint16_t scalar_count;
+    uint8_t rest[MOST_ACCESSES + MOST_TERMS * (sizeof(Term) + MOST_OPERATOR_OPERANDS) +
+                 MOST_CALLS * sizeof(FormulaCall)];
+    size_t size;
+} Key;
+
+/* It lies in its own module. */
+typedef struct {
+    Ring link; /* in runtime->fused_kernels, the latest used first */
+    uint64_t hash;
+    Module *module;
+    size_t key_size;
+    const void *key;
+    LIST(Module *) callees;
+} Entry;
+
+/* After the formula's own scalars come the extra one, the lengths, and then for each access its
+ * start and its strides. */
+static uint32_t length_slot(const Formula *formula, int axis) {
+    return formula->scalar_count + 1 + (uint32_t)axis;
+}
+
+static uint32_t start_slot(const Formula *formula, int access) {
+    return length_slot(formula, formula->shape.rank + access * (formula->shape.rank + 1));
+}
+
+static IrInstr *index_parameter(Generator *generator, uint32_t slot) {
+    return ir_parameter(generator->b, dtype_info[generator->index_dtype].value, slot);
+}
+
+IrInstr *generate_number(Generator *generator, int64_t number) {
+    return ir_int(generator->b, dtype_info[generator->index_dtype].value, number);
+}
+
+IrInstr *generate_length(Generator *generator, int axis) {
+    return index_parameter(generator, length_slot(generator->formula, axis));
+}
+
+IrInstr *generate_extra(Generator *generator) {
+    return index_parameter(generator, generator->formula->scalar_count);
+}
+
+IrInstr *generate_id(Generator *generator, IrOp op, uint32_t axis) {
+    IrBuilder *b = generator->b;
+    return ir_convert(b, ir_position(b, op, axis), DTYPE_I32, generator->index_dtype);
+}
+
+IrInstr *generate_scaled_sum(Generator *generator, IrInstr *x, IrInstr *factor, IrInstr *y) {
+    return ir_op2(generator->b, IR_ADD, ir_op2(generator->b, IR_MUL, x, factor), y);
+}
+
+IrInstr *generate_global_id(Generator *generator, uint32_t axis) {
+    IrInstr *block = generate_id(generator, IR_BLOCK_ID, axis);
+    IrInstr *size = generate_id(generator, IR_BLOCK_DIM, axis);
+    return generate_scaled_sum(generator, block, size, generate_id(generator, IR_THREAD_ID, axis));
+}
+
+void generate_positions(Generator *generator, int axes, IrInstr *flat) {
+    for (int axis = axes - 1; axis > 0; axis--) {
+        IrInstr *length = generate_length(generator, axis);
+        generator->positions[axis] = ir_op2(generator->b, IR_UREM, flat, length);
+        flat = ir_op2(generator->b, IR_UDIV, flat, length);
+    }
+    if (axes > 0)
+        generator->positions[0] = flat;
+}
+
+static IrInstr *generate_index(Generator *generator, int access) {
+    uint32_t slot = start_slot(generator->formula, access);
+    unsigned facts = generator->steps[access], step = facts & STEP_BITS;
+    IrInstr *index =
+        facts & FROM_LOWEST ? generate_number(generator, 0) : index_parameter(generator, slot);
+    for (int axis = 0; axis < generator->formula->shape.rank; axis++) {
+        IrInstr *stride = axis == generator->scheme->lane_axis && step != STEP_ANY
+                              ? generate_number(generator, step == STEP_ONE)
+                              : index_parameter(generator, slot + 1 + (uint32_t)axis);
+        index = generate_scaled_sum(generator, generator->positions[axis], stride, index);
+    }
+    return index;
+}
+
+IrInstr *generate_pointer(Generator *generator, IrObject *object, IrInstr *index) {
+    IrBuilder *b = generator->b;
+    index = ir_convert(b, index, generator->index_dtype, DTYPE_I64);
+    return ir_advance(b, ir_address(b, object), index, object->element_size);
+}
+
+IrInstr *generate_load(Generator *generator, int access) {
+    if (generator->staged[access])
+        return generator->staged[access];
+    Dtype dtype = generator->formula->accesses[access].dtype;
+    IrInstr *index = generate_index(generator, access);
+    if (generator->steps[access] & IS_INDEX)
+        return ir_convert(generator->b, index, generator->index_dtype, dtype);
+    return ir_load(generator->b, dtype,
+                   generate_pointer(generator, generator->objects[access], index), false);
+}
+
+void generate_store(Generator *generator, int access, IrInstr *value) {
+    IrInstr *index = generate_index(generator, access);
+    ir_store(generator->b, generator->formula->accesses[access].dtype,
+             generate_pointer(generator, generator->objects[access], index), value, false);
+}
+
+IrInstr *generate_call(Generator *generator, int call, IrInstr *const *elements) {
+    const FormulaCall *called = &generator->formula->calls[call];
+    return lua_program_inline(generator->b, function_program(called->module), elements,
+                              called->first_slot, called->first_binding);
+}
+
+IrInstr *generate_result(Generator *generator) {
+    const Formula *formula = generator->formula;
+    IrBuilder *b = generator->b;
+    IrInstr *values[MOST_TERMS];
+    for (int i = 0; i < formula->term_count; i++) {
+        const Term *term = &formula->terms[i];
+        IrInstr *operands[MOST_OPERANDS] = {0};
+        Dtype dtypes[MOST_OPERANDS] = {0};
+        for (int j = 0; j < term->operand_count; j++) {
+            int operand = formula->operands[term->first_operand + j];
+            operands[j] = values[operand];
+            dtypes[j] = formula->terms[operand].dtype;
+        }
+        switch (term->op) {
+        case TERM_ACCESS: values[i] = generate_load(generator, term->index); break;
+        case TERM_SCALAR:
+            values[i] = ir_parameter(b, dtype_info[term->dtype].value, term->index);
+            break;
+        case TERM_CONVERT: values[i] = ir_convert(b, operands[0], dtypes[0], term->dtype); break;
+        case TERM_CALL: values[i] = generate_call(generator, term->index, operands); break;
+        default: values[i] = operator_build(b, term->op, dtypes, operands);
+        }
+    }
+    return values[formula->result];
+}
+
+/* Its address tells our own objects, whose accesses are in bounds, from a Lua function's. */
+static const char own_name[] = "elements";
+
+IrObject *generate_shared(Generator *generator, Dtype dtype, uint64_t count) {
+    IrObject *object =
+        ir_object_create(generator->b->kernel, IR_SPACE_SHARED, own_name, (SourcePlace){0});
+    object->element_size = dtype_info[dtype].size;
+    object->size = count * object->element_size;
+    return object;
+}
+
+CountedLoop generate_loop(Generator *generator, IrInstr *turns) {
+    IrBuilder *b = generator->b;
+    CountedLoop loop = {.counter = ir_variable_create(b->kernel, turns->type, "turn")};
+    ir_set(b, loop.counter, generate_number(generator, 0));
+    loop.construct = ir_begin_loop(b);
+    loop.turn = ir_get(b, loop.counter);
+    IrInstr *ending = ir_begin_if(b, ir_op2(b, IR_SLE, turns, loop.turn));
+    ir_break(b, loop.construct);
+    ir_end(b, ending);
+    return loop;
+}
+
+void generate_loop_end(Generator *generator, const CountedLoop *loop) {
+    IrBuilder *b = generator->b;
+    ir_set(b, loop->counter, ir_op2(b, IR_ADD, loop->turn, generate_number(generator, 1)));
+    ir_end(b, loop->construct);
+}
+
+static IrKernel *build_kernel(Arena *arena, const Formula *formula, const Key *key) {
+    IrKernel *kernel = ir_kernel_create(arena, key->scheme.name, (SourcePlace){0});
+    kernel->signature =
+        (IrSignature){.scalar_count = start_slot(formula, formula->access_count),
+                      .binding_count = formula->binding_count + (uint32_t)formula->access_count,
+                      .dynamic_shared = -1};
+    kernel->checked = formula->may_fault;
+    kernel->is_lua = true;
+    IrBuilder b = ir_builder_at_end(kernel, &kernel->body);
+    Generator generator = {&b, formula, &key->scheme, key->is_wide ? DTYPE_I64 : DTYPE_I32,
+                           .steps = key->rest};
+    for (int i = 0; i < formula->access_count; i++) {
+        IrObject *object = ir_object_create(kernel, IR_SPACE_GLOBAL, own_name, b.place);
+        object->binding = (int)formula->binding_count + i;
+        object->element_size = dtype_info[formula->accesses[i].dtype].size;
+        generator.objects[i] = object;
+    }
+    key->scheme.build(&generator);
+    ir_optimize(kernel);
+    IR_WALK (instr, &kernel->body)
+        if (ir_op_has(instr->op, IR_ACCESS) && instr->access.object->name == own_name)
+            instr->access.in_bounds = true;
+    return kernel;
+}
+
+typedef struct {
+    const Formula *formula;
+    const Key *key;
+    Entry *entry;
+} BuildJob;
+
+static IrModule *build_module(Module *module, void *context) {
+    BuildJob *job = context;
+    Arena *arena = &module->arena;
+    job->entry = ARENA_NEW(arena, Entry);
+    job->entry->module = module;
+    job->entry->key = arena_copy(arena, job->key, job->entry->key_size = job->key->size);
+    for (int i = 0; i < job->formula->call_count; i++)
+        LIST_PUSH(arena, &job->entry->callees, job->formula->calls[i].module);
+    IrModule *ir = ARENA_NEW(arena, IrModule);
+    LIST_PUSH(arena, &ir->kernels, build_kernel(arena, job->formula, job->key));
+    return ir;
+}
+
+/* The entry lies in the module, which must go before the functions whose names it shares. */
+static void evict(Entry *entry) {
+    Module *callees[MOST_CALLS];
+    size_t count = entry->callees.count;
+    for (size_t i = 0; i < count; i++)
+        callees[i] = entry->callees.items[i];
+    ring_remove(&entry->link);
+    module_destroy(entry->module);
+    for (size_t i = 0; i < count; i++)
+        module_destroy(callees[i]);
+}
+
+static Kernel *find_kernel(const Formula *formula, const Key *key, Error *error) {
+    Runtime *runtime = formula->device->runtime;
+    Ring *cache = &runtime->fused_kernels;
+    uint64_t hash = XXH3_64bits(key, key->size);
+    size_t count = 0;
+    for (Ring *link = cache->next; link != cache; link = link->next, count++) {
+        Entry *entry = RING_MEMBER(link, Entry, link);
+        if (entry->hash == hash && entry->key_size == key->size &&
+            !memcmp(entry->key, key, key->size)) {
+            ring_remove(link);
+            ring_add_first(cache, link);
+            return entry->module->kernels;
+        }
+    }
+    BuildJob job = {formula, key, NULL};
+    if (!module_build(runtime, build_module, &job, error))
+        return NULL;
+    job.entry->hash = hash;
+    LIST_EACH (callee, &job.entry->callees)
+        (*callee)->holders++;
+    ring_add_first(cache, &job.entry->link);
+    if (count == MOST_CACHED_KERNELS)
+        evict(RING_MEMBER(cache->previous, Entry, link));
+    return job.entry->module->kernels;
+}
+
+/* Fills the access's binding and scalars, and gives what its kernel may take for granted. */
+static uint8_t bind_access(Formula *formula, int index, int lane_axis, Key *key) {
+    const Access *access = &formula->accesses[index];
+    const Layout *layout = &access->layout;
+    IrScalar *scalars = &formula->scalars[start_slot(formula, index)];
+    int64_t below = 0, above = 0, step = layout->strides[lane_axis];
+    for (int axis = 0; axis < formula->shape.rank; axis++) {
+        int64_t reach = (formula->shape.lengths[axis] - 1) * layout->strides[axis];
+        *(reach < 0 ? &below : &above) += reach;
+        scalars[1 + axis].i64 = layout->strides[axis];
+    }
+    scalars[0].i64 = -below;
+    uint64_t size = dtype_info[access->dtype].size, count = (uint64_t)(above - below + 1);
+    key->is_wide |= count > MOST_NARROW_INDEX;
+    Binding *binding = &formula->bindings[formula->binding_count + (uint32_t)index];
+    *binding = layout->buffer ? (Binding){layout->buffer->memory,
+                                          (uint64_t)(layout->offset + below) * size, count * size}
+                              : (Binding){0};
+    return (step == 1   ? STEP_ONE
+            : step == 0 ? STEP_NONE
+                        : STEP_ANY) |
+           (below ? 0 : FROM_LOWEST) | (layout->buffer ? 0 : IS_INDEX) |
+           (uint8_t)(access->dtype << DTYPE_SHIFT);
+}
+
+bool generator_launch(Formula *formula, const Scheme *scheme, const LaunchConfig *config,
+                      int64_t extra, Error *error) {
+    Key key;
+    key.scheme = *scheme;
+    key.rank = (uint8_t)formula->shape.rank;
+    key.is_wide = shape_size(&formula->shape) > MOST_NARROW_INDEX;
+    key.may_fault = formula->may_fault;
+    key.result = (uint8_t)formula->result;
+    key.term_count = (uint8_t)formula->term_count;
+    key.access_count = (uint8_t)formula->access_count;
+    key.scalar_count = (uint16_t)formula->scalar_count;
+    uint8_t *end = key.rest;
+    for (int i = 0; i < formula->access_count; i++)
+        *end++ = bind_access(formula, i, scheme->lane_axis, &key);
+    end = mempcpy(end, formula->terms, (size_t)formula->term_count * sizeof(Term));
+    end = mempcpy(end, formula->operands, (size_t)formula->operand_count);
+    end = mempcpy(end, formula->calls, (size_t)formula->call_count * sizeof(FormulaCall));
+    key.size = (size_t)(end - (uint8_t *)&key);
+
+    formula->scalars[formula->scalar_count].i64 = extra;
+    for (int axis = 0; axis < formula->shape.rank; axis++)
+        formula->scalars[length_slot(formula, axis)].i64 = formula->shape.lengths[axis];
+    uint32_t slots = start_slot(formula, formula->access_count);
+    for (uint32_t slot = formula->scalar_count; slot < slots && !key.is_wide; slot++)
+        formula->scalars[slot].bits &= UINT32_MAX;
+    Kernel *kernel = find_kernel(formula, &key, error);
+    return kernel && kernel_launch(kernel, formula->device, config, formula->scalars,
+                                   formula->bindings, error);
+}

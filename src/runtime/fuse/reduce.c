@@ -1,0 +1,403 @@
+/* A pass reduces one axis in chunks, and leaves each chunk's state for the next pass.
+ *
+ * Along a row, a chunk belongs to a block, whose threads take turns at its elements and then merge
+ * their states in a tree. Down columns, it belongs to one thread, whose neighbours have the next
+ * columns. Either way neighbours read neighbouring elements, and the order of the arithmetic
+ * follows from the shape and strides alone, whatever the device and its number of threads. */
+#include "runtime/fuse/reduce.h"
+
+#include "runtime/copy.h"
+#include "runtime/element.h"
+#include "runtime/function.h"
+#include "runtime/fuse/generator.h"
+
+#include <stdlib.h>
+
+enum {
+    LEAST_ROW = 64,     /* a shorter one is left to one thread */
+    LEAST_COLUMNS = 16, /* fewer would leave most lanes idle */
+    NARROW_BLOCK = 64,
+    WIDE_BLOCK = 256,
+    LEAST_TURNS = 32, /* of a thread's loop */
+    MOST_TURNS = 256,
+    ENOUGH_THREADS = 1 << 17, /* to keep a large GPU busy */
+};
+
+/* The scheme's details. */
+enum { REDUCTION, STATE_DTYPE, IS_LONG, BLOCK, HAS_SECOND, IS_LAST };
+
+typedef struct {
+    Reducer reducer;
+    const Fold *fold;
+    IrScalar constant; /* a mean's count, or a fold's initial value */
+    const Array *result;
+    /* What a pass reads, beyond its source. */
+    int axis;
+    const Array *second; /* the states' second values, or NULL in the first pass */
+    Array *states;       /* where it leaves the next, unless it is the last */
+} Pass;
+
+/* A kernel's accesses end with the second input, if it has one, and then its outputs. */
+typedef struct {
+    Generator *generator;
+    const int *details;
+    Reducer reducer;
+    int axis, first_output;
+    IrVariable *variables[MOST_STATE_VALUES];
+} Writer;
+
+static void set_state(Writer *writer, ReducerState state) {
+    for (int i = 0; i < writer->reducer.count; i++)
+        ir_set(writer->generator->b, writer->variables[i], state.values[i]);
+}
+
+static ReducerState get_state(Writer *writer) {
+    ReducerState state = {0};
+    for (int i = 0; i < writer->reducer.count; i++)
+        state.values[i] = ir_get(writer->generator->b, writer->variables[i]);
+    return state;
+}
+
+static IrInstr *constant_of(Writer *writer) {
+    return ir_parameter(writer->generator->b, dtype_info[writer->reducer.result].value,
+                        writer->generator->formula->scalar_count - 1);
+}
+
+static Writer start_writing(Generator *generator) {
+    const int *details = generator->scheme->details;
+    Writer writer = {generator, details,
+                     reducer_for(details[REDUCTION], details[STATE_DTYPE], details[IS_LONG]),
+                     .axis = generator->formula->shape.rank - 1};
+    writer.first_output =
+        generator->formula->access_count - (details[IS_LAST] ? 1 : writer.reducer.count);
+    for (int i = 0; i < writer.reducer.count; i++)
+        writer.variables[i] = ir_variable_create(
+            generator->b->kernel, dtype_info[writer.reducer.dtypes[i]].value, "state");
+    set_state(&writer, details[REDUCTION] == REDUCE_FOLD
+                           ? (ReducerState){{constant_of(&writer)}}
+                           : reducer_identity(generator->b, &writer.reducer));
+    return writer;
+}
+
+/* A fold has no identity, so until the last pass each chunk starts with its first element. */
+static void fold_element(Writer *writer, IrInstr *element, IrInstr *turn) {
+    Generator *generator = writer->generator;
+    IrBuilder *b = generator->b;
+    IrInstr *branch = NULL;
+    if (!writer->details[IS_LAST]) {
+        branch = ir_begin_if(b, ir_op2(b, IR_EQ, turn, generate_number(generator, 0)));
+        set_state(writer, (ReducerState){{element}});
+        ir_begin_otherwise(b, branch);
+    }
+    int call = generator->formula->call_count - 1;
+    IrInstr *total =
+        generate_call(generator, call, (IrInstr *[]){get_state(writer).values[0], element});
+    total =
+        ir_convert(b, total, function_program(generator->formula->calls[call].module)->result_dtype,
+                   writer->reducer.result);
+    set_state(writer, (ReducerState){{total}});
+    if (branch)
+        ir_end(b, branch);
+}
+
+static void take_element(Writer *writer, IrInstr *turn) {
+    Generator *generator = writer->generator;
+    ReducerState next = {{generate_result(generator)}};
+    if (writer->details[HAS_SECOND])
+        next.values[1] = generate_load(generator, writer->first_output - 1);
+    if (writer->reducer.reduction == REDUCE_FOLD)
+        fold_element(writer, next.values[0], turn);
+    else
+        set_state(
+            writer,
+            reducer_merge(generator->b, &writer->reducer, get_state(writer), next,
+                          !generator->formula->accesses[writer->first_output - 1].layout.buffer));
+}
+
+/* The thread takes every `step`th element of a chunk, starting from its `lane`. */
+static void take_chunk(Writer *writer, IrInstr *chunk, IrInstr *lane, int step, bool is_uniform) {
+    Generator *generator = writer->generator;
+    IrBuilder *b = generator->b;
+    IrInstr *size = generate_extra(generator), *length = generate_length(generator, writer->axis);
+    IrInstr *start = ir_op2(b, IR_MUL, chunk, size), *stride = generate_number(generator, step);
+    IrInstr *turns = size;
+    if (is_uniform) {
+        turns = ir_op2(b, IR_SMIN, size, ir_op2(b, IR_SUB, length, start));
+        turns = ir_op2(b, IR_ADD, turns, generate_number(generator, step - 1));
+        turns = ir_op2(b, IR_UDIV, turns, stride);
+    }
+    start = ir_op2(b, IR_ADD, start, lane);
+    /* Should every element equal the identity, the first is the best. */
+    if (writer->details[HAS_SECOND] &&
+        !generator->formula->accesses[writer->first_output - 1].layout.buffer) {
+        generator->positions[writer->axis] = start;
+        ir_set(b, writer->variables[1], generate_load(generator, writer->first_output - 1));
+    }
+    CountedLoop loop = generate_loop(generator, turns);
+    IrInstr *position = generate_scaled_sum(generator, loop.turn, stride, start);
+    generator->positions[writer->axis] = position;
+    IrInstr *guard = ir_begin_if(b, ir_op2(b, IR_SLT, position, length));
+    take_element(writer, loop.turn);
+    ir_end(b, guard);
+    generate_loop_end(generator, &loop);
+}
+
+static void store_state(Writer *writer, IrInstr *chunk, ReducerState state) {
+    Generator *generator = writer->generator;
+    generator->positions[writer->axis] = chunk;
+    if (writer->details[IS_LAST])
+        generate_store(generator, writer->first_output,
+                       reducer_finish(generator->b, &writer->reducer, state, constant_of(writer)));
+    for (int i = 0; i < writer->reducer.count && !writer->details[IS_LAST]; i++)
+        generate_store(generator, writer->first_output + i, state.values[i]);
+}
+
+static void build_columns(Generator *generator) {
+    Writer writer = start_writing(generator);
+    generator->positions[writer.axis - 1] = generate_global_id(generator, 0);
+    generate_positions(generator, writer.axis - 1, generate_global_id(generator, 2));
+    IrInstr *chunk =
+        writer.details[IS_LAST] ? generate_number(generator, 0) : generate_global_id(generator, 1);
+    take_chunk(&writer, chunk, generate_number(generator, 0), 1, false);
+    store_state(&writer, chunk, get_state(&writer));
+}
+
+static void put_shared(Writer *writer, IrObject **shared, IrInstr *index, ReducerState state) {
+    for (int i = 0; i < writer->reducer.count; i++)
+        ir_store(writer->generator->b, writer->reducer.dtypes[i],
+                 generate_pointer(writer->generator, shared[i], index), state.values[i], false);
+}
+
+static ReducerState get_shared(Writer *writer, IrObject **shared, IrInstr *index) {
+    ReducerState state = {0};
+    for (int i = 0; i < writer->reducer.count; i++)
+        state.values[i] = ir_load(writer->generator->b, writer->reducer.dtypes[i],
+                                  generate_pointer(writer->generator, shared[i], index), false);
+    return state;
+}
+
+static void build_rows(Generator *generator) {
+    IrBuilder *b = generator->b;
+    Writer writer = start_writing(generator);
+    int block = writer.details[BLOCK];
+    generator->positions[writer.axis - 1] = generate_id(generator, IR_BLOCK_ID, 1);
+    generate_positions(generator, writer.axis - 1, generate_id(generator, IR_BLOCK_ID, 2));
+    IrInstr *chunk = generate_id(generator, IR_BLOCK_ID, 0);
+    IrInstr *lane = generate_id(generator, IR_THREAD_ID, 0);
+    take_chunk(&writer, chunk, lane, block, true);
+
+    IrObject *shared[MOST_STATE_VALUES];
+    for (int i = 0; i < writer.reducer.count; i++)
+        shared[i] = generate_shared(generator, writer.reducer.dtypes[i], (uint64_t)block);
+    put_shared(&writer, shared, lane, get_state(&writer));
+    for (int64_t half = block / 2; half > 0; half /= 2) {
+        ir_barrier(b);
+        IrInstr *distance = generate_number(generator, half);
+        IrInstr *guard = ir_begin_if(b, ir_op2(b, IR_SLT, lane, distance));
+        ReducerState own = get_shared(&writer, shared, lane);
+        ReducerState other = get_shared(&writer, shared, ir_op2(b, IR_ADD, lane, distance));
+        own = reducer_merge(b, &writer.reducer, own, other, false);
+        if (half > 1)
+            put_shared(&writer, shared, lane, own);
+        else
+            store_state(&writer, chunk, own);
+        ir_end(b, guard);
+    }
+}
+
+static void move_axis_last(Formula *formula, int axis) {
+    for (; axis + 1 < formula->shape.rank; axis++)
+        formula_swap_axes(formula, axis, axis + 1);
+}
+
+/* Leaves the axis to reduce last, with at least one before it. Of all axes it takes one at a time,
+ * and not a short one if it has the choice, since each chunk's state needs memory. */
+static void arrange_axes(Formula *formula, const Pass *pass) {
+    Shape *shape = &formula->shape;
+    int axis = pass->axis;
+    if (axis == ALL_AXES) {
+        formula_simplify(formula, shape->rank, 1, pass->fold ? -1 : 0);
+        axis = shape->rank - 1;
+        for (int other = axis - 1; other >= 0 && !pass->fold; other--)
+            if (shape->lengths[axis] < LEAST_ROW && shape->lengths[other] > shape->lengths[axis])
+                axis = other;
+    }
+    move_axis_last(formula, axis);
+    formula_simplify(formula, shape->rank - 1, 1, -1);
+}
+
+/* Gives the threads in a block that shares a row, or 0 if each thread is to have a column. */
+static int choose_block(const Formula *formula, const Pass *pass) {
+    int axis = formula->shape.rank - 1, in_favour = 0;
+    int64_t length = formula->shape.lengths[axis];
+    for (int i = 0; i < formula->access_count; i++) {
+        const Layout *layout = &formula->accesses[i].layout;
+        int64_t along = llabs(layout->strides[axis]), across = llabs(layout->strides[axis - 1]);
+        if (layout->buffer && along && across)
+            in_favour += along < across ? 1 : -1;
+    }
+    if (pass->fold || length < LEAST_ROW ||
+        (in_favour < 0 && formula->shape.lengths[axis - 1] >= LEAST_COLUMNS))
+        return 0;
+    return length > NARROW_BLOCK * 2 * LEAST_TURNS ? WIDE_BLOCK : NARROW_BLOCK;
+}
+
+static int64_t choose_chunk(const Formula *formula, const Pass *pass, int block) {
+    int64_t length = formula->shape.lengths[formula->shape.rank - 1], turns = LEAST_TURNS;
+    while (turns < MOST_TURNS && shape_size(&formula->shape) / (2 * turns) >= ENOUGH_THREADS)
+        turns *= 2;
+    int64_t size = turns * (block ? block : 1);
+    /* A little more work for each thread is better than another pass. */
+    return length <= 2 * size || (pass->fold && !pass->fold->regroups) ? length : size;
+}
+
+/* The states have three axes, of which the second is still to be reduced. */
+static bool add_states(Formula *formula, const Pass *pass, int64_t chunks, bool chunks_last,
+                       Error *error) {
+    int axis = formula->shape.rank - 1;
+    int64_t columns = formula->shape.lengths[axis - 1];
+    int64_t kept = shape_size(&formula->shape) / formula->shape.lengths[axis];
+    Shape shape = {3, {kept / columns, chunks, columns}};
+    if (chunks_last)
+        shape = (Shape){3, {kept, chunks, 1}};
+    Layout layout = {0};
+    layout.strides[axis] = shape.lengths[2];
+    layout.strides[axis - 1] = chunks_last ? chunks : 1;
+    for (int64_t outer = axis - 2, stride = columns * chunks; outer >= 0; outer--) {
+        layout.strides[outer] = stride;
+        stride *= formula->shape.lengths[outer];
+    }
+    for (int i = 0; i < pass->reducer.count; i++) {
+        if (!array_create(&pass->states[i], formula->device, pass->reducer.dtypes[i], &shape,
+                          error))
+            return false;
+        layout.buffer = pass->states[i].buffer;
+        formula_add_access(formula, &layout, pass->reducer.dtypes[i]);
+    }
+    return true;
+}
+
+static void add_result(Formula *formula, const Array *result) {
+    Shape kept = formula->shape;
+    kept.lengths[kept.rank - 1] = 1;
+    Array output = array_over(result->buffer, result->dtype, &kept);
+    Layout layout = layout_of(&output, &kept);
+    formula_add_access(formula, &layout, result->dtype);
+}
+
+static bool add_second(Formula *formula, const Pass *pass) {
+    Layout layout = {0};
+    if (pass->second) {
+        layout = layout_of(pass->second, &formula->shape);
+    } else if (!reduction_finds_position(pass->reducer.reduction)) {
+        return false;
+    } else if (pass->axis == ALL_AXES) {
+        Array positions = array_over(NULL, DTYPE_I64, &formula->shape);
+        layout = layout_of(&positions, &formula->shape);
+    } else {
+        layout.strides[pass->axis] = 1;
+    }
+    formula_add_access(formula, &layout, pass->reducer.dtypes[1]);
+    return true;
+}
+
+static bool run_pass(Formula *formula, const void *context, Error *error) {
+    const Pass *pass = context;
+    const Reducer *reducer = &pass->reducer;
+    if (pass->fold && formula_add_call(formula, &pass->fold->callee) < 0)
+        return error_set(error, ERROR_USAGE, "the function reads too many numbers or arrays");
+    formula->may_fault |= pass->fold && !function_program(pass->fold->callee.module)->is_pure;
+    formula->scalars[formula->scalar_count++] = pass->constant;
+    bool has_second = add_second(formula, pass);
+    arrange_axes(formula, pass);
+
+    int axis = formula->shape.rank - 1, block = choose_block(formula, pass);
+    int64_t length = formula->shape.lengths[axis], size = choose_chunk(formula, pass, block);
+    int64_t chunks = (length + size - 1) / size, kept = shape_size(&formula->shape) / length;
+    bool is_last = chunks == 1 && kept == shape_size(&pass->result->shape);
+    if (is_last)
+        add_result(formula, pass->result);
+    else if (!add_states(formula, pass, chunks, block || pass->fold, error))
+        return false;
+
+    Scheme scheme = {block ? build_rows : build_columns,
+                     reducer->reduction >= REDUCTION_COUNT ? "reduce"
+                                                           : reduction_names[reducer->reduction],
+                     block ? axis : axis - 1,
+                     {reducer->reduction, reducer->dtypes[0], reducer->dtypes[1] == DTYPE_I64,
+                      block, has_second, is_last}};
+    uint64_t columns = (uint64_t)formula->shape.lengths[axis - 1], rest = (uint64_t)kept / columns;
+    LaunchConfig config = {0};
+    if (block) {
+        config.grid = (Extent){3, {(uint64_t)chunks, columns, rest}};
+        config.block = (Extent){1, {(uint64_t)block, 1, 1}};
+    } else {
+        config.threads = (Extent){3, {columns, (uint64_t)chunks, rest}};
+    }
+    return generator_launch(formula, &scheme, &config, size, error);
+}
+
+static bool run_passes(Pass pass, const Array *source, Dtype dtype, Error *error) {
+    Array states[MOST_STATE_VALUES];
+    states[0].buffer = states[1].buffer = NULL;
+    pass.states = states;
+    bool succeeded = formula_with(source, &source->shape, dtype, run_pass, &pass, error);
+    if (succeeded && states[0].buffer) {
+        pass.second = states[1].buffer ? &states[1] : NULL;
+        pass.axis = pass.axis == ALL_AXES ? ALL_AXES : 1;
+        succeeded = run_passes(pass, &states[0], states[0].dtype, error);
+    }
+    for (int i = 0; i < MOST_STATE_VALUES; i++)
+        array_release(&states[i]);
+    return succeeded;
+}
+
+static bool fill_for_no_elements(const Array *result, Reduction reduction, Error *error) {
+    IrScalar element;
+    element_from_float(result->dtype,
+                       reduction == REDUCE_MEAN
+                           ? NAN
+                           : (double)(reduction == REDUCE_PROD || reduction == REDUCE_ALL),
+                       &element);
+    return array_fill(result, element, error);
+}
+
+bool reduce(Array *result, const Array *source, Reduction reduction, int axis, Error *error) {
+    Array kept = *source;
+    int64_t count = axis == ALL_AXES ? shape_size(&source->shape) : source->shape.lengths[axis];
+    if (axis == ALL_AXES)
+        kept.shape.rank = 0;
+    else
+        array_pick(&kept, axis, 0);
+    if (!count && reduction >= REDUCE_MIN && reduction <= REDUCE_ARGMAX)
+        return error_set(error, ERROR_USAGE, "cannot take the %s of an empty %s: the shape is %s",
+                         reduction_names[reduction], axis == ALL_AXES ? "array" : "axis",
+                         shape_text(&source->shape).text);
+    Pass pass = {reducer_for(reduction, source->dtype, count > INT32_MAX / 2), .result = result,
+                 .axis = axis};
+    if (reduction == REDUCE_MEAN)
+        element_from_integer(pass.reducer.result, count, &pass.constant);
+    if (array_create(result, array_device(source), pass.reducer.result, &kept.shape, error) &&
+        (shape_size(&source->shape) ? run_passes(pass, source, pass.reducer.dtypes[0], error)
+                                    : fill_for_no_elements(result, reduction, error)))
+        return true;
+    array_release(result);
+    return false;
+}
+
+bool reduce_with(Array *result, const Array *source, const Fold *fold, Error *error) {
+    Pass pass = {reducer_for(REDUCE_FOLD, fold->total, false), fold, fold->initial, result,
+                 .axis = ALL_AXES};
+    /* One thread takes all the elements in one pass, so they must lie along one axis. */
+    Array flat = {0};
+    Device *device = array_device(source);
+    bool is_flat = fold->regroups || source->shape.rank <= 1 ||
+                   (!source->buffer->pending && array_is_contiguous(source));
+    bool succeeded = (is_flat || array_copy(&flat, source, device, source->dtype, error)) &&
+                     array_create(result, device, fold->total, &(Shape){0}, error) &&
+                     run_passes(pass, is_flat ? source : &flat, source->dtype, error);
+    array_release(&flat);
+    if (!succeeded)
+        array_release(result);
+    return succeeded;
+}

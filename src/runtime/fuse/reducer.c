@@ -1,0 +1,111 @@
+#include "runtime/fuse/reducer.h"
+
+#include <math.h>
+
+#define AS_NAME(id, name) name,
+const char *const reduction_names[REDUCTION_COUNT] = {REDUCTIONS(AS_NAME)};
+
+Reducer reducer_for(Reduction reduction, Dtype dtype, bool is_long) {
+    if (reduction_finds_position(reduction))
+        return (Reducer){reduction, 2, {dtype, is_long ? DTYPE_I64 : DTYPE_I32}, DTYPE_I64};
+    bool is_signed = dtype == DTYPE_BOOL || dtype_info[dtype].is_signed;
+    bool adds = reduction == REDUCE_SUM || reduction == REDUCE_MEAN;
+    if (reduction == REDUCE_ANY || reduction == REDUCE_ALL)
+        dtype = DTYPE_BOOL;
+    else if ((adds || reduction == REDUCE_PROD) && !dtype_is_float(dtype))
+        dtype = reduction == REDUCE_MEAN ? DTYPE_F64 : is_signed ? DTYPE_I64 : DTYPE_U64;
+    return (Reducer){reduction, adds && dtype_is_float(dtype) ? 2 : 1, {dtype, dtype}, dtype};
+}
+
+Operator reduction_operator(Reduction reduction) {
+    switch (reduction) {
+    case REDUCE_PROD: return OPERATOR_MULTIPLY;
+    case REDUCE_MIN:
+    case REDUCE_ARGMIN:
+    case REDUCE_ALL: return OPERATOR_MIN;
+    case REDUCE_MAX:
+    case REDUCE_ARGMAX:
+    case REDUCE_ANY: return OPERATOR_MAX;
+    case REDUCE_AND: return OPERATOR_AND;
+    case REDUCE_OR: return OPERATOR_OR;
+    case REDUCE_XOR: return OPERATOR_XOR;
+    default: return OPERATOR_ADD;
+    }
+}
+
+static IrInstr *limit_of(IrBuilder *b, Dtype dtype, bool is_highest) {
+    const DtypeInfo *info = &dtype_info[dtype];
+    if (dtype_is_float(dtype))
+        return ir_float(b, info->value, is_highest ? INFINITY : -INFINITY);
+    uint64_t highest = UINT64_MAX >> (64 - 8 * info->size + info->is_signed);
+    return ir_int(b, info->value, (int64_t)(is_highest ? highest : info->is_signed ? ~highest : 0));
+}
+
+ReducerState reducer_identity(IrBuilder *b, const Reducer *reducer) {
+    Operator op = reduction_operator(reducer->reduction);
+    Dtype dtype = reducer->dtypes[0];
+    IrInstr *first =
+        op == OPERATOR_MIN || op == OPERATOR_MAX
+            ? limit_of(b, dtype, op == OPERATOR_MIN)
+            : ir_int(b, dtype_info[dtype].value, op == OPERATOR_AND ? -1 : op == OPERATOR_MULTIPLY);
+    return (ReducerState){{first, reduction_finds_position(reducer->reduction)
+                                      ? limit_of(b, reducer->dtypes[1], true)
+                                      : first}};
+}
+
+static IrInstr *apply(IrBuilder *b, Operator op, Dtype dtype, IrInstr *x, IrInstr *y) {
+    return operator_build(b, op, (Dtype[]){dtype, dtype}, (IrInstr *[]){x, y});
+}
+
+/* Knuth's two-sum finds exactly what an addition rounded away. */
+static ReducerState add_carefully(IrBuilder *b, ReducerState state, ReducerState next) {
+    IrInstr *x = state.values[0], *y = next.values[0], *sum = ir_op2(b, IR_FADD, x, y);
+    IrInstr *y_kept = ir_op2(b, IR_FSUB, sum, x);
+    IrInstr *x_lost = ir_op2(b, IR_FSUB, x, ir_op2(b, IR_FSUB, sum, y_kept));
+    IrInstr *lost = ir_op2(b, IR_FADD, x_lost, ir_op2(b, IR_FSUB, y, y_kept));
+    if (next.values[1])
+        lost = ir_op2(b, IR_FADD, lost, next.values[1]);
+    return (ReducerState){{sum, ir_op2(b, IR_FADD, state.values[1], lost)}};
+}
+
+/* A NaN beats any number. */
+static IrInstr *beats(IrBuilder *b, const Reducer *reducer, IrInstr *x, IrInstr *y) {
+    Operator holds_out = reducer->reduction == REDUCE_ARGMAX ? OPERATOR_LE : OPERATOR_GE;
+    IrInstr *wins = ir_op1(b, IR_NOT, apply(b, holds_out, reducer->dtypes[0], x, y));
+    return ir_type_is_float(y->type) ? ir_op2(b, IR_AND, wins, ir_op2(b, IR_FEQ, y, y)) : wins;
+}
+
+static ReducerState keep_best(IrBuilder *b, const Reducer *reducer, ReducerState state,
+                              ReducerState next, bool is_later) {
+    IrInstr *takes = beats(b, reducer, next.values[0], state.values[0]);
+    if (!is_later) {
+        IrInstr *ties = ir_op1(b, IR_NOT, beats(b, reducer, state.values[0], next.values[0]));
+        IrInstr *is_earlier = ir_op2(b, IR_SLT, next.values[1], state.values[1]);
+        takes = ir_op2(b, IR_OR, takes, ir_op2(b, IR_AND, ties, is_earlier));
+    }
+    for (int i = 0; i < MOST_STATE_VALUES; i++)
+        state.values[i] = ir_op3(b, IR_SELECT, takes, next.values[i], state.values[i]);
+    return state;
+}
+
+ReducerState reducer_merge(IrBuilder *b, const Reducer *reducer, ReducerState state,
+                           ReducerState next, bool is_later) {
+    if (reduction_finds_position(reducer->reduction))
+        return keep_best(b, reducer, state, next, is_later);
+    if (reducer->count == 2)
+        return add_carefully(b, state, next);
+    return (ReducerState){{apply(b, reduction_operator(reducer->reduction), reducer->dtypes[0],
+                                 state.values[0], next.values[0])}};
+}
+
+IrInstr *reducer_finish(IrBuilder *b, const Reducer *reducer, ReducerState state, IrInstr *count) {
+    IrInstr *result = state.values[0], *second = state.values[1];
+    if (reduction_finds_position(reducer->reduction))
+        return ir_op2(b, IR_ADD, ir_convert(b, second, reducer->dtypes[1], DTYPE_I64),
+                      ir_int(b, IR_I64, 1));
+    /* Once a sum is infinite, what it lost is NaN. */
+    if (reducer->count == 2)
+        result = ir_op3(b, IR_SELECT, apply(b, OPERATOR_ISFINITE, reducer->result, second, NULL),
+                        ir_op2(b, IR_FADD, result, second), result);
+    return reducer->reduction == REDUCE_MEAN ? ir_op2(b, IR_FDIV, result, count) : result;
+}

@@ -1,0 +1,65 @@
+/* reducer.h: the arithmetic of each reduction, as IR.
+ *
+ * A reduction carries a state of one or two values. A float sum's second is what rounding has lost,
+ * so the result is as good as if it had been summed in twice the precision. The second of argmin
+ * and argmax is the position. */
+#ifndef LUAGPU_RUNTIME_FUSE_REDUCER_H
+#define LUAGPU_RUNTIME_FUSE_REDUCER_H
+
+#include "runtime/fuse/expression.h"
+
+/* clang-format off */
+#define REDUCTIONS(X) \
+    X(SUM, "sum") X(MEAN, "mean") X(PROD, "prod") X(MIN, "min") X(MAX, "max") \
+    X(ARGMIN, "argmin") X(ARGMAX, "argmax") X(ANY, "any") X(ALL, "all")
+
+#define AS_ENUM(id, name) REDUCE_##id,
+typedef enum {
+    REDUCTIONS(AS_ENUM)
+    REDUCTION_COUNT,
+    /* Only a:reduce asks for these. */
+    REDUCE_AND = REDUCTION_COUNT,
+    REDUCE_OR,
+    REDUCE_XOR,
+    REDUCE_FOLD,
+} Reduction;
+#undef AS_ENUM
+/* clang-format on */
+
+extern const char *const reduction_names[REDUCTION_COUNT];
+
+enum { MOST_STATE_VALUES = 2 };
+
+typedef struct {
+    Reduction reduction;
+    int count;
+    Dtype dtypes[MOST_STATE_VALUES], result;
+} Reducer;
+
+typedef struct {
+    IrInstr *values[MOST_STATE_VALUES];
+} ReducerState;
+
+/* For elements of `dtype`, which are converted to the first of its types. `is_long` says that a
+ * position may not fit in 32 bits. */
+Reducer reducer_for(Reduction reduction, Dtype dtype, bool is_long);
+
+static inline bool reduction_finds_position(Reduction reduction) {
+    return reduction == REDUCE_ARGMIN || reduction == REDUCE_ARGMAX;
+}
+
+/* What joins two values. */
+Operator reduction_operator(Reduction reduction);
+
+/* The state that changes nothing that it is merged with. */
+ReducerState reducer_identity(IrBuilder *b, const Reducer *reducer);
+
+/* When `next` is one element of a sum, its second value is NULL. `is_later` promises that its
+ * position is not before that of `state`. */
+ReducerState reducer_merge(IrBuilder *b, const Reducer *reducer, ReducerState state,
+                           ReducerState next, bool is_later);
+
+/* `count` is how many elements there were, for a mean, in the type of the result. */
+IrInstr *reducer_finish(IrBuilder *b, const Reducer *reducer, ReducerState state, IrInstr *count);
+
+#endif

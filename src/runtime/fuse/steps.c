@@ -1,0 +1,50 @@
+#include "runtime/fuse/steps.h"
+
+#include "runtime/copy.h"
+#include "runtime/hazard.h"
+
+Array *steps_next(Steps *steps) {
+    Array *next = &steps->results[steps->count++];
+    *next = (Array){0};
+    return next;
+}
+
+Array *step_unary(Steps *steps, Operator op, const Array *x) {
+    return STEP(steps, made, expression_apply(made, op, &(Argument){.array = x}, steps->error));
+}
+
+Array *step_binary(Steps *steps, Operator op, Argument x, Argument y) {
+    return STEP(steps, made, expression_apply(made, op, (Argument[]){x, y}, steps->error));
+}
+
+const Array *step_convert(Steps *steps, const Array *x, Dtype dtype) {
+    return x->dtype == dtype ? x
+                             : STEP(steps, made, expression_convert(made, x, dtype, steps->error));
+}
+
+Array *step_reduce(Steps *steps, const Array *x, Reduction reduction, int axis) {
+    return STEP(steps, made, reduce(made, x, reduction, axis, steps->error));
+}
+
+Array *step_element(Steps *steps, Device *device, Dtype dtype, IrScalar element) {
+    return STEP(steps, made,
+                array_create(made, device, dtype, &(Shape){0}, steps->error) &&
+                    array_set(made, 0, element, steps->error));
+}
+
+const Array *step_contiguous(Steps *steps, const Array *x) {
+    if (!array_is_contiguous(x))
+        return STEP(steps, made, array_copy(made, x, array_device(x), x->dtype, steps->error));
+    steps->has_failed = steps->has_failed || !buffer_before_read(x->buffer, steps->error);
+    return x;
+}
+
+bool steps_finish(Steps *steps, Array *result, const Array *last) {
+    if (result && !steps->has_failed) {
+        *result = *last;
+        array_retain(result);
+    }
+    while (steps->count)
+        array_release(&steps->results[--steps->count]);
+    return !steps->has_failed;
+}

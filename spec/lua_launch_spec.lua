@@ -29,11 +29,15 @@ describe("A Lua kernel's launch", function()
 
     it("has one result of gpu.index() for each of many axes", function()
       local d = gpu.zeros({ 3, 2, 5, 4, 7 }, "i32")
-      gpu.kernel(function()
+      local number = gpu.kernel(function()
         local p, r, s, u, v = gpu.index()
         d[p][r][s][u][v] = ((((p - 1) * 2 + r - 1) * 5 + s - 1) * 4 + u - 1) * 7 + v
-      end)()
-      assert.same(gpu.range(1, d.size):totable(), d:reshape(d.size):totable())
+      end)
+      number()
+      assert.equal(gpu.range(1, d.size, "i32"):tobytes(), d:tobytes())
+      d = gpu.zeros({ 3, 3, 5, 4, 7 }, "i32"):slice({}, { 2, 3 })
+      number()
+      assert.equal(gpu.range(1, d.size, "i32"):tobytes(), d:tobytes())
     end)
 
     it("passes a device's limits on the grid", function()

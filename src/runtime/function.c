@@ -148,10 +148,14 @@ static bool has_few_threads(const LaunchConfig *config) {
 }
 
 static bool is_covered(const Inputs *inputs, const LaunchConfig *config) {
-    LIST_EACH (use, &inputs->program->uses)
-        if (use->is_unchecked &&
-            (config->grid.rank || config->shape.lengths[use->position] > length_at(inputs, use)))
+    LIST_EACH (use, &inputs->program->uses) {
+        int64_t threads = config->shape.lengths[use->position];
+        const int64_t *strides = &inputs->arrays[use->array->binding]->strides[use->axis];
+        if (use->is_unchecked && (config->grid.rank || threads > length_at(inputs, use)))
             return false;
+        if (use->is_joined && strides[-1] != threads * strides[0])
+            return false;
+    }
     return true;
 }
 

@@ -48,7 +48,10 @@ static void choose_block(const GeometryRules *rules, const Extent *threads, uint
         while (threads->rank > 1 && block[axis] > WARP &&
                (-length & (block[axis] - 1)) > length / 8)
             block[axis] /= 2;
-        room >>= __builtin_ctz(block[axis]);
+        /* Short rows are taken whole, so that a block's threads touch memory without gaps. */
+        if ((uint32_t)axis + 1 < threads->rank && length && length < WARP && length < block[axis])
+            block[axis] = (uint32_t)length;
+        room /= block[axis];
     }
     for (; block[0] * block[1] * block[2] < WARP && room > 1 && 2 * block[0] <= max_block[0];
          room /= 2)

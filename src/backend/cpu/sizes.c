@@ -27,6 +27,11 @@ Sizes sizes_find(const IrKernel *kernel) {
         const IrInstr *owner = instr->list->owner;
         if (instr->op == IR_MUL || ir_op_divides(instr->op))
             add_parameters_behind(&sizes, instr, 0);
+        else if (instr->op == IR_CHECK && instr->check.kind == IR_FAULT_SUBSCRIPT &&
+                 ir_is_const(instr->args[1]))
+            add_parameters_behind(&sizes, instr->args[2], 0);
+        else if (kernel->is_lua && ir_op_has(instr->op, IR_ACCESS))
+            add_parameters_behind(&sizes, instr->args[0], 0); /* a stride, for the subscript 2 */
         else if (owner && owner->op == IR_LOOP && bounds_is_guard(instr))
             add_parameters_behind(&sizes, instr->args[0], 0);
     }

@@ -5,7 +5,7 @@
 
 #include "backend/backend.h"
 
-enum { MAX_SIZES = 16, MAX_SIZE_SETS = 4 };
+enum { MAX_SIZES = 32, MAX_SIZE_SETS = 4 };
 
 /* By position in Sizes.parameters; 0 for one that stays a parameter. */
 typedef struct {

@@ -47,8 +47,11 @@ static bool note_index_use(Lowering *lowering, View *view, const Value *subscrip
     int position = subscript->position - 1;
     if (position < 0 || !view->input)
         return false;
-    IndexUse use = {view->input, view->first_axis, position, false,
-                    program->options.is_covered && !lowering->uses_block && !view->fills_object};
+    IndexUse use = {.array = view->input,
+                    .axis = view->first_axis,
+                    .position = position,
+                    .is_unchecked = program->options.is_covered && !lowering->uses_block &&
+                                    !view->fills_object};
     IndexUseLink link = {program->uses.count, view->uses};
     view->uses = arena_copy(lowering->round.arena, &link, sizeof link);
     LIST_PUSH(lowering->arena, &program->uses, use);
@@ -60,6 +63,23 @@ static bool note_index_use(Lowering *lowering, View *view, const Value *subscrip
         for (const IndexUseLink *each = view->uses; each; each = each->previous)
             program->uses.items[each->use].is_complete = true;
     return use.is_unchecked;
+}
+
+/* Whether the subscripts so far are just the positions that share z, in order. If so it notes that
+ * the launch must let them be taken as one. */
+static bool joins_axes_along_z(Lowering *lowering, const View *view) {
+    IndexUse *uses = lowering->program->uses.items;
+    int axis = view->first_axis;
+    if (axis < 1 || axis != lowering->program->index_rank - 3 || view->rank == 1 || !view->input ||
+        !view->input->type.is_dense)
+        return false;
+    for (const IndexUseLink *each = view->uses; each; each = each->previous, axis--)
+        if (uses[each->use].axis != axis || uses[each->use].position != axis ||
+            !uses[each->use].is_unchecked)
+            return false;
+    for (const IndexUseLink *each = view->uses; axis < 0 && each->previous; each = each->previous)
+        uses[each->use].is_joined = true;
+    return axis < 0;
 }
 
 /* What a subscript picks: a view with one axis less, if `holds`. */
@@ -88,6 +108,8 @@ static Pick pick(Lowering *lowering, const Value *array, const Value *key) {
 
     IrInstr *step = view.offset->type == IR_I32 ? ir_op1(b, IR_WRAP, index) : index;
     view.offset = ir_op2(b, IR_ADD, view.offset, ir_op2(b, IR_MUL, step, view.strides[0]));
+    if (joins_axes_along_z(lowering, &view))
+        view.offset = ir_op2(b, IR_MUL, lowering->round.along_z, view.strides[0]);
     view.rank--;
     view.first_axis++;
     memmove(view.lengths, view.lengths + 1, (size_t)view.rank * sizeof *view.lengths);

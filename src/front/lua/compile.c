@@ -157,6 +157,7 @@ static void merge_equal_uses(LuaProgram *program) {
         if (i == count)
             uses[count++] = *use;
         uses[i].is_complete |= use->is_complete;
+        uses[i].is_joined |= use->is_joined;
     }
     program->uses.count = count;
 }

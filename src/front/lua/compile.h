@@ -91,6 +91,9 @@ typedef struct {
     int axis, position;
     bool is_complete;  /* the same expression has all the results among its subscripts */
     bool is_unchecked; /* it relies on is_covered */
+    /* It also takes for granted that the axis before steps over just the shape's length of this
+     * one, so that the axes that share z need not be told apart. */
+    bool is_joined;
 } IndexUse;
 
 /* A scalar whose bits, as an int64_t, must lie in a range. */

@@ -31,6 +31,8 @@ static void make_positions(Lowering *lowering) {
     IrInstr *rest = NULL;
     for (int axis = program->index_rank - 1, along = 0; axis >= 0; axis--, along++) {
         IrInstr *position = along < 3 ? grid_position(lowering, &b, (uint32_t)along) : rest;
+        if (along == 2)
+            lowering->round.along_z = position;
         if (along >= 2 && axis > 0) {
             IrInstr *length =
                 ir_parameter(&b, position->type, program->shape_slot + (uint32_t)axis);

@@ -110,6 +110,7 @@ typedef struct {
     Table counters; /* by the id of a `for` loop's counter: where to ask for it to be unrolled */
     IrInstr *entry; /* what goes before this is in scope everywhere */
     IrInstr *positions[IR_MAX_RANK];
+    IrInstr *along_z;        /* from 0: the position that all but the last two axes share */
     LIST(IrInstr *) indices; /* the integers that are worth keeping in 32 bits */
     Activation *activation;
     bool is_reachable;

@@ -135,6 +135,60 @@ static void turn_into_selects(Shaper *shaper, IrInstr *branch) {
     shaper->changed = true;
 }
 
+/* The value that the SET in an arm gives, when `inner`, which comes before it there, is skipped. */
+static const IrInstr *value_when_skipped(const IrInstr *inner, const IrInstr *set) {
+    const IrInstr *value = set->args[0];
+    if (value->op != IR_GET || get_after(inner, value->variable) != value)
+        return value;
+    const IrInstr *earlier = ir_find_set(inner->otherwise.last, value->variable);
+    return earlier ? earlier->args[0] : NULL;
+}
+
+/* Whether skipping `inner` comes to the same as skipping the arm of `outer` that it is in. */
+static bool skips_alike(const IrInstr *outer, const IrInstr *inner) {
+    int sets = 0;
+    IR_EACH (instr, &inner->otherwise)
+        if (instr->op != IR_SET || !instr->variable->is_merge || !get_after(inner, instr->variable))
+            return false;
+    IR_EACH (instr, &outer->otherwise) {
+        if (instr->op != IR_SET)
+            return false;
+        sets++;
+    }
+    for (const IrInstr *instr = inner->next; instr; instr = instr->next) {
+        if (instr->op == IR_GET)
+            continue;
+        const IrInstr *other = instr->op == IR_SET && instr->variable->is_merge
+                                   ? ir_find_set(outer->otherwise.last, instr->variable)
+                                   : NULL;
+        if (!other || other->args[0] != value_when_skipped(inner, instr))
+            return false;
+        sets--;
+    }
+    return sets == 0;
+}
+
+/* `if (a) { if (b) X }` becomes `if (a & b) X`: `and` and `or` reach us as one branch for each
+ * test. */
+static void join_conditions(Shaper *shaper, IrInstr *outer) {
+    IrInstr *inner = outer->body.first;
+    for (unsigned cost = 0; inner && inner->op != IR_IF; inner = inner->next)
+        if ((cost += cost_of(inner)) > MAX_SELECT_COST)
+            return;
+    if (!inner || ir_is_const(inner->args[0]) || !skips_alike(outer, inner))
+        return;
+    if (outer->body.first != inner)
+        ir_move(outer->body.first, inner, outer->list, outer);
+    IrBuilder b = ir_builder_before(shaper->kernel, outer);
+    outer->args[0] = ir_op2(&b, IR_AND, outer->args[0], inner->args[0]);
+    inner->args[0] = ir_int(&b, IR_BOOL, true);
+    if (!inner->otherwise.first) {
+        ir_move(inner->body.first, NULL, &outer->body, inner);
+        ir_remove(inner);
+    }
+    shaper->changed = true;
+}
+
 static void shape_list(Shaper *shaper, IrList *list);
 
 /* Returns whether the construct is now of no use. */
@@ -156,6 +210,7 @@ static bool shape_construct(Shaper *shaper, IrInstr *instr) {
     }
     if (!instr->body.first)
         swap_arms(shaper, instr);
+    join_conditions(shaper, instr);
     return false;
 }
 

@@ -87,6 +87,17 @@ static IrInstr *in_32_bits(Narrower *narrower, IrBuilder *b, const IrInstr *inst
     return whole;
 }
 
+/* i + 2 <= n becomes i + 1 < n, whose sum is the one that the subscript i + 2 needs. */
+static IrInstr *test_as_subscript(IrBuilder *b, IrOp op, Shifted x, Shifted y) {
+    if (op == IR_SLE && x.offset > 1 && !y.offset)
+        return ir_op2(b, IR_SLT, ir_op2(b, IR_ADD, x.base, ir_int(b, x.base->type, x.offset - 1)),
+                      y.base);
+    if (op == IR_SLT && y.offset > 1 && !x.offset)
+        return ir_op2(b, IR_SLE, x.base,
+                      ir_op2(b, IR_ADD, y.base, ir_int(b, y.base->type, y.offset - 1)));
+    return NULL;
+}
+
 /* Counting from 1 makes tests such as i + 1 <= n, which is i < n. */
 static IrInstr *test_without_offsets(Narrower *narrower, IrBuilder *b, const IrInstr *test) {
     Shifted x = bounds_split(&narrower->bounds, test->args[0]);
@@ -97,8 +108,9 @@ static IrInstr *test_without_offsets(Narrower *narrower, IrBuilder *b, const IrI
     if (!difference || difference == (test->op == IR_SLT) - (test->op == IR_SLE))
         return ir_op2(b, !difference ? test->op : difference > 0 ? IR_SLE : IR_SLT, x.base, y.base);
     IrInstr **constant = ir_is_const(y.base) ? &y.base : &x.base;
-    if (!ir_is_const(*constant) ||
-        __builtin_sub_overflow(ir_const_value(*constant), x.offset + y.offset, &moved) ||
+    if (!ir_is_const(*constant))
+        return test_as_subscript(b, test->op, x, y);
+    if (__builtin_sub_overflow(ir_const_value(*constant), x.offset + y.offset, &moved) ||
         !range_within((Range){moved, moved}, range_of_type(x.base->type)))
         return NULL;
     *constant = ir_int(b, x.base->type, moved);

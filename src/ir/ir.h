@@ -47,7 +47,7 @@ typedef struct {
     bool read_only;         /* writing is a mistake in the source */
 
     /* Found by ir_optimize. */
-    bool is_read, is_written;
+    bool is_read, is_written, has_atomics;
     unsigned alignment; /* the size of its widest access; 0 when it has none */
 } IrObject;
 

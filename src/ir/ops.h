@@ -85,10 +85,11 @@
 
 /* F32 or F64, giving the same type: the C library's function of that name, which every device
  * has, to within a few ulp. Never folded, since the host's result may not be the device's.
+ * On the CPU it is SLEEF's, or with "mvec" glibc's where that has one, since it is much faster.
  *    id       function   operands, SLEEF's accuracy suffix for f32 and for f64 */
 #define IR_LIBRARY_OPS(X) \
-    X(SIN,     sin,       1, "u35", "u10") \
-    X(COS,     cos,       1, "u35", "u10") \
+    X(SIN,     sin,       1, "u35", "u35") \
+    X(COS,     cos,       1, "u35", "u35") \
     X(TAN,     tan,       1, "u35", "u10") \
     X(ASIN,    asin,      1, "u35", "u10") \
     X(ACOS,    acos,      1, "u35", "u10") \
@@ -96,7 +97,7 @@
     X(ATAN2,   atan2,     2, "u35", "u10") \
     X(SINH,    sinh,      1, "u35", "u10") \
     X(COSH,    cosh,      1, "u35", "u10") \
-    X(TANH,    tanh,      1, "u35", "u10") \
+    X(TANH,    tanh,      1, "mvec", "mvec") \
     X(ASINH,   asinh,     1, "u10", "u10") \
     X(ACOSH,   acosh,     1, "u10", "u10") \
     X(ATANH,   atanh,     1, "u10", "u10") \
@@ -111,7 +112,7 @@
     X(POW,     pow,       2, "u10", "u10") \
     X(CBRT,    cbrt,      1, "u10", "u10") \
     X(HYPOT,   hypot,     2, "u05", "u05") \
-    X(ERF,     erf,       1, "u10", "u10") \
+    X(ERF,     erf,       1, "mvec", "mvec") \
     X(ERFC,    erfc,      1, "u15", "u15") \
     X(TGAMMA,  tgamma,    1, "u10", "u10") \
     X(LGAMMA,  lgamma,    1, "u10", "u10") \

@@ -13,6 +13,7 @@ enum {
     CHUNKS_PER_THREAD = 8, /* of what is left, so chunks shrink toward the end */
     TIMED_EVERY = 32,
     MAX_KEPT_FRAME = 256 << 10,
+    CROWDED_BYTES = 64 << 10,
     CACHE_BYTES = 32 << 20, /* virtual machines report a whole socket's, so we do not ask */
 };
 
@@ -24,12 +25,13 @@ typedef struct {
     size_t shared_size;
     uint64_t counts[3], total; /* of batches */
     uint32_t threads;
-    bool streams;
+    bool streams, locks_atomics;
     const Frame *timed_frame; /* the caller's, while the tier wants to know the time spent */
     double timed_since;
     _Alignas(CACHE_LINE) _Atomic uint64_t next;
     /* Earlier batches still run, so the fault that is reported does not depend on timing. */
     _Alignas(CACHE_LINE) _Atomic uint64_t first_fault;
+    _Alignas(CACHE_LINE) atomic_bool atomics_lock;
 } Job;
 
 static bool outgrows_caches(const Code *code, const Launch *launch) {
@@ -38,6 +40,15 @@ static bool outgrows_caches(const Code *code, const Launch *launch) {
         if ((*object)->space == IR_SPACE_GLOBAL)
             bytes += launch->bindings[(*object)->binding].size;
     return bytes >= CACHE_BYTES;
+}
+
+/* Cores that update a small table side by side spend their time passing its lines around. */
+static bool has_crowded_atomics(const Code *code, const Launch *launch) {
+    LIST_EACH (object, &code->kernel->objects)
+        if ((*object)->space == IR_SPACE_GLOBAL && (*object)->has_atomics &&
+            launch->bindings[(*object)->binding].size > CROWDED_BYTES)
+            return false;
+    return true;
 }
 
 /* NULL when there is no memory. */
@@ -52,6 +63,7 @@ static Frame *take_seat(Job *job, uint32_t number) {
         frame_begin_launch(seat->frame, code, job->launch, (char *)seat->frame + code->frame_size);
         seat->frame->is_alone = number == 0;
         seat->frame->streams = job->streams;
+        seat->frame->atomics_lock = job->locks_atomics ? &job->atomics_lock : NULL;
     }
     return seat->frame;
 }
@@ -194,6 +206,7 @@ bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
                .launch = launch,
                .shared_size = code_shared_size(code, launch),
                .streams = outgrows_caches(code, launch),
+               .locks_atomics = has_crowded_atomics(code, launch),
                .total = 1,
                .first_fault = NO_FAULT};
     for (int axis = 0; axis < 3; axis++) {

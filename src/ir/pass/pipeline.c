@@ -67,6 +67,7 @@ static void note_access(const IrInstr *instr) {
     unsigned size = (unsigned)dtype_info[instr->access.dtype].size;
     object->is_read |= instr->op != IR_STORE;
     object->is_written |= instr->op != IR_LOAD;
+    object->has_atomics |= instr->op == IR_ATOMIC;
     if (object->alignment < size)
         object->alignment = size;
 }

@@ -2,6 +2,10 @@
 #include "backend/cpu/interpreter/machine.h"
 #include "backend/cpu/plan.h"
 
+#include <sched.h>
+
+enum { SPINS_BETWEEN_YIELDS = 1 << 14 };
+
 INLINE IrScalar add(Dtype dtype, IrScalar a, IrScalar b) {
     IrScalar sum = {0};
     if (dtype == DTYPE_F32)
@@ -107,6 +111,34 @@ INLINE const Op *update_one(const Op *op, Frame *frame, Kind kind) {
     return op + 1;
 }
 
+INLINE uint64_t index_of(Source indices, uint64_t uniform, size_t lane, Kind kind) {
+    uint64_t index = uniform + value_in(indices, lane, kind.wide_index).bits;
+    return kind.wide_index ? index : (uint32_t)index;
+}
+
+/* Counts or sums for lanes that are all on, up to the first few that hold a fault, and says how far
+ * it got. Indices are read ahead, since some processors hold each load until the addresses of all
+ * earlier stores are known. */
+INLINE size_t add_densely(const Window *window, Source indices, uint64_t uniform, Source values,
+                          size_t lane, size_t end, Kind kind) {
+    enum { AHEAD = 8 };
+    for (; lane < end; lane += AHEAD) {
+        uint64_t at[AHEAD];
+#pragma GCC unroll 8
+        for (size_t i = 0; i < AHEAD; i++)
+            if ((at[i] = index_of(indices, uniform, lane + i, kind)) >= window->limit)
+                return lane;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < AHEAD; i++) {
+            IrScalar old = {.bits = kind.wide ? ((const uint64_t *)window->base)[at[i]]
+                                              : ((const uint32_t *)window->base)[at[i]]};
+            write_element(window->base, at[i], kind.wide,
+                          add(kind.dtype, old, value_in(values, lane + i, kind.wide)));
+        }
+    }
+    return end;
+}
+
 INLINE const Op *update_each(const Op *op, Frame *frame, Kind kind) {
     const Window window = *(const Window *)AT(op->window);
     uint64_t uniform = value_in(source(op, frame, ACCESS_UNIFORM), 0, kind.wide_index).bits;
@@ -114,9 +146,22 @@ INLINE const Op *update_each(const Op *op, Frame *frame, Kind kind) {
     Source first = source(op, frame, ACCESS_OPERANDS);
     Source second = source(op, frame, ACCESS_OPERANDS + (kind.atomic == IR_ATOMIC_CAS));
     void *results = op->result ? AT(op->result) : NULL;
+    size_t done = 0;
+    if (kind.atomic == IR_ATOMIC_ADD && !kind.is_contended && !results && window.scale == 1 &&
+        is_dense(frame)) {
+        IrScalar same = value_in(first, 0, kind.wide);
+        done = first.lane_mask
+                   ? add_densely(&window, indices, uniform, (Source){first.values, SIZE_MAX},
+                                 frame->first, frame->end, kind)
+                   : add_densely(&window, indices, uniform, (Source){&same, 0}, frame->first,
+                                 frame->end, kind);
+        if (done == frame->end)
+            return op + 1;
+    }
     EACH_LANE (lane) {
-        uint64_t index = uniform + value_in(indices, lane, kind.wide_index).bits;
-        index = kind.wide_index ? index : (uint32_t)index;
+        if (lane < done)
+            continue;
+        uint64_t index = index_of(indices, uniform, lane, kind);
         if (index >= window.limit)
             return machine_fault(op, frame, lane);
         index *= window.scale;
@@ -133,23 +178,40 @@ INLINE const Op *update_each(const Op *op, Frame *frame, Kind kind) {
     return op + 1;
 }
 
-INLINE const Op *update(const Op *op, Frame *frame, Kind kind) {
+INLINE const Op *update(const Op *op, Frame *frame, Kind kind, bool is_contended) {
     if (!op->details->operands.items[ACCESS_VARYING].varies)
         return update_one(op, frame, kind);
-    if (frame->is_alone || op->details->instr->access.object->space != IR_SPACE_GLOBAL)
+    if (!is_contended)
         return update_each(op, frame, kind);
     kind.is_contended = true;
     return update_each(op, frame, kind);
 }
 
 /* Counting and summing are nearly all that kernels do with atomics, so each gets its own code. */
-const Op *run_atomic(const Op *op, Frame *frame) {
+static const Op *update_any(const Op *op, Frame *frame, bool is_contended) {
     const IrInstr *instr = op->details->instr;
     Kind kind = {instr->access.atomic, instr->access.dtype, ir_type_is_wide(instr->type),
                  instr->args[0]->type == IR_I64, false};
-    if (kind.atomic != IR_ATOMIC_ADD || kind.wide || kind.wide_index)
-        return update(op, frame, kind);
-    return kind.dtype == DTYPE_F32
-               ? update(op, frame, (Kind){.atomic = IR_ATOMIC_ADD, .dtype = DTYPE_F32})
-               : update(op, frame, (Kind){.atomic = IR_ATOMIC_ADD, .dtype = DTYPE_U32});
+    if (kind.atomic != IR_ATOMIC_ADD || kind.wide_index)
+        return update(op, frame, kind, is_contended);
+#define ADDING(type, is_wide)                                                              \
+    update(op, frame, (Kind){.atomic = IR_ATOMIC_ADD, .dtype = (type), .wide = (is_wide)}, \
+           is_contended)
+    if (ir_type_is_float(instr->type))
+        return kind.wide ? ADDING(DTYPE_F64, true) : ADDING(DTYPE_F32, false);
+    return kind.wide ? ADDING(DTYPE_U64, true) : ADDING(DTYPE_U32, false);
+}
+
+const Op *run_atomic(const Op *op, Frame *frame) {
+    bool is_contended =
+        !frame->is_alone && op->details->instr->access.object->space == IR_SPACE_GLOBAL;
+    if (!is_contended || !frame->atomics_lock)
+        return update_any(op, frame, is_contended);
+    for (unsigned tries = 1; *frame->atomics_lock || atomic_exchange(frame->atomics_lock, true);
+         tries++)
+        if (tries % SPINS_BETWEEN_YIELDS == 0)
+            sched_yield();
+    const Op *next = update_any(op, frame, false);
+    atomic_store_explicit(frame->atomics_lock, false, memory_order_release);
+    return next;
 }

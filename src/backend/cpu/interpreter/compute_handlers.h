@@ -29,6 +29,8 @@
         DECLARE_##type; \
         FIND_OPERANDS; \
         Result *out = AT(op->result); \
+        if (IR_##id == IR_RSQRT && sizeof(T) == 4 && estimate_roots(op, frame, is_scalar)) \
+            return op + 1; \
         if (is_scalar) \
             *out = (Result)WITH_OPERANDS(7, 0, meaning); \
         else if (DIVIDES(IR_##id)) \

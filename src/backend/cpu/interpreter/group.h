@@ -114,3 +114,25 @@ INLINE bool load_nearby(void *out, const uint32_t *elements, uint64_t count,
     return false;
 #endif
 }
+
+/* RSQRT for f32, from the processor's estimate and a step of Newton's method: within 1 ulp, and
+ * several times as fast as dividing. False where the estimate is too rough for that. */
+INLINE bool estimate_roots(const Op *op, Frame *frame, bool is_scalar) {
+#if VECTOR_BYTES == 64
+    const float *xs = AT(op->args[0]);
+    float *out = AT(op->result);
+    size_t end = is_scalar ? 1 : frame->end;
+    __mmask16 used = is_scalar ? 1 : WHOLE_GROUP;
+    for (size_t lane = is_scalar ? 0 : frame->first; lane < end; lane += GROUP) {
+        __m512 x = _mm512_maskz_loadu_ps(used, xs + lane), y = _mm512_rsqrt14_ps(x);
+        __m512 error = _mm512_fmadd_ps(x * y, y, _mm512_set1_ps(-1));
+        __mmask16 is_finite = _mm512_cmp_ps_mask(error, error, _CMP_EQ_OQ);
+        _mm512_mask_storeu_ps(out + lane, used,
+                              _mm512_mask3_fmadd_ps(y * -0.5F, error, y, is_finite));
+    }
+    return true;
+#else
+    (void)op, (void)frame, (void)is_scalar;
+    return false;
+#endif
+}

@@ -8,6 +8,8 @@
 
 #include "backend/cpu/batch.h"
 
+#include <stdatomic.h>
+
 enum { GROUP = 16, WHOLE_GROUP = (1 << GROUP) - 1, WORD_LANES = 64, CACHE_LINE = 64 };
 
 /* A varying BOOL, and the heart of a mask. */
@@ -64,6 +66,9 @@ typedef struct {
     const IrKernel *kernel;
     bool is_alone; /* no other thread works on this launch */
     bool streams;  /* the launch's arrays are too large for the caches */
+
+    /* Unless NULL, it is held for each atomic step on global memory, whose lanes need no more. */
+    atomic_bool *atomics_lock;
 
     /* The leaves that change. */
     uint32_t thread_id[3], block_id[3], grid_dim[3], rank;

@@ -28,6 +28,12 @@ bool is_scattered(const Source *source, const Step *step) {
            pattern_form(source->code, step, source->frame).stride == IRREGULAR;
 }
 
+bool is_plain_access(const Source *source, const Step *step) {
+    int64_t stride = pattern_form(source->code, step, source->frame).stride;
+    return !step->args.items[ACCESS_VARYING] ||
+           (stride != IRREGULAR && stride * step->instr->access.scale <= 1);
+}
+
 static const char *element_type(Dtype dtype) {
     switch (dtype_info[dtype].size) {
     case 1: return dtype == DTYPE_I8 ? "int8_t" : "uint8_t";
@@ -60,6 +66,21 @@ Access access_of(Writer *writer, const Step *step) {
     return access;
 }
 
+Field field_of(const Access *access) {
+    const IrInstr *origin = access->step->uniform_part;
+    int64_t constant = 0;
+    if (origin && ir_is_const(origin)) {
+        constant = ir_const_value(origin);
+        origin = NULL;
+    } else if (origin && origin->op == IR_ADD && ir_is_const(origin->args[1])) {
+        constant = ir_const_value(origin->args[1]);
+        origin = origin->args[0];
+    }
+    if (constant != (int16_t)constant)
+        return (Field){access->step->uniform_part, access->ir->displacement};
+    return (Field){origin, constant * access->scale + access->ir->displacement};
+}
+
 const char *stored_bits(const Access *access, bool as_vector) {
     Writer *writer = access->writer;
     const char *value = (as_vector ? vector_of : scalar_of)(writer, access->value);
@@ -89,6 +110,22 @@ void write_guard(const Access *access, const char *fails) {
     write_line(access->writer, fails ? "else {" : "{");
 }
 
+bool walks(const Access *access) {
+    const IrInstr *index = access->step->instr->args[0];
+    if (index->op == IR_SEXT || index->op == IR_ZEXT ||
+        (index->op == IR_ADD && ir_is_const(index->args[1])))
+        index = index->args[0];
+    const Loops *loops = &access->writer->loops;
+    if (index->op != IR_GET || !loops->count || !access->varying ||
+        access->ir->object->space != IR_SPACE_GLOBAL ||
+        index->list->owner != loops->items[loops->count - 1]->instr)
+        return false;
+    const IrInstr *set = ir_find_set(index->list->last, index->variable);
+    const IrInstr *next = set ? set->args[0] : index;
+    return next->op == IR_ADD && next->args[0] == index && ir_is_const(next->args[1]) &&
+           ir_const_value(next->args[1]) == 1;
+}
+
 static void write_single(const Access *access) {
     Writer *writer = access->writer;
     write_line(writer, "uint64_t at = (s_%s)(%s + %s);", access->index_type,
@@ -97,6 +134,8 @@ static void write_single(const Access *access) {
     write_guard(access,
                 access->ir->in_bounds ? NULL : FORMAT(writer, "at >= limit%u", access->window));
     const char *element = FORMAT(writer, "%s[at * %u]", access->elements, access->scale);
+    if (walks(access))
+        write_line(writer, "__builtin_prefetch((char *)&%s + WALK_AHEAD);", element);
     if (!access->stores) {
         write_result(access, element);
     } else if (!access->value->varies || writer->lanes == 1) {
@@ -120,6 +159,9 @@ void write_run(const Access *access, const char *first) {
     Writer *writer = access->writer;
     if (!access->stores)
         write_result(access, FORMAT(writer, "get_run_%s(%s)", access->element_type, first));
+    else if (writer->source->is_full && !writer->level && access->size >= 4 && !may_stream(access))
+        write_each(writer, "store_%s(%s, 0, %s);", access->bits_type, first,
+                   stored_bits(access, true));
     else
         write_each(writer, "%s_run_%u(%s, %s, %s);", may_stream(access) ? "stream" : "put",
                    8 * access->size, first, access->mask, stored_bits(access, true));
@@ -163,16 +205,29 @@ static bool needs_no_check(const Access *access) {
     return spread * access->scale * access->size <= FRAME_MARGIN;
 }
 
-/* The processor foresees a plain sweep through memory, but not a tile's rows or a loop over the
- * grid. Those will most likely move as far next time as they did last time. */
+/* Whether an earlier access in the region covers the same cache lines, more or less. */
+static bool follows_neighbour(const Access *access) {
+    Writer *writer = access->writer;
+    Field field = field_of(access);
+    for (uint32_t at = writer->begin; at < access->step->position; at++) {
+        if (writer->source->steps[at]->kind != STEP_ACCESS)
+            continue;
+        Access other = access_of(writer, writer->source->steps[at]);
+        if (other.window == access->window && other.varying == access->varying &&
+            field_of(&other).origin == field.origin &&
+            llabs(field_of(&other).place - field.place) * access->size < 2 * CACHE_LINE)
+            return true;
+    }
+    return false;
+}
+
+/* The processor does not foresee a tile's rows or a loop over the grid, and loses even a plain
+ * sweep at each page. Each will most likely move as far next time as it did last time. */
 static void write_prefetch(const Access *access) {
     Writer *writer = access->writer;
-    const IrInstr *loop = access->step->instr->list->owner;
-    while (loop && loop->op != IR_LOOP)
-        loop = loop->list->owner;
     if (access->ir->object->space != IR_SPACE_GLOBAL || writer->loops.count || !access->uniform ||
         access->uniform->stage != STAGE_BATCH || access->form.stride * access->scale != 1 ||
-        (access->form.is_even && !loop))
+        follows_neighbour(access))
         return;
     const Code *code = writer->source->code;
     uint32_t history = code->histories + (uint32_t)code->op_at[access->step->position] * 16;
@@ -185,14 +240,24 @@ static void write_prefetch(const Access *access) {
                    byte);
 }
 
+static const char *pattern_at(const Access *access, const char *lane) {
+    Writer *writer = access->writer;
+    if (!access->form.is_even || access->varying->stage != STAGE_ONCE)
+        return FORMAT(writer, "s_load_%s(%s, %s)", access->index_type,
+                      slot_of(writer, access->varying), lane);
+    const PatternFacts *facts = facts_of(writer->source->code, access->step, writer->source->frame);
+    return FORMAT(writer, "(%lluUL + %s * %lld)", (unsigned long long)facts->first, lane,
+                  (long long)facts->stride);
+}
+
 const char *write_starts(const Access *access, int64_t before, int64_t after) {
     Writer *writer = access->writer;
     int64_t offsets[MAX_VECTORS] = {0}, last = 0;
     bool has_offsets = find_offsets(access, offsets), is_safe = needs_no_check(access);
     const char *first =
-        FORMAT(writer, "%s_START(%s, %s, %s, %s)", is_safe ? "NEAR" : "ANY", access->index_type,
-               scalar_of(writer, access->uniform), slot_of(writer, access->varying),
-               has_offsets ? writer->lane : lane_of_vector(writer));
+        FORMAT(writer, "%s_START(%s, %s, %s)", is_safe ? "NEAR" : "ANY", access->index_type,
+               scalar_of(writer, access->uniform),
+               pattern_at(access, has_offsets ? writer->lane : lane_of_vector(writer)));
     if (!has_offsets)
         write_each(writer, "uint64_t at$ = %s;", first);
     for (unsigned vector = 0; has_offsets && vector < writer->vectors; vector++) {
@@ -203,8 +268,8 @@ const char *write_starts(const Access *access, int64_t before, int64_t after) {
     write_prefetch(access);
     before += last < 0 ? -last : 0;
     after += last > 0 ? last : 0;
-    const char *test = FORMAT(writer, "at$ - %lld >= ROOM(limit%u, %lld)", (long long)before,
-                              access->window, (long long)(before + after));
+    const char *test = FORMAT(writer, "OUTSIDE_%s(at$, %lld, %lld, limit%u)", access->index_type,
+                              (long long)before, (long long)after, access->window);
     return is_safe       ? NULL
            : has_offsets ? for_first_vector(writer, test)
                          : combined(writer, "EITHER", test);

@@ -25,6 +25,14 @@ typedef struct {
 
 Access access_of(Writer *writer, const Step *step);
 
+/* An access's index is `origin` + its pattern + a constant, which gives it a place in elements. */
+typedef struct {
+    const IrInstr *origin;
+    int64_t place;
+} Field;
+
+Field field_of(const Access *access);
+
 const char *stored_bits(const Access *access, bool as_vector);
 void write_result(const Access *access, const char *bits);
 
@@ -41,6 +49,9 @@ void write_run(const Access *access, const char *first);
 /* For a pattern with a stride. Defines at$, the index of each vector's first lane, and gives the
  * test for whether any index from `before` below those to `after` above is out of bounds. */
 const char *write_starts(const Access *access, int64_t before, int64_t after);
+
+/* Whether each lane moves on by one element in each turn of a loop, as along a sparse row. */
+bool walks(const Access *access);
 
 void write_scattered(const Access *access);
 

@@ -42,8 +42,10 @@ static void define(Source *source, IrOp op, IrType type) {
     const char *id = spellings[op].id;
     const char *row = arena_format(source->arena, "(%s, %s, %s, %u, %s)\n", id, prelude_type(type),
                                    prelude_type(result), info->operands, spellings[op].meaning);
-    text_format(&source->definitions, "DEFINE_SCALAR%s#ifndef %s_%s\n%s%s#endif\n", row, id,
-                prelude_type(type), vector_definer(op, type), row);
+    const char *name = arena_format(source->arena, "%s_%s", id, prelude_type(type));
+    text_format(&source->definitions,
+                "#ifndef s_%s\nDEFINE_SCALAR%s#endif\n#ifndef %s\n%s%s#endif\n", name, row, name,
+                vector_definer(op, type), row);
 }
 
 const char *operation(Writer *writer, IrOp op, IrType type, bool on_vectors) {
@@ -142,6 +144,7 @@ void write_compute(Writer *writer, const Step *step) {
         write_interpreted(writer, step);
 }
 
+/* Under a guard the lanes that stay may take the value too: they get their own when they leave. */
 void write_copy(Writer *writer, const Step *step) {
     const Register *to = step->result, *from = step->args.items[0];
     const char *variable = variable_of(writer, to);
@@ -151,6 +154,7 @@ void write_copy(Writer *writer, const Step *step) {
         write_each(writer, "%s = %s;", variable, vector_of(writer, from));
     else
         write_each(writer, "%s = %s(%s, %s, %s);", variable,
-                   operation(writer, IR_SELECT, to->type, true), mask_at(writer, writer->level),
+                   operation(writer, IR_SELECT, to->type, true),
+                   mask_at(writer, writer->level - (writer->guard != NULL)),
                    vector_of(writer, from), variable);
 }

@@ -8,7 +8,7 @@ enum {
 
     /* Rough costs, against one operation on a vector. */
     SCATTER_COST_PER_LANE = 1,
-    SCALAR_STEPS_AT_ONCE = 3,
+    SCALAR_STEPS_AT_ONCE = 4,
     SCALAR_LOOP_STEPS = 3,
 };
 
@@ -36,11 +36,16 @@ static bool is_cheap_for_no_lanes(const Step *step) {
     return step->kind == STEP_BLEND || (step->kind == STEP_COPY && step->result->varies);
 }
 
-/* Whether the arm that `split` opens may as well run with no lane on. */
-static bool needs_no_test(const Writer *writer, const Step *split) {
+static Step *const *after_cheap_steps(const Writer *writer, const Step *split) {
     Step *const *step = writer->source->steps + split->position + 1;
     for (int count = 0; count < MAX_UNTESTED_STEPS && is_cheap_for_no_lanes(*step); count++)
         step++;
+    return step;
+}
+
+/* Whether the arm that `split` opens may as well run with no lane on. */
+static bool needs_no_test(const Writer *writer, const Step *split) {
+    Step *const *step = after_cheap_steps(writer, split);
     step += (*step)->kind == STEP_EXIT;
     return writer->lanes > 1 && (*step)->kind == STEP_LABEL &&
            (step[1]->kind == STEP_LEAVE || step[1]->kind == STEP_OTHERWISE);
@@ -48,19 +53,33 @@ static bool needs_no_test(const Writer *writer, const Step *split) {
 
 static void write_arm(Writer *writer, const Step *step, bool inverted) {
     const char *mask = mask_at(writer, writer->level);
-    write_each(writer, "%s = %s(%s, %s);", mask,
-               vocabulary(writer, inverted ? "without" : "AND_BOOL"),
-               mask_at(writer, writer->level - 1), vector_of(writer, step->args.items[0]));
+    const char *condition = vector_of(writer, step->args.items[0]);
+    if (writer->source->is_full && writer->level == 1)
+        write_each(writer, "%s = %s(%s);", mask, inverted ? vocabulary(writer, "NOT_BOOL") : "",
+                   condition);
+    else
+        write_each(writer, "%s = %s(%s, %s);", mask,
+                   vocabulary(writer, inverted ? "without" : "AND_BOOL"),
+                   mask_at(writer, writer->level - 1), condition);
     if (!needs_no_test(writer, step))
         write_line(writer, "if (!%s) goto %s;", any_of(writer, mask),
                    label_of(writer, step->target));
+    else if (step->kind == STEP_SPLIT && !step->has_otherwise &&
+             after_cheap_steps(writer, step)[0]->kind == STEP_EXIT)
+        writer->guard = step;
 }
 
 static void write_exit(Writer *writer, const Step *step) {
-    for (unsigned level = writer->level - step->levels; level < writer->level; level++)
+    const Step *guard = writer->guard;
+    for (unsigned level = writer->level - step->levels; level < writer->level; level++) {
+        bool is_direct = guard && level + 1 == writer->level;
         write_each(writer, "%s = %s(%s, %s);", mask_at(writer, level),
-                   vocabulary(writer, "without"), mask_at(writer, level),
-                   mask_at(writer, writer->level));
+                   vocabulary(writer, is_direct && guard->inverted ? "AND_BOOL" : "without"),
+                   mask_at(writer, level),
+                   is_direct ? vector_of(writer, guard->args.items[0])
+                             : mask_at(writer, writer->level));
+    }
+    writer->guard = NULL;
     write_line(writer, "goto %s;", label_of(writer, step->target));
 }
 

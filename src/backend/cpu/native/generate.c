@@ -17,9 +17,10 @@ extern const char native_prelude[] __attribute__((visibility("hidden")));
 enum {
     /* More vectors are interleaved only while the code stays this small, for the compiler's sake.
      */
-    LOOP_BUDGET = 240,
-    STRAIGHT_BUDGET = 60,
+    BUDGET = 256,
+    UNEVEN_LOOP_BUDGET = 64,
     SCATTERED_WEIGHT = 12,
+    SHUFFLED_WEIGHT = 4,
 };
 
 static void write_step(Writer *writer, const Step *step) {
@@ -121,54 +122,86 @@ void write_loop_by_lanes(Writer *outer, const Step *repeat) {
             write_reload(outer, *reg);
 }
 
-/* Returns how much code one vector of the stretch makes; 0 when nothing in it varies. */
-static unsigned weigh(const Writer *writer, bool *loops) {
+static unsigned weight_of(const Writer *writer, const Step *step) {
+    bool varies = step->kind == STEP_ENTER ||
+                  (step->result && step->result->varies && step->kind != STEP_LABEL);
+    LIST_EACH (arg, &step->args)
+        varies |= *arg && (*arg)->varies;
+    if (step->kind == STEP_ACCESS && varies && !is_plain_access(writer->source, step))
+        return is_scattered(writer->source, step) ? SCATTERED_WEIGHT : SHUFFLED_WEIGHT;
+    return varies * (1U + (step->result && ir_type_is_wide(step->result->type)));
+}
+
+/* How much code one vector of a stretch makes; 0 when nothing in it varies. */
+static unsigned weigh(const Writer *writer, uint32_t begin, uint32_t end) {
     unsigned weight = 0;
-    for (uint32_t position = writer->begin; position < writer->end; position++) {
-        const Step *step = writer->source->steps[position];
-        bool varies = step->kind == STEP_ENTER ||
-                      (step->result && step->result->varies && step->kind != STEP_LABEL);
-        LIST_EACH (arg, &step->args)
-            varies |= *arg && (*arg)->varies;
-        bool is_wide = step->result && ir_type_is_wide(step->result->type);
-        weight += is_scattered(writer->source, step) ? SCATTERED_WEIGHT : varies * (1U + is_wide);
-        *loops |= step->target && step->target->position < position;
-    }
+    for (uint32_t position = begin; position < end; position++)
+        weight += weight_of(writer, writer->source->steps[position]);
     return weight;
 }
 
+static bool only_computes(const Writer *writer, uint32_t begin, uint32_t end) {
+    for (uint32_t position = begin; position < end; position++)
+        if (writer->source->steps[position]->kind == STEP_ACCESS)
+            return false;
+    return true;
+}
+
+static unsigned most_vectors(const Writer *writer, unsigned weight) {
+    unsigned most = MAX_VECTORS;
+    for (uint32_t position = writer->begin; position < writer->end; position++) {
+        const Step *step = writer->source->steps[position];
+        /* A chunk waits for its slowest lane, so it is no wider than hides the latency. */
+        if (step->kind == STEP_REPEAT && only_computes(writer, step->target->position, position) &&
+            MAX_VECTORS * weigh(writer, step->target->position, position) > UNEVEN_LOOP_BUDGET)
+            most = MAX_VECTORS / 2;
+    }
+    return BUDGET / weight < most ? BUDGET / weight : most;
+}
+
 /* A chunk is whole groups, so that the interpreter can stand in for it. */
-static unsigned vectors_for(const Writer *writer, unsigned weight, bool loops) {
-    unsigned vectors = GROUP / writer->lanes;
-    while (vectors < MAX_VECTORS &&
-           2 * vectors * weight <= (loops ? LOOP_BUDGET : STRAIGHT_BUDGET) &&
-           writer->source->code->lanes % (2 * vectors * writer->lanes) == 0)
+static unsigned vectors_for(const Writer *writer, unsigned weight, LaneRange busy) {
+    unsigned vectors = GROUP / writer->lanes, most = most_vectors(writer, weight);
+    for (unsigned chunk = GROUP; 2 * vectors <= most && chunk < busy.end - busy.first &&
+                                 writer->source->code->lanes % (2 * chunk) == 0;
+         chunk *= 2)
         vectors *= 2;
     return vectors;
 }
 
+static void open_chunks(Writer *writer, unsigned weight) {
+    const Source *source = writer->source;
+    LaneRange busy = busy_lanes(source->code, source->frame, writer->begin, writer->end);
+    writer->has_chunks = true;
+    writer->lane = "l";
+    writer->lanes = source->code->isa->vector_bytes / sizeof(uint32_t);
+    writer->vectors = vectors_for(writer, weight, busy);
+    unsigned chunk = writer->lanes * writer->vectors, first = busy.first / chunk * chunk;
+    const char *mask = mask_at(writer, 0);
+    if (source->is_full) {
+        write_line(writer, "for (uint64_t l = %u; l < %u; l += %u) {", first, busy.end, chunk);
+        write_each(writer, "BOOL %s = splat_BOOL(1);", mask);
+        return;
+    }
+    write_line(writer, "const char *on = *(const char **)(f + %zu);", offsetof(Frame, mask));
+    write_line(writer,
+               "uint64_t first = *(uint32_t *)(f + %zu) / %u * %u, end = *(uint32_t *)(f + %zu);",
+               offsetof(Frame, first), chunk, chunk, offsetof(Frame, end));
+    write_line(writer,
+               "for (uint64_t l = first > %u ? first : %u; l < (end < %u ? end : %u); l += %u) {",
+               first, first, busy.end, busy.end, chunk);
+    write_each(writer, "BOOL %s = load_BOOL(on, %s);", mask, lane_of_vector(writer));
+    write_line(writer, "if (!%s) continue;", any_of(writer, mask));
+}
+
 static void write_region(Source *source, uint32_t begin, uint32_t end) {
     Writer writer = writer_for(source, begin, end, "");
-    bool loops = false;
-    unsigned weight = weigh(&writer, &loops);
+    unsigned weight = weigh(&writer, begin, end);
     Registers written = written_in(&writer);
     write_line(&writer, "{");
     write_uniform_copies(&writer, &written, false);
-    if (weight) {
-        writer.has_chunks = true;
-        writer.lane = "l";
-        writer.lanes = source->code->isa->vector_bytes / sizeof(uint32_t);
-        writer.vectors = vectors_for(&writer, weight, loops);
-        unsigned chunk = writer.lanes * writer.vectors;
-        const char *mask = mask_at(&writer, 0);
-        write_line(&writer, "const char *on = *(const char **)(f + %zu);", offsetof(Frame, mask));
-        write_line(&writer,
-                   "uint64_t l = *(uint32_t *)(f + %zu) / %u * %u, end = *(uint32_t *)(f + %zu);",
-                   offsetof(Frame, first), chunk, chunk, offsetof(Frame, end));
-        write_line(&writer, "for (; l < end; l += %u) {", chunk);
-        write_each(&writer, "BOOL %s = load_BOOL(on, %s);", mask, lane_of_vector(&writer));
-        write_line(&writer, "if (!%s) continue;", any_of(&writer, mask));
-    }
+    if (weight)
+        open_chunks(&writer, weight);
     write_chunk(&writer, &written);
     write_line(&writer, weight ? "}}" : "}");
     LIST_EACH (history, &writer.histories)
@@ -235,9 +268,15 @@ const char *native_generate(Arena *arena, const Code *code, const Frame *frame, 
                        .body = {.arena = arena}};
     write_variables(source);
     const bool *on_spine = find_spine(arena, code->plan);
+    source->is_full = keeps_all_lanes(code, on_spine);
     for (uint32_t begin = 0, end = 0; end < steps->count; end++) {
         if (!on_spine[end])
             continue;
+        uint32_t guarded = guarded_part(code->plan, begin, end);
+        if (begin < guarded && guarded < end) {
+            write_region(source, begin, guarded);
+            begin = guarded;
+        }
         if (begin < end)
             write_region(source, begin, end);
         write_spine_step(source, steps->items[end]);

@@ -17,15 +17,22 @@
 /* A lane's index. One that is known to be near its object may be negative, and cannot wrap. */
 #define SIGNED_I32(x) (int64_t)(int32_t)(x)
 #define SIGNED_I64(x) (int64_t)(x)
-#define ANY_START(type, uniform, pattern, lane) (s_##type)((uniform) + s_load_##type(pattern, lane))
-#define NEAR_START(type, uniform, pattern, lane) \
-    (SIGNED_##type(uniform) + SIGNED_##type(s_load_##type(pattern, lane)))
+#define ANY_START(type, uniform, pattern) (s_##type)((uniform) + (pattern))
+#define NEAR_START(type, uniform, pattern) (SIGNED_##type(uniform) + SIGNED_##type(pattern))
+
+/* Whether any index from `before` below `at` to `after` above it is out of bounds. */
+#define OUTSIDE_I32(at, before, after, limit) ((at) < (before) || (at) + (after) >= (limit))
+#define OUTSIDE_I64(at, before, after, limit) ((at) - (before) >= ROOM(limit, (before) + (after)))
 
 /* A history holds an index as it was the last time that its region ran, and as it is now. */
 #define MOVED(type, history, now) SIGNED_##type((((uint64_t *)(history))[1] = (now)) - *(uint64_t *)(history))
 #define moved_I32(...) MOVED(I32, __VA_ARGS__)
 #define moved_I64(...) MOVED(I64, __VA_ARGS__)
 #define remember(history) (*(uint64_t *)(history) = ((uint64_t *)(history))[1])
+
+/* Later threads are likely to walk on from where these stop. */
+enum { WALK_AHEAD = 8192 };
+#define FETCHED(i, ...) __builtin_prefetch((char *)&INDEXED(i, __VA_ARGS__) + WALK_AHEAD)
 
 #define BACKWARD(i, unused) (LANES - 1 - (i))
 #define BACKWARD_PAIR(i, unused) LANES - 2 - 2 * (i), LANES - 1 - 2 * (i)

@@ -61,7 +61,16 @@ INLINE I32 join_lanes(Narrow low, Narrow high) {
        (F64){FUSED(half_F64, pd, x_.low, y_.low, z_.low), FUSED(half_F64, pd, x_.high, y_.high, z_.high)}; })
 #define SQRT_F32(x) X86_1(F32, "vsqrtps", x)
 #define SQRT_F64(x) WIDE_1(F64, "vsqrtpd", x)
+#if VECTOR_BYTES == 64
+INLINE F32 estimate_roots(F32 x) { /* as the interpreter's does */
+    F32 y = X86_1(F32, "vrsqrt14ps", x), error = FMA_F32(x * y, y, splat_F32(-1));
+    return (F32)__builtin_ia32_vfmaddps512_mask3(y * -0.5F, error, y, FEQ_F32(error, error), 4);
+}
+#define RSQRT_F32 estimate_roots
+#define s_RSQRT_F32(x) estimate_roots(splat_F32(x))[0]
+#else
 #define RSQRT_F32(x) (1 / SQRT_F32(x))
+#endif
 #define RSQRT_F64(x) ({ F64 root_ = SQRT_F64(x); (F64){1 / root_.low, 1 / root_.high}; })
 #define RINT_F32(x) X86_1(F32, ROUNDING "ps $8,", x)
 #define FLOOR_F32(x) X86_1(F32, ROUNDING "ps $9,", x)

@@ -13,27 +13,6 @@ typedef struct Record {
     bool is_loaded;
 } Record;
 
-/* An access's index is `origin` + its pattern + a constant, which gives it a place in elements. */
-typedef struct {
-    const IrInstr *origin;
-    int64_t place;
-} Field;
-
-static Field field_of(const Access *access) {
-    const IrInstr *origin = access->step->uniform_part;
-    int64_t constant = 0;
-    if (origin && ir_is_const(origin)) {
-        constant = ir_const_value(origin);
-        origin = NULL;
-    } else if (origin && origin->op == IR_ADD && ir_is_const(origin->args[1])) {
-        constant = ir_const_value(origin->args[1]);
-        origin = origin->args[0];
-    }
-    if (constant != (int16_t)constant)
-        return (Field){access->step->uniform_part, access->ir->displacement};
-    return (Field){origin, constant * access->scale + access->ir->displacement};
-}
-
 static unsigned words_in_record(const Access *access) {
     int64_t stride = access->form.stride > 0 ? access->form.stride * access->scale : 0;
     int64_t words = stride * access->size / 4;

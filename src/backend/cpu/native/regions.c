@@ -75,3 +75,39 @@ bool *find_spine(Arena *arena, const Plan *plan) {
     }
     return on_spine;
 }
+
+uint32_t guarded_part(const Plan *plan, uint32_t begin, uint32_t end) {
+    Step *const *steps = plan->stages[STAGE_BATCH].items;
+    while (begin < end && steps[begin]->kind == STEP_COMPUTE && !steps[begin]->result->varies)
+        begin++;
+    const Step *split = steps[begin];
+    if (begin == end || split->kind != STEP_SPLIT || split->has_otherwise ||
+        split->args.items[0]->stage != STAGE_ONCE)
+        return end;
+    for (uint32_t after = split->target->position; after < end; after++)
+        if (steps[after]->kind != STEP_LABEL || steps[after]->result)
+            return end;
+    return begin;
+}
+
+LaneRange busy_lanes(const Code *code, const Frame *frame, uint32_t begin, uint32_t end) {
+    if (guarded_part(code->plan, begin, end) != begin)
+        return (LaneRange){0, code->lanes};
+    const Step *split = code->plan->stages[STAGE_BATCH].items[begin];
+    Operand condition = {code->register_offsets[split->args.items[0]->id], IR_BOOL, true};
+    LaneRange busy = {0, 0};
+    for (uint32_t lane = 0; lane < code->lanes; lane++)
+        if (operand_in_lane(frame, condition, lane).bits != split->inverted)
+            busy = (LaneRange){busy.end ? busy.first : lane, lane + 1};
+    return busy;
+}
+
+bool keeps_all_lanes(const Code *code, const bool *on_spine) {
+    IR_WALK (instr, &code->kernel->body)
+        if (instr->op == IR_RETURN)
+            return false;
+    LIST_EACH (step, &code->plan->stages[STAGE_BATCH])
+        if (on_spine[(*step)->position] && (*step)->kind == STEP_LEAVE)
+            return false;
+    return code->kernel->uses_block && code->lanes == batch_lanes(&code->shape);
+}

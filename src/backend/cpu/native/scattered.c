@@ -54,6 +54,10 @@ void write_scattered(const Access *access) {
         write_line(writer, "{");
         write_each(writer, "INDICES(%s, indices$, SELECT_%s(%s, at$, splat_%s(0)));", name, name,
                    access->mask, name);
+        if (walks(access))
+            write_each(writer, "if (!n%u) (void)(ALL_LANES(FETCHED, %s, indices$, %u));",
+                       writer->loops.items[writer->loops.count - 1]->position, access->elements,
+                       access->scale);
         write_result(access, FORMAT(writer, "COLLECT_%s(INDEXED, %s, indices$, %u)",
                                     access->element_type, access->elements, access->scale));
         write_line(writer, "}");

@@ -17,6 +17,7 @@ typedef struct {
     const Frame *frame;
     Step *const *steps;
     bool are_apart;
+    bool is_full;            /* outside its branches, every lane of a batch is on */
     struct Record **records; /* by position: the one that an access belongs to */
     unsigned shuffle_count;
     Text definitions, body;
@@ -35,6 +36,7 @@ typedef struct {
     const char *lane;         /* the C variable that holds its first lane */
     bool *is_local;           /* by register: it is in a C variable, not in its slot */
     unsigned level;           /* of the mask in force */
+    const Step *guard;        /* the SPLIT that made it, if its lanes only take values and EXIT */
     Loops loops;              /* the heads of those that are open */
     LIST(uint32_t) histories; /* the offsets of those that it keeps */
 } Writer;
@@ -85,6 +87,8 @@ void write_control(Writer *writer, const Step *step);
 
 /* Whether a step loads or stores lane by lane. */
 bool is_scattered(const Source *source, const Step *step);
+/* Whether an access needs neither that nor shuffles. */
+bool is_plain_access(const Source *source, const Step *step);
 
 /* Runs the lanes that are left in a masked loop one by one, each to its end. */
 void write_loop_by_lanes(Writer *outer, const Step *repeat);

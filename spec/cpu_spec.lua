@@ -73,6 +73,32 @@ describe("the CPU", function()
       end
     end)
 
+    it("divides 64-bit integers of every size", function()
+      local kernel = gpu.kernel [[
+        __global__ void k(long long *out, const long long *xs, const long long *ys, long long y) {
+          int i = blockIdx.x * blockDim.x + threadIdx.x;
+          long long x = xs[i], results[] = {x / ys[i], x % ys[i], x / y, x % y, x / 1000003, x % 7};
+          for (int k = 0; k < 6; k++) out[6 * i + k] = results[k];
+        }]]
+      local function divided(x, y) return (x - math.fmod(x, y)) // y, math.fmod(x, y) end
+      math.randomseed(7)
+      for _, bits in ipairs { 8, 31, 49, 50, 51, 53, 64 } do
+        local xs, ys, expected, y = {}, {}, {}, math.random(1 << bits // 2)
+        for i = 1, 512 do
+          ys[i] = (math.random(0) >> math.random(64 - bits, 63)) | 1
+          xs[i] = math.random(0) >> 64 - bits
+          xs[i] = i % 2 == 0 and xs[i] or math.abs(xs[i] - math.fmod(xs[i], ys[i]) - i % 3)
+          local a, b = divided(xs[i], ys[i])
+          local c, d = divided(xs[i], y)
+          table.move({ a, b, c, d, divided(xs[i], 1000003), math.fmod(xs[i], 7) }, 1, 6,
+            6 * i - 5, expected)
+        end
+        local out = gpu.zeros(#expected, "i64")
+        kernel:launch({ shape = #xs }, out, gpu.array(xs), gpu.array(ys), y)
+        assert.same(expected, out:totable())
+      end
+    end)
+
     it("reads what it has just written through another name for the array", function()
       local kernel = gpu.kernel [[
         __global__ void k(int *to, const int *from) {

@@ -5,7 +5,8 @@ local gpu = require "gpu"
 local random_access = {}
 
 local TYPES = {
-  { "i8", "signed char" }, { "u16", "unsigned short" }, { "i32", "int" }, { "i32", "int" },
+  { "i8", "signed char" }, { "u8", "unsigned char" }, { "i16", "short" },
+  { "u16", "unsigned short" }, { "i32", "int" }, { "i32", "int" },
   { "f32", "float" }, { "f32", "float" }, { "i64", "long long" }, { "f64", "double" },
 }
 

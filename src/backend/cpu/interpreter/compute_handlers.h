@@ -25,6 +25,11 @@
     })
 
 #define DEFINE_OPERATION(form, is_scalar, id, type, Result, meaning) \
+    static inline void id##_##type##_##form##_in_lane(const Op *op, Frame *frame, size_t lane) { \
+        DECLARE_##type; \
+        FIND_OPERANDS; \
+        ((Result *)AT(op->result))[lane] = (Result)WITH_OPERANDS(form, lane, meaning); \
+    } \
     HANDLER(id##_##type##_##form) { \
         DECLARE_##type; \
         FIND_OPERANDS; \
@@ -32,9 +37,9 @@
         if (IR_##id == IR_RSQRT && sizeof(T) == 4 && estimate_roots(op, frame, is_scalar)) \
             return op + 1; \
         if (is_scalar) \
-            *out = (Result)WITH_OPERANDS(7, 0, meaning); \
+            id##_##type##_##form##_in_lane(op, frame, 0); \
         else if (DIVIDES(IR_##id)) \
-            return divide_lanes(op, frame, IR_##id, sizeof(T), form); \
+            return divide_lanes(op, frame, IR_##id, sizeof(T), form, id##_##type##_##form##_in_lane); \
         else \
             EACH_GROUP(lane) \
                 EACH_IN_GROUP(i) \

@@ -28,20 +28,9 @@ INLINE void divide_group(uint32_t *out, const uint32_t *dividends, const uint32_
     }
 }
 
-INLINE void divide_each(const Op *op, Frame *frame, IrOp division, size_t size, unsigned form,
-                        size_t first_lane) {
-    IrType type = size == 8 ? IR_I64 : IR_I32;
-    EACH_LANE_OF (lane, first_lane, lanes_on(frame, first_lane)) {
-        IrScalar operands[3] = {
-            operand_in_lane(frame, (Operand){op->args[0], type, !(form & 1)}, lane),
-            operand_in_lane(frame, (Operand){op->args[1], type, !(form & 2)}, lane)};
-        IrScalar result = ir_evaluate(division, type, operands);
-        memcpy((char *)AT(op->result) + lane * size, &result, size);
-    }
-}
-
-INLINE const Op *divide_lanes(const Op *op, Frame *frame, IrOp division, size_t size,
-                              unsigned form) {
+/* `divide_one` does a lane that has no quicker way. */
+INLINE const Op *divide_lanes(const Op *op, Frame *frame, IrOp division, size_t size, unsigned form,
+                              void (*divide_one)(const Op *op, Frame *frame, size_t lane)) {
     bool is_signed = division == IR_SDIV || division == IR_SREM;
     const uint32_t *dividends = AT(op->args[0]), *divisors = AT(op->args[1]);
     uint32_t *out = AT(op->result);
@@ -57,7 +46,8 @@ INLINE const Op *divide_lanes(const Op *op, Frame *frame, IrOp division, size_t 
             divide_group(out + lane, dividends + (form & 1 ? 0 : lane),
                          divisors + (form & 2 ? 0 : lane), division, form, reciprocal);
         else
-            divide_each(op, frame, division, size, form, lane);
+            EACH_LANE_OF (each, lane, lanes_on(frame, lane))
+                divide_one(op, frame, each);
     }
     return op + 1;
 }

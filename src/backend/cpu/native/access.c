@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+enum { MAX_SEARCH_DEPTH = 4, MAX_SWEEPING_STEP = MAX_LANES };
+
 static bool has_pattern(const Step *step) {
     return step->kind == STEP_ACCESS && step->args.items[ACCESS_FACTS];
 }
@@ -110,20 +112,33 @@ void write_guard(const Access *access, const char *fails) {
     write_line(access->writer, fails ? "else {" : "{");
 }
 
-bool walks(const Access *access) {
-    const IrInstr *index = access->step->instr->args[0];
-    if (index->op == IR_SEXT || index->op == IR_ZEXT ||
-        (index->op == IR_ADD && ir_is_const(index->args[1])))
-        index = index->args[0];
-    const Loops *loops = &access->writer->loops;
-    if (index->op != IR_GET || !loops->count || !access->varying ||
-        access->ir->object->space != IR_SPACE_GLOBAL ||
-        index->list->owner != loops->items[loops->count - 1]->instr)
-        return false;
-    const IrInstr *set = ir_find_set(index->list->last, index->variable);
+/* What the loop adds to an index in each turn, if that is plain to see; otherwise 0. */
+static int64_t step_of(const IrInstr *index, const IrInstr *loop, int depth) {
+    if (!ir_is_inside(index, loop) || depth > MAX_SEARCH_DEPTH)
+        return 0;
+    if (index->op == IR_SEXT || index->op == IR_ZEXT || index->op == IR_ADD) {
+        int64_t step = 0;
+        for (uint32_t i = 0; i < index->arg_count; i++)
+            step += step_of(index->args[i], loop, depth + 1);
+        return step;
+    }
+    bool is_own = index->op == IR_GET && index->list == &loop->body;
+    const IrInstr *set = is_own ? ir_find_set(loop->body.last, index->variable) : NULL;
     const IrInstr *next = set ? set->args[0] : index;
-    return next->op == IR_ADD && next->args[0] == index && ir_is_const(next->args[1]) &&
-           ir_const_value(next->args[1]) == 1;
+    bool counts = next->op == IR_ADD && next->args[0] == index && ir_is_const(next->args[1]);
+    return counts ? (int32_t)ir_const_value(next->args[1]) : 0;
+}
+
+static int64_t step_in_loop(const Writer *writer, const Step *access) {
+    const Loops *loops = &writer->loops;
+    if (!loops->count || access->instr->access.object->space != IR_SPACE_GLOBAL)
+        return 0;
+    return step_of(access->instr->args[0], loops->items[loops->count - 1]->instr, 0);
+}
+
+bool walks(const Writer *writer, const Step *step) {
+    return is_scattered(writer->source, step) && !has_pattern(step) &&
+           step_in_loop(writer, step) == 1;
 }
 
 static void write_single(const Access *access) {
@@ -134,8 +149,8 @@ static void write_single(const Access *access) {
     write_guard(access,
                 access->ir->in_bounds ? NULL : FORMAT(writer, "at >= limit%u", access->window));
     const char *element = FORMAT(writer, "%s[at * %u]", access->elements, access->scale);
-    if (walks(access))
-        write_line(writer, "__builtin_prefetch((char *)&%s + WALK_AHEAD);", element);
+    if (walks(writer, access->step))
+        write_line(writer, "__builtin_prefetch((char *)&%s + SWEEP_AHEAD);", element);
     if (!access->stores) {
         write_result(access, element);
     } else if (!access->value->varies || writer->lanes == 1) {
@@ -225,15 +240,21 @@ static bool follows_neighbour(const Access *access) {
  * sweep at each page. Each will most likely move as far next time as it did last time. */
 static void write_prefetch(const Access *access) {
     Writer *writer = access->writer;
-    if (access->ir->object->space != IR_SPACE_GLOBAL || writer->loops.count || !access->uniform ||
+    int64_t step = step_in_loop(writer, access->step);
+    if (access->ir->object->space != IR_SPACE_GLOBAL || !access->uniform ||
         access->uniform->stage != STAGE_BATCH || access->form.stride * access->scale != 1 ||
+        (writer->loops.count && (step < GROUP || step > MAX_SWEEPING_STEP)) ||
         follows_neighbour(access))
         return;
-    const Code *code = writer->source->code;
-    uint32_t history = code->histories + (uint32_t)code->op_at[access->step->position] * 16;
-    LIST_PUSH(writer->source->arena, &writer->histories, history);
-    write_line(writer, "int64_t ahead = moved_%s(f + %u, %s);", access->index_type, history,
-               scalar_of(writer, access->uniform));
+    if (writer->loops.count) {
+        write_line(writer, "int64_t ahead = SWEEP_AHEAD / %u;", access->size);
+    } else {
+        const Code *code = writer->source->code;
+        uint32_t history = code->histories + (uint32_t)code->op_at[access->step->position] * 16;
+        LIST_PUSH(writer->source->arena, &writer->histories, history);
+        write_line(writer, "int64_t ahead = moved_%s(f + %u, %s);", access->index_type, history,
+                   scalar_of(writer, access->uniform));
+    }
     for (uint32_t byte = 0; byte < writer->lanes * access->size; byte += CACHE_LINE)
         write_each(writer, "%s__builtin_prefetch((char *)(%s + at$ + ahead) + %u);",
                    access->stores && may_stream(access) ? "if (!streams) " : "", access->elements,

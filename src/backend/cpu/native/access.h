@@ -50,9 +50,6 @@ void write_run(const Access *access, const char *first);
  * test for whether any index from `before` below those to `after` above is out of bounds. */
 const char *write_starts(const Access *access, int64_t before, int64_t after);
 
-/* Whether each lane moves on by one element in each turn of a loop, as along a sparse row. */
-bool walks(const Access *access);
-
 void write_scattered(const Access *access);
 
 /* Prints the access as part of a record, unless it cannot be one. */

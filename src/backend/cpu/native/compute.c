@@ -104,6 +104,31 @@ static void write_division(Writer *writer, const Step *step) {
     write_line(writer, "}");
 }
 
+/* Nearly all 64-bit operands are small enough for doubles. The compiler turns a constant divisor
+ * into multiplications for the rest. */
+static void write_wide_division(Writer *writer, const Step *step) {
+    IrOp op = step->instr->op;
+    bool is_signed = op == IR_SDIV || op == IR_SREM, is_quotient = op == IR_SDIV || op == IR_UDIV;
+    const Register *divisor = step->args.items[1];
+    const char *x = vector_of(writer, step->args.items[0]), *y = vector_of(writer, divisor);
+    const char *result = variable_of(writer, step->result);
+    const char *large =
+        FORMAT(writer, "AND_BOOL(%s, %s(too_large_to_divide(%s, %s), splat_I64(0)))",
+               mask_at(writer, writer->level), operation(writer, IR_NE, IR_I64, true), x, y);
+    write_line(writer, "if (!%s) {", any_of(writer, large));
+    write_each(writer, "%s = divide_small(%s, %s, %d);", result, x, y, is_quotient);
+    write_line(writer, "} else");
+    if (!divisor->leaf || !ir_is_const(divisor->leaf) || divisor->leaf->constant.i64 <= 0) {
+        write_interpreted(writer, step);
+        return;
+    }
+    write_line(writer, "{");
+    write_each(writer, "%s = BY_HALVES(%s, %s, %c, %lld);", result,
+               is_signed ? "Signed64" : "half_I64", x, is_quotient ? '/' : '%',
+               (long long)divisor->leaf->constant.i64);
+    write_line(writer, "}");
+}
+
 /* As in the interpreter, an infinity from SLEEF is checked with the C library. */
 static void write_library_call(Writer *writer, const Step *step) {
     const Code *code = writer->source->code;
@@ -141,7 +166,7 @@ void write_compute(Writer *writer, const Step *step) {
     else if (step->result->type == IR_I32)
         write_division(writer, step);
     else
-        write_interpreted(writer, step);
+        write_wide_division(writer, step);
 }
 
 /* Under a guard the lanes that stay may take the value too: they get their own when they leave. */

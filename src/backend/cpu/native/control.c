@@ -8,12 +8,44 @@ enum {
 
     /* Rough costs, against one operation on a vector. */
     SCATTER_COST_PER_LANE = 1,
-    SCALAR_STEPS_AT_ONCE = 4,
+    SCALAR_STEPS_AT_ONCE = 3,
     SCALAR_LOOP_STEPS = 3,
 };
 
 static const char *label_of(Writer *writer, const Step *label) {
     return FORMAT(writer, "step%s_%u", writer->has_chunks ? writer->scope : "", label->position);
+}
+
+/* With this many lanes left in a loop, or fewer, they are done sooner one by one. */
+static unsigned lanes_worth_finishing_alone(const Writer *writer, const Step *repeat) {
+    unsigned vector_cost = 0, scalar_steps = SCALAR_LOOP_STEPS;
+    bool scatters = false;
+    for (uint32_t position = repeat->target->position + 1; position < repeat->position;
+         position++) {
+        const Step *step = writer->source->steps[position];
+        if (step->instr && (step->instr->op == IR_LOOP || ir_op_has(step->instr->op, IR_LIBRARY)))
+            return 0;
+        scatters |= is_scattered(writer->source, step);
+        vector_cost +=
+            is_scattered(writer->source, step) ? SCATTER_COST_PER_LANE * writer->lanes : 1;
+        scalar_steps += step->kind == STEP_COMPUTE || step->kind == STEP_ACCESS;
+    }
+    return scatters && !repeat->levels && writer->lanes > 1
+               ? writer->vectors * vector_cost * SCALAR_STEPS_AT_ONCE / scalar_steps
+               : 0;
+}
+
+/* Where a light loop walks, lanes do best one after another, since memory is then read in order. */
+static bool is_best_alone(const Writer *writer, const Step *head) {
+    bool has_walk = false;
+    for (uint32_t position = head->position + 1; position < writer->end; position++) {
+        const Step *step = writer->source->steps[position];
+        has_walk |= walks(writer, step);
+        if (step->target == head)
+            return has_walk && step->kind == STEP_REPEAT &&
+                   2 * lanes_worth_finishing_alone(writer, step) >= writer->vectors * writer->lanes;
+    }
+    return false;
 }
 
 static void write_label(Writer *writer, const Step *step) {
@@ -25,6 +57,8 @@ static void write_label(Writer *writer, const Step *step) {
         !(writer->loops.count && writer->loops.items[writer->loops.count - 1] == step)) {
         write_line(writer, "n%u = 0;", step->position);
         LIST_PUSH(writer->source->arena, &writer->loops, step);
+        if (is_best_alone(writer, step))
+            write_line(writer, "goto alone%s_%u;", writer->scope, step->position);
     }
     write_line(writer, "%s:;", label_of(writer, step));
 }
@@ -83,25 +117,6 @@ static void write_exit(Writer *writer, const Step *step) {
     write_line(writer, "goto %s;", label_of(writer, step->target));
 }
 
-/* With this many lanes left in a loop, or fewer, they are done sooner one by one. */
-static unsigned lanes_worth_finishing_alone(const Writer *writer, const Step *repeat) {
-    unsigned vector_cost = 0, scalar_steps = SCALAR_LOOP_STEPS;
-    bool scatters = false;
-    for (uint32_t position = repeat->target->position + 1; position < repeat->position;
-         position++) {
-        const Step *step = writer->source->steps[position];
-        if (step->instr && (step->instr->op == IR_LOOP || ir_op_has(step->instr->op, IR_LIBRARY)))
-            return 0;
-        scatters |= is_scattered(writer->source, step);
-        vector_cost +=
-            is_scattered(writer->source, step) ? SCATTER_COST_PER_LANE * writer->lanes : 1;
-        scalar_steps += step->kind == STEP_COMPUTE || step->kind == STEP_ACCESS;
-    }
-    return scatters && !repeat->levels && writer->lanes > 1
-               ? writer->vectors * vector_cost * SCALAR_STEPS_AT_ONCE / scalar_steps
-               : 0;
-}
-
 static void write_jump(Writer *writer, const Step *step) {
     if (step->target->position < step->position && writer->loops.count) {
         write_line(writer, "n%u++;", step->target->position);
@@ -110,6 +125,7 @@ static void write_jump(Writer *writer, const Step *step) {
             write_line(writer, "if (count_bits(%s) > %u) goto %s;",
                        bits_of_chunk(writer, mask_at(writer, writer->level)), few,
                        label_of(writer, step->target));
+            write_line(writer, "alone%s_%u:;", writer->scope, step->target->position);
             write_loop_by_lanes(writer, step);
         }
         writer->loops.count--;

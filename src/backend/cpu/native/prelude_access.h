@@ -9,10 +9,6 @@
 #define LIMIT_I32(limit) ((limit) >> 32 ? 0xFFFFFFFF : (s_I32)(limit))
 #define LIMIT_I64(limit) (limit)
 #define EITHER(x, y) ((x) || (y))
-#define FIRST_I32(x) (x)[0]
-#define FIRST_I64(x) (x).low[0]
-#define COUNTING_FROM_FIRST_I32(x) (splat_I32(FIRST_I32(x)) + MAKE_I32(COUNTING, 0))
-#define COUNTING_FROM_FIRST_I64(x) ADD_I64(splat_I64(FIRST_I64(x)), MAKE_I64(COUNTING, 0))
 
 /* A lane's index. One that is known to be near its object may be negative, and cannot wrap. */
 #define SIGNED_I32(x) (int64_t)(int32_t)(x)
@@ -30,9 +26,8 @@
 #define moved_I64(...) MOVED(I64, __VA_ARGS__)
 #define remember(history) (*(uint64_t *)(history) = ((uint64_t *)(history))[1])
 
-/* Later threads are likely to walk on from where these stop. */
-enum { WALK_AHEAD = 8192 };
-#define FETCHED(i, ...) __builtin_prefetch((char *)&INDEXED(i, __VA_ARGS__) + WALK_AHEAD)
+/* A loop that sweeps through memory goes on from there, or the threads after it do. */
+enum { SWEEP_AHEAD = 8192 };
 
 #define BACKWARD(i, unused) (LANES - 1 - (i))
 #define BACKWARD_PAIR(i, unused) LANES - 2 - 2 * (i), LANES - 1 - 2 * (i)
@@ -45,6 +40,10 @@ INLINE void split_halves(I64 x, I32 *low, I32 *high) {
     *low = WRAP_I64(x);
     *high = SHUFFLE((I32)x.low, (I32)x.high, ALL_LANES(TWICE, 1));
 }
+
+#define AS_STORED(Element, x) \
+    ({ int spare_ = 32 - 8 * sizeof(Element); \
+       (Element)-1 < 0 ? (I32)((Signed32)((x) << spare_) >> spare_) : (x) << spare_ >> spare_; })
 
 /* The lanes of vector k, among `words` in memory, that belong to records whose lane is on. */
 #define OWNER_BIT(i, words, k) (1U << ((k) * LANES + (i)) / (words))
@@ -63,17 +62,30 @@ INLINE void split_halves(I64 x, I32 *low, I32 *high) {
 #define COLLECT_HALF(...) SHIFTED_IN(half_I64, LOW_LANES, "valignq $7, %1%{1to8%}", __VA_ARGS__)
 #define COLLECT_uint64_t(...) ((I64){COLLECT_HALF(7, __VA_ARGS__), COLLECT_HALF(15, __VA_ARGS__)})
 
-enum { NEARBY = 4 * LANES };
-INLINE uint32_t nearby_start(uint32_t first, uint32_t room) {
-    uint32_t start = first < 24 ? 0 : first - 24;
-    return start < room ? start : room;
+/* Picking from NEARBY bytes. They may run past the end of a shorter array, but not off its page. */
+enum { NEARBY = 4 * VECTOR_BYTES, PAGE = 4096 };
+INLINE int64_t last_nearby_start(const char *base, uint64_t size) {
+    if (size < NEARBY)
+        return (uint64_t)base % PAGE <= PAGE - NEARBY ? 0 : -1;
+    return size >> 31 ? -1 : (int64_t)size - NEARBY;
 }
-INLINE I32 pick_nearby(const uint32_t *at, I32 offsets) {
-    I32 low = load_I32(at, 0), high = load_I32(at, 2 * LANES);
-    __asm__("vpermt2d %2, %1, %0" : "+v"(low) : "v"(offsets), "vm"(load_I32(at, LANES)));
-    __asm__("vpermt2d %2, %1, %0" : "+v"(high) : "v"(offsets), "vm"(load_I32(at, 3 * LANES)));
-    return SELECT_I32(lanes_with(offsets, splat_I32(2 * LANES)), high, low);
+INLINE uint32_t nearby_start(uint32_t first, uint32_t last, uint32_t element_size) {
+    uint32_t behind = element_size == 8 ? 64 : 96, start = first < behind ? 0 : first - behind;
+    return start < last ? start : last;
 }
+INLINE I32 pick_uint32_t(const char *at, I32 bytes) {
+    I32 low = load_I32(at, 0), high = load_I32(at, 2 * LANES), words = bytes >> 2;
+    __asm__("vpermt2d %2, %1, %0" : "+v"(low) : "v"(words), "vm"(load_I32(at, LANES)));
+    __asm__("vpermt2d %2, %1, %0" : "+v"(high) : "v"(words), "vm"(load_I32(at, 3 * LANES)));
+    return SELECT_I32(lanes_with(words, splat_I32(2 * LANES)), high, low);
+}
+#define pick_uint64_t(at, bytes) join_halves(pick_uint32_t(at, bytes), pick_uint32_t(at, (bytes) + 4))
+#define PICK_PART(Type, size, at, bytes) \
+    ((I32)((Type)(pick_uint32_t(at, bytes) << (~(bytes) & (4 - (size))) * 8) >> (32 - 8 * (size))))
+#define pick_uint8_t(...) PICK_PART(I32, 1, __VA_ARGS__)
+#define pick_int8_t(...) PICK_PART(Signed32, 1, __VA_ARGS__)
+#define pick_uint16_t(...) PICK_PART(I32, 2, __VA_ARGS__)
+#define pick_int16_t(...) PICK_PART(Signed32, 2, __VA_ARGS__)
 #else
 #define COLLECT_uint32_t MAKE_I32
 #define COLLECT_uint64_t MAKE_I64
@@ -92,9 +104,9 @@ INLINE I32 pick_nearby(const uint32_t *at, I32 offsets) {
                 STORED(__builtin_ctzll(left_), __VA_ARGS__); \
     } while (0)
 #define scatter_evenly(type, first, stride, on, x) SCATTER(type, on, x, STRIDED, first, stride)
-#define scatter(type, index_type, elements, scale, indices, on, x) \
+#define scatter(type, elements, scale, indices, on, x) \
     do { \
-        INDICES(index_type, at_, indices); \
+        INDICES(I32, at_, indices); \
         SCATTER(type, on, x, INDEXED, elements, at_, scale); \
     } while (0)
 

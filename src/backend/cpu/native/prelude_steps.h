@@ -32,6 +32,24 @@ INLINE I32 quotient_by_one(I32 x, s_I32 y, int is_signed) {
     return truncated(((F64){top.low * reciprocal, top.high * reciprocal}));
 }
 
+/* Division of 64-bit integers below 2^50. Adding 2^52 rounds a double and puts it in the low bits. */
+INLINE I64 too_large_to_divide(I64 x, I64 y) {
+    return (I64){(x.low | (y.low - 1)) >> 50, (x.high | (y.high - 1)) >> 50};
+}
+INLINE half_I64 divide_half(half_I64 x, half_I64 y, int is_quotient) {
+    const uint64_t bias = 0x4330000000000000;
+    half_F64 top = (half_F64)(x | bias) - 0x1p52, bottom = (half_F64)(y | bias) - 0x1p52;
+    half_F64 nearest = top * (1 / bottom) + 0x1p52, left = top - (nearest - 0x1p52) * bottom;
+    half_I64 is_over = (half_I64)left >> 63;
+    return is_quotient ? (half_I64)nearest - bias - is_over
+                       : (half_I64)(left + (half_F64)((half_I64)bottom & -is_over) + 0x1p52) - bias;
+}
+INLINE I64 divide_small(I64 x, I64 y, int is_quotient) {
+    return (I64){divide_half(x.low, y.low, is_quotient), divide_half(x.high, y.high, is_quotient)};
+}
+#define BY_HALVES(Type, x, operator, y) \
+    ({ I64 x_ = (x); (I64){(half_I64)((Type)x_.low operator y), (half_I64)((Type)x_.high operator y)}; })
+
 /* Without the instruction, the built-in would call libgcc, which is not linked. */
 INLINE int count_bits(uint64_t x) {
 #ifdef __POPCNT__

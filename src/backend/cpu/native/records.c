@@ -1,7 +1,10 @@
 /* Prints accesses to an array of structs, or to rows of a few elements. Those that fall in one
  * record for each lane share whole vectors of memory: the first shuffles them into a variable for
- * each 32-bit word of the record, and the last shuffles back what was stored. */
+ * each word of the record (32 bits, or one narrower element), and the last shuffles back what was
+ * stored. */
 #include "backend/cpu/native/access.h"
+
+#include <string.h>
 
 enum { MAX_STEPS_AHEAD = 200 };
 
@@ -13,11 +16,19 @@ typedef struct Record {
     bool is_loaded;
 } Record;
 
+static int64_t in_words(const Access *access, int64_t elements) {
+    return access->is_wide ? 2 * elements : elements;
+}
+
+static const char *word_type(const Access *access) {
+    return access->is_wide ? "uint32_t" : access->element_type;
+}
+
 static unsigned words_in_record(const Access *access) {
     int64_t stride = access->form.stride > 0 ? access->form.stride * access->scale : 0;
-    int64_t words = stride * access->size / 4;
+    int64_t words = in_words(access, stride);
     bool pays = words <= (access->writer->lanes == GROUP ? MAX_RECORD_WORDS : MAX_RECORD_WORDS / 2);
-    return access->size >= 4 && stride > 1 && pays ? (unsigned)words : 0;
+    return stride > 1 && pays ? (unsigned)words : 0;
 }
 
 static bool try_adding(Record *record, const Access *first, const Access *next) {
@@ -25,9 +36,9 @@ static bool try_adding(Record *record, const Access *first, const Access *next) 
     int64_t low = field.place < record->low ? field.place : record->low;
     int64_t high = field.place > record->high ? field.place : record->high;
     if (next->ir->object != first->ir->object || next->varying != first->varying ||
-        next->scale != first->scale || next->size != first->size ||
+        next->scale != first->scale || strcmp(next->element_type, first->element_type) != 0 ||
         next->ir->is_unsigned != first->ir->is_unsigned || field.origin != field_of(first).origin ||
-        (high - low) * first->size / 4 >= record->words)
+        in_words(first, high - low) >= record->words)
         return false;
     record->low = low;
     record->high = high;
@@ -127,7 +138,7 @@ static void open_record(const Access *access, const Record *record) {
     int64_t scale = access->scale, stride = access->form.stride * scale;
     int64_t start = record->low - field_of(access).place;
     write_line(writer, "_Bool whole%u;", n);
-    write_each(writer, "uint32_t *record%u_$;", n);
+    write_each(writer, "%s *record%u_$;", word_type(access), n);
     for (unsigned word = 0; word < record->words; word++)
         write_each(writer, "I32 %s = {0};", word_of(writer, record, word));
     write_line(writer, "{");
@@ -141,12 +152,13 @@ static void open_record(const Access *access, const Record *record) {
         write_line(writer, "whole%u &= limit%u * %u <= *(uint64_t *)(f + %zu) + %u;", n,
                    access->window, access->scale, access->window + offsetof(Window, count),
                    access->ir->displacement);
-    write_each(writer, "record%u_$ = (uint32_t *)(%s + at$ * %u + %lld);", n, access->elements,
+    write_each(writer, "record%u_$ = (void *)(%s + at$ * %u + %lld);", n, access->elements,
                access->scale, (long long)start);
     if (record->is_loaded) {
         Vectors memory;
         for (unsigned k = 0; k < record->words; k++)
-            memory.at[k] = FORMAT(writer, "load_I32(record%u_$, %u * LANES)", n, k);
+            memory.at[k] =
+                FORMAT(writer, "get_run_%s(record%u_$ + %u * LANES)", word_type(access), n, k);
         write_line(writer, "if (LIKELY(whole%u)) {", n);
         Vectors words = reordered(writer, memory, record->words, true);
         for (unsigned word = 0; word < record->words; word++)
@@ -175,9 +187,10 @@ static void close_record(const Access *access, const Record *record) {
                 on = FORMAT(writer, "AND_BOOL(%s, spread(%s, %u, %u))", on, access->mask,
                             record->words, k);
             if (stored)
-                write_each(writer, "%s_run_32(record%u_$ + %u * LANES, %s, %s);",
-                           are_all_on && may_stream(access) ? "stream" : "put", record->first, k,
-                           on, memory.at[k]);
+                write_each(writer, "%s_run_%u(record%u_$ + %u * LANES, %s, %s);",
+                           are_all_on && may_stream(access) ? "stream" : "put",
+                           access->size < 4 ? 8 * access->size : 32, record->first, k, on,
+                           memory.at[k]);
         }
         write_line(writer, "}");
     }
@@ -195,10 +208,12 @@ bool write_field(const Access *access) {
     if (record->first == access->step->position)
         open_record(access, record);
 
-    unsigned word = (unsigned)(field_of(access).place - record->low) * access->size / 4;
+    unsigned word = (unsigned)in_words(access, field_of(access).place - record->low);
     const char *low = word_of(writer, record, word), *high = word_of(writer, record, word + 1);
     write_guard(access, FORMAT(writer, "!whole%u", record->first));
-    if (!access->stores)
+    if (!access->stores && access->size < 4 && record->stored >> word & 1)
+        write_result(access, FORMAT(writer, "AS_STORED(%s, %s)", access->element_type, low));
+    else if (!access->stores)
         write_result(access,
                      access->is_wide ? FORMAT(writer, "join_halves(%s, %s)", low, high) : low);
     else if (access->is_wide)

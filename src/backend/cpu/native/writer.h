@@ -90,6 +90,10 @@ bool is_scattered(const Source *source, const Step *step);
 /* Whether an access needs neither that nor shuffles. */
 bool is_plain_access(const Source *source, const Step *step);
 
+/* Whether each lane of an access moves on by one element in each turn of the innermost open loop,
+ * from a start that it looked up, as along a sparse row. */
+bool walks(const Writer *writer, const Step *step);
+
 /* Runs the lanes that are left in a masked loop one by one, each to its end. */
 void write_loop_by_lanes(Writer *outer, const Step *repeat);
 

@@ -8,6 +8,7 @@
 #include "bind/modules.h"
 #include "bind/operators.h"
 #include "bind/reductions.h"
+#include "bind/streams.h"
 
 #define VERSION "0.1.0"
 
@@ -33,6 +34,7 @@ __attribute__((visibility("default"))) int luaopen_gpu(lua_State *L) {
     functions_open(L);
     builtins_open(L);
     modules_open(L);
+    streams_open(L);
     lua_pop(L, 1);
     lua_pushliteral(L, VERSION);
     lua_setfield(L, -2, "version");

@@ -132,6 +132,7 @@ describe("settings", function()
         native = original.native,
         cache = original.cache,
         memory_limit = 1000000000,
+        timeout = math.huge,
       },
       gpu.configure { threads = 3.0, memory_limit = 1e9 }
     )

@@ -14,6 +14,7 @@
 ---@field native? "auto"|"never"|"always" when the CPU runs kernels as machine code
 ---@field cache? string|boolean the folder for compiled kernels; `false` for none
 ---@field memory_limit? number|string|false bytes of arrays on each device
+---@field timeout? number|false seconds that one launch on `cpu` may take
 
 ---@class gpu.KernelOptions
 ---@field name? string which kernel of several
@@ -28,6 +29,8 @@
 ---@field grid? number|number[] blocks along x, y and z
 ---@field block? number|number[] a block's threads along x, y and z
 ---@field shared? integer bytes for `extern __shared__`
+---@field stream? gpu.Stream runs it in the background
+---@field timeout? number seconds, on `cpu`
 
 ---@class gpu.Device
 ---@field id string such as "cpu" or "cuda:0"
@@ -136,6 +139,37 @@ function Kernel:compile(...) end
 ---@return string
 function Kernel:source(target) end
 
+---@class gpu.Event
+local Event = {}
+
+---Whether the work before it has finished. It never waits.
+---@return boolean
+function Event:done() end
+
+---Waits for the work before it, and raises its fault.
+function Event:synchronize() end
+
+---@class gpu.Stream: gpu.Event
+---@field device gpu.Device
+local Stream = {}
+
+---An event that stands for all of the stream's work so far.
+---@return gpu.Event
+function Stream:record() end
+
+---Makes the stream's later work wait for an event.
+---@param event gpu.Event
+function Stream:wait(event) end
+
+---As `to:assign(from)`, in the background.
+---@param to gpu.Array
+---@param from gpu.Array
+---@return gpu.Array to
+function Stream:copy(to, from) end
+
+---Lets go of the stream now. Its work goes on.
+function Stream:close() end
+
 ---@class gpu.Module
 ---@field [string] gpu.Kernel
 local Module = {}
@@ -155,6 +189,11 @@ local gpu = {}
 ---@return gpu.Device? device, string? reason
 ---@overload fun(): gpu.Device
 function gpu.device(name) end
+
+---A line of work that runs beside the caller.
+---@param device? gpu.DeviceOrName
+---@return gpu.Stream
+function gpu.stream(device) end
 
 ---Sets the default device.
 ---@param device gpu.DeviceOrName

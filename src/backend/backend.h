@@ -1,7 +1,7 @@
 /* backend.h: the one function table behind which each kind of device lives.
  *
- * Devices belong to the process, and any thread may call into one at any time. Work on a device
- * happens in the order of the calls. Nothing here touches Lua or exits. */
+ * Devices belong to the process, and any thread may call into one at any time. The work of one
+ * queue happens in the order of the calls. Nothing here touches Lua or exits. */
 #ifndef LUAGPU_BACKEND_BACKEND_H
 #define LUAGPU_BACKEND_BACKEND_H
 
@@ -25,6 +25,7 @@ typedef struct {
 /* An allocation: a host address on `cpu`, and the driver's handle elsewhere. */
 typedef struct {
     void *handle;
+    struct Usage *usage; /* the runtime's record of it, which a back end ignores */
 } Memory;
 
 /* The bytes that an object stands for. A shared object has only a size. An empty array has a size
@@ -34,7 +35,7 @@ typedef struct {
     uint64_t offset, size;
 } Binding;
 
-/* A program's source, prepared for one device. It belongs to one thread at a time. */
+/* A program's source, prepared for one main queue and the side queues beside it. */
 typedef struct Program Program;
 
 typedef struct {
@@ -46,6 +47,16 @@ typedef struct {
 
 /* When the CPU runs a kernel as machine code: once that pays, never, or from the first launch. */
 typedef enum { NATIVE_AUTO, NATIVE_NEVER, NATIVE_ALWAYS } NativeMode;
+
+/* Asks whether the user wants running work stopped. Any thread may ask, at any time. */
+typedef struct {
+    bool (*is_due)(void *context); /* NULL for never */
+    void *context;
+} Interruption;
+
+static inline bool interruption_is_due(Interruption interruption) {
+    return interruption.is_due && interruption.is_due(interruption.context);
+}
 
 typedef struct {
     uint32_t grid[3], block[3]; /* none is 0; the grid's are below 2^31 */
@@ -59,17 +70,33 @@ typedef struct {
     const Binding *bindings;
     bool variables_shown; /* the caller can reach the module's variables, and change constants */
 
-    uint32_t threads;     /* cpu: how many may work on it */
-    bool static_schedule; /* cpu */
-    NativeMode native;    /* cpu */
+    uint32_t threads;          /* cpu: how many may work on it */
+    bool static_schedule;      /* cpu */
+    NativeMode native;         /* cpu */
+    double timeout;            /* cpu: in seconds, or 0 */
+    Interruption interruption; /* cpu */
     /* An absolute path, or NULL for no cache. It is valid only during the call. */
     const char *cache_folder;
 } Launch;
 
 /* One of the calling Lua state's lines of work on a device. It holds the first fault and the
- * output of the launches made through it, so states never see each other's. It belongs to one
- * thread at a time. */
+ * output of the launches made through it, so states never see each other's. A state has one main
+ * queue for a device, and any number of side queues, which never make their caller wait for their
+ * work. They all belong to one thread at a time. */
 typedef struct Queue Queue;
+
+/* A place in a queue: all the work that it had been given when the mark was made. */
+typedef struct Mark Mark;
+
+/* Of one queue, at a time. */
+enum { MOST_MARKS = 4096 };
+
+typedef enum {
+    MARK_PENDING,
+    MARK_REACHED,
+    MARK_PRINTED, /* reached, and `wait` has output to write */
+    MARK_FAILED,  /* reached, or never will be, and `wait` has the error */
+} MarkState;
 
 struct Backend {
     const char *name;
@@ -78,17 +105,19 @@ struct Backend {
      * are none. */
     bool (*list)(Hardware *const **devices, int *count, Error *error);
 
-    /* Closing waits for the queue's work, and forgets its fault. */
-    Queue *(*open_queue)(Hardware *device, Error *error);
+    /* Given a main queue, which must outlive it, this opens a side queue. Closing waits for the
+     * queue's work, and forgets its fault. */
+    Queue *(*open_queue)(Hardware *device, Queue *main, Error *error);
     void (*close_queue)(Queue *queue);
 
     /* `size` is not 0, and the contents are undefined. Fails with ERROR_MEMORY when the device is
-     * full. Releasing is safe while queued work still uses the memory. */
+     * full. Releasing is safe while the work of this queue still uses the memory. */
     bool (*allocate)(Queue *queue, uint64_t size, Memory *memory, Error *error);
     void (*release)(Queue *queue, Memory memory, uint64_t size);
 
     /* Sizes are not 0. When upload returns, `from` may be freed. Download waits, as `wait` does.
-     * The two sides of a copy do not overlap. Fill repeats a pattern of 1, 2, 4 or 8 bytes. */
+     * The two sides of a copy do not overlap. Fill repeats a pattern of 1, 2, 4 or 8 bytes.
+     * A side queue takes only `copy`. */
     bool (*upload)(Queue *queue, Binding to, const void *from, Error *error);
     bool (*download)(Queue *queue, void *to, Binding from, Error *error);
     bool (*copy)(Queue *queue, Binding to, Binding from, Error *error);
@@ -96,7 +125,8 @@ struct Backend {
 
     /* A program may be built in several variants, each when a launch first needs it; `prepare`
      * builds the one for `launch` ahead, and ignores its scalars and bindings. Destroying a program
-     * is safe while its launches are queued, and their faults and output are still reported. */
+     * is safe while its launches are on the main queue, and their faults and output are still
+     * reported. */
     Program *(*create_program)(Queue *queue, const ProgramSource *source, Error *error);
     void (*destroy_program)(Program *program);
     bool (*prepare)(Program *program, const Launch *launch, Error *error);
@@ -104,15 +134,33 @@ struct Backend {
     bool (*block_limit)(Program *program, const char *cache_folder, uint32_t *threads,
                         Error *error);
 
-    /* Runs on the queue that the program was made for, which outlives it. A fault (ERROR_FAULT)
-     * comes from the launch or from the next call that waits, once. */
-    bool (*launch)(Program *program, const Launch *launch, Error *error);
+    /* A fault (ERROR_FAULT) comes from the launch or from the queue's next call that waits, once.
+     */
+    bool (*launch)(Queue *queue, Program *program, const Launch *launch, Error *error);
     bool (*wait)(Queue *queue, Error *error);
+
+    /* A queue's marks are released in order, and before it is closed. Polling never blocks.
+     * Awaiting returns once the mark is reached, or sooner where work can be cancelled. */
+    Mark *(*mark)(Queue *queue, Error *error);
+    MarkState (*poll)(Mark *mark);
+    void (*await)(Mark *mark);
+    void (*release_mark)(Mark *mark);
+    /* Makes the queue's later work wait for a mark of the same device. */
+    bool (*follow)(Queue *queue, Mark *mark, Error *error);
+    /* Optional: stops the work that a side queue has been given so far. */
+    void (*cancel)(Queue *queue);
+
+    /* Without host_memory: host memory that the device can copy to and from by itself, and those
+     * copies, which only queue the work. */
+    void *(*pin)(Queue *queue, size_t size, Error *error);
+    void (*unpin)(Queue *queue, void *pinned);
+    bool (*send)(Queue *queue, Binding to, const void *pinned, Error *error);
+    bool (*fetch)(Queue *queue, void *pinned, Binding from, Error *error);
 
     /* Optional: a line for gpu.info() on how things stand now. */
     void (*describe)(char *text, size_t size);
 
-    bool host_memory; /* handles are host addresses, and every call is done when it returns */
+    bool host_memory; /* handles are host addresses, and the main queue does its work at once */
 };
 
 extern const Backend cpu_backend, cuda_backend, opencl_backend;

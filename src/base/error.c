@@ -22,3 +22,7 @@ bool error_set(Error *error, ErrorKind kind, const char *format, ...) {
 bool error_no_memory(Error *error) {
     return error_set(error, ERROR_MEMORY, "out of host memory");
 }
+
+bool error_interrupted(Error *error) {
+    return error_set(error, ERROR_INTERRUPTED, "interrupted!");
+}

@@ -15,6 +15,8 @@ typedef enum {
     ERROR_MISSING, /* no such driver, library or device */
     ERROR_DRIVER,  /* a driver call failed */
     ERROR_FAULT,   /* a kernel faulted */
+    ERROR_TIMEOUT, /* a launch was stopped for taking too long */
+    ERROR_INTERRUPTED,
     ERROR_INTERNAL,
 } ErrorKind;
 
@@ -32,5 +34,8 @@ bool error_set_list(Error *error, ErrorKind kind, const char *format, va_list ar
 
 /* The error for a failed malloc. Returns false. */
 bool error_no_memory(Error *error);
+
+/* The error for Ctrl-C, in the words of Lua's own interpreter. Returns false. */
+bool error_interrupted(Error *error);
 
 #endif

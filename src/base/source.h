@@ -29,6 +29,7 @@ typedef struct {
     const char *folder; /* searched first by #include "...", or NULL */
     LIST(SourceDefine) defines;
     LIST(const char *) include_folders;
+    bool no_files; /* no header may be looked for */
 } SourceUnit;
 
 /* Sets `error` to "name:line:column: message", then the line itself and a caret. Returns false.

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "bind/scripts.h"
 #include "bind/values.h"
+#include "runtime/stream.h"
 
 void push_device(lua_State *L, Device *device) {
     state_push_cache(L);
@@ -87,6 +88,7 @@ static void set_bytes(lua_State *L, const char *field, uint64_t bytes) {
 
 static int device_memory(lua_State *L) {
     const Device *device = check_self(L);
+    streams_reap(device->runtime);
     lua_createtable(L, 0, 3);
     set_bytes(L, "used", device->pool.used);
     set_bytes(L, "cached", device->pool.cached);
@@ -126,6 +128,9 @@ static int gpu_device(lua_State *L) {
 
 static int gpu_use(lua_State *L) {
     Device *device = check_device(L, 1);
+    Error error;
+    if (!device_is_allowed(device, &error))
+        raise_error(L, &error);
     push_device(L, device);
     state_runtime(L)->default_device = device;
     return 1;
@@ -183,6 +188,8 @@ static void push_settings(lua_State *L) {
     else
         lua_pushinteger(L, (lua_Integer)settings->memory_limit);
     lua_setfield(L, -2, setting_names[SETTING_MEMORY_LIMIT]);
+    lua_pushnumber(L, settings->timeout);
+    lua_setfield(L, -2, setting_names[SETTING_TIMEOUT]);
 }
 
 /* Pushes a table of what each back end has to add, by name, and of any trouble with the cache. */

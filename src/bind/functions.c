@@ -106,7 +106,7 @@ static int function_prepare(lua_State *L) {
     Inputs inputs;
     Module *module = fit_ahead(L, 2, &config, &inputs);
     Error error;
-    Device *device = inputs_device(&inputs, module->runtime, &error);
+    Device *device = inputs_device(&inputs, &config, module->runtime, &error);
     if (!device)
         raise_error(L, &error);
     ATTEMPT(L, &error, kernel_prepare(&module->kernels[0], device, config, &error));

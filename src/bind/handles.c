@@ -3,6 +3,7 @@
 #include "bind/devices.h"
 #include "runtime/copy.h"
 #include "runtime/hazard.h"
+#include "runtime/work.h"
 
 Array *push_empty_handle(lua_State *L) {
     Array *array = object_push_new(L, CLASS_ARRAY, sizeof *array, 0);
@@ -48,9 +49,16 @@ Array *push_copy(lua_State *L, Array *source, Device *device, Dtype dtype) {
     return copy;
 }
 
+Array *readable(lua_State *L, Array *array) {
+    Error error;
+    if (!buffer_await(array->buffer, false, &error))
+        raise_error(L, &error);
+    return array;
+}
+
 Array *push_on_host(lua_State *L, Array *source, bool contiguous) {
     if (array_is_on_host(evaluated(L, source)) && (!contiguous || array_is_contiguous(source)))
-        return push_view(L, source, source);
+        return push_view(L, readable(L, source), source);
     return push_copy(L, source, host_device(L), source->dtype);
 }
 
@@ -65,7 +73,7 @@ Array *move_to_device(lua_State *L, Array *array, Device *device) {
 
 void push_element_at(lua_State *L, Array *array, int64_t offset) {
     if (array_is_on_host(evaluated(L, array))) {
-        push_element(L, array->dtype, array_host_address(array, offset));
+        push_element(L, array->dtype, array_host_address(readable(L, array), offset));
         return;
     }
     IrScalar element;
@@ -85,10 +93,7 @@ void add_array_functions(lua_State *L, const luaL_Reg *functions) {
 }
 
 static bool is_written(const Kernel *kernel, uint32_t binding) {
-    bool written = kernel->module->as_written != NULL;
-    LIST_EACH (object, &kernel->ir->objects)
-        written |= (*object)->binding == (int)binding && (*object)->is_written;
-    return written;
+    return kernel->accesses[binding] == BINDING_WRITTEN;
 }
 
 static bool settle_hazards(const Kernel *kernel, const Array *const *arrays, Binding *bindings,

@@ -9,6 +9,8 @@
 static inline Array *live(lua_State *L, Array *array) {
     if (!array->buffer)
         raise_format(L, "this array was freed");
+    if (buffer_is_reclaimed(array->buffer))
+        raise_format(L, RECLAIMED_MESSAGE);
     return array;
 }
 
@@ -32,6 +34,9 @@ static inline Array *evaluated(lua_State *L, Array *array) {
         evaluate_pending(L, array);
     return array;
 }
+
+/* Gives an evaluated array on the host, once no stream is writing it. */
+Array *readable(lua_State *L, Array *array);
 
 /* A handle that owns nothing yet. */
 Array *push_empty_handle(lua_State *L);

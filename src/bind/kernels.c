@@ -1,7 +1,7 @@
 #include "bind/kernels.h"
 
 #include "bind/arguments.h"
-#include "bind/devices.h"
+#include "bind/streams.h"
 
 const char *const language_names[] = {
     [LANGUAGE_CUDA] = "cuda", [LANGUAGE_OPENCL] = "opencl", [LANGUAGE_LUA] = "lua", NULL};
@@ -50,9 +50,25 @@ static void read_extent(lua_State *L, int index, const char *what, Extent *exten
     }
 }
 
+static double check_timeout(lua_State *L, int index) {
+    double seconds = lua_type(L, index) == LUA_TNUMBER ? lua_tonumber(L, index) : 0;
+    if (!(seconds > 0))
+        raise_expected(L, index, "timeout", "a positive number of seconds");
+    Error error;
+    if (!limits_allow_timeout(&state_runtime(L)->settings.limits, seconds, &error))
+        raise_error(L, &error);
+    return seconds;
+}
+
+typedef struct {
+    LaunchConfig *config;
+    int stream_index;
+} ConfigReader;
+
 static void read_config_field(lua_State *L, int field, int value, void *context) {
-    enum { SHAPE, GRID, BLOCK, SHARED };
-    LaunchConfig *config = context;
+    enum { SHAPE, GRID, BLOCK, SHARED, STREAM, TIMEOUT };
+    const ConfigReader *reader = context;
+    LaunchConfig *config = reader->config;
     if (field == SHAPE) {
         Shape shape = check_shape(L, value);
         config_set_shape(config, &shape);
@@ -60,20 +76,36 @@ static void read_config_field(lua_State *L, int field, int value, void *context)
         read_extent(L, value, "grid", &config->grid);
     } else if (field == BLOCK) {
         read_extent(L, value, "block", &config->block);
+    } else if (field == STREAM) {
+        config->stream = check_stream(L, value);
+        lua_copy(L, value, reader->stream_index);
+    } else if (field == TIMEOUT) {
+        config->timeout = check_timeout(L, value);
     } else {
         config->shared = (uint64_t)check_count(L, value, "shared");
     }
 }
 
 void read_config(lua_State *L, int index, LaunchConfig *config) {
-    static const char *const names[] = {"shape", "grid", "block", "shared", NULL};
-    static const char *const unsupported[] = {"stream", "timeout", NULL};
-    static const FieldNames fields = {"config field", names, unsupported};
+    static const char *const names[] = {"shape",  "grid",    "block", "shared",
+                                        "stream", "timeout", NULL};
+    static const FieldNames fields = {.what = "config field", .names = names};
     if (!lua_istable(L, index))
         raise_expected(L, index, "a launch's config", "a table such as { shape = n }");
-    each_field(L, index, &fields, read_config_field, config);
+    /* The stream takes the table's place on the stack, since a metamethod could empty the table. */
+    lua_pushnil(L);
+    each_field(L, index, &fields, read_config_field, &(ConfigReader){config, lua_gettop(L)});
+    lua_replace(L, index);
     if (config->threads.rank && config->grid.rank)
         raise_format(L, "a launch takes a shape or a grid, not both");
+}
+
+static Device *device_without_arrays(lua_State *L, const LaunchConfig *config) {
+    Error error;
+    Device *device = config_device(config, state_runtime(L), &error);
+    if (!device)
+        raise_error(L, &error);
+    return device;
 }
 
 static int launch(lua_State *L, Kernel *kernel, LaunchConfig *config, int first) {
@@ -82,7 +114,7 @@ static int launch(lua_State *L, Kernel *kernel, LaunchConfig *config, int first)
     Error error;
     if (!config_says_how_many(config) && !arguments_imply_shape(&arguments, config, &error))
         raise_error(L, &error);
-    Device *device = arguments.device ? arguments.device : default_device(L);
+    Device *device = arguments.device ? arguments.device : device_without_arrays(L, config);
     arguments_prepare(L, &arguments);
     ATTEMPT(
         L, &error,
@@ -121,7 +153,7 @@ static int handle_compile(lua_State *L) {
         if (!config_says_how_many(&config))
             arguments_imply_shape(&arguments, &config, &error);
     }
-    device = device ? device : default_device(L);
+    device = device ? device : device_without_arrays(L, &config);
     ATTEMPT(L, &error, kernel_prepare(kernel, device, config, &error));
     lua_settop(L, 1);
     return 1;

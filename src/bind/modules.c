@@ -102,6 +102,12 @@ static void read_options(lua_State *L, Request *request) {
     COptions *options = &request->options;
     request->fields = fields;
     options->checked = check_flag(L, fields + CHECK, "check", true);
+    const Limits *limits = &state_runtime(L)->settings.limits;
+    if (!options->checked && limits->checked_only)
+        raise_format(L, "check = false is not allowed: the host has set the limit checked_only");
+    request->unit.no_files = limits->no_files;
+    if (!lua_isnil(L, fields + INCLUDE))
+        check_files_allowed(L, "the option 'include'");
     options->fast_math = check_flag(L, fields + FAST_MATH, "fast_math", false);
     if (!lua_isnil(L, fields + LANGUAGE)) {
         options->language_given = true;
@@ -302,6 +308,7 @@ static int gpu_module(lua_State *L) {
 }
 
 static int gpu_loadfile(lua_State *L) {
+    check_files_allowed(L, "gpu.loadfile");
     Request request = {.unit.file.name = check_text(L, 1, "a path")};
     const char *extension = strrchr(request.unit.file.name, '.');
     if (extension && (!strcmp(extension, ".cu") || !strcmp(extension, ".cl"))) {

@@ -1,5 +1,8 @@
 #include "bind/state.h"
 
+#include "bind/interrupt.h"
+#include "runtime/stream.h"
+
 /* The State's user values: each class's metatable, then these. */
 enum { CACHE_VALUE = CLASS_COUNT + 1, MODULE_VALUE };
 
@@ -7,6 +10,8 @@ enum { CACHE_VALUE = CLASS_COUNT + 1, MODULE_VALUE };
 enum { LEAST_BETWEEN_COLLECTIONS = 4 << 20, HEAPS_BETWEEN_COLLECTIONS = 4 };
 
 void raise_error(lua_State *L, const Error *error) {
+    if (error->kind == ERROR_INTERRUPTED)
+        interruption_take(state_runtime(L)->interruption);
     luaL_error(L, "%s", error->message);
     __builtin_unreachable();
 }
@@ -33,6 +38,7 @@ void state_push_new(lua_State *L) {
     Error error;
     if (!runtime_init(&state->runtime, &error))
         raise_error(L, &error);
+    state->runtime.interruption = interruption_for(L);
     lua_newtable(L);
     lua_setiuservalue(L, -2, CACHE_VALUE);
     lua_pushvalue(L, -2);
@@ -171,6 +177,7 @@ void collect_or_raise(lua_State *L, const Error *error, bool collected) {
     if (collected || error->kind != ERROR_MEMORY)
         raise_error(L, error);
     collect(L);
+    streams_leave(state_runtime(L), NULL);
     /* What ran short may not be an array, and several devices may share one memory. */
     for (Device *device = state_runtime(L)->devices; device; device = device->next)
         pool_trim(device, 0);

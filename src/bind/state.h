@@ -19,6 +19,8 @@ typedef enum {
     CLASS_KERNEL,
     CLASS_FUNCTION,
     CLASS_MODULE,
+    CLASS_STREAM,
+    CLASS_EVENT,
     CLASS_COUNT
 } Class;
 

@@ -1,6 +1,7 @@
 #include "runtime/buffer.h"
 
 #include "runtime/fuse/expression.h"
+#include "runtime/stream.h"
 
 #include <stdlib.h>
 
@@ -47,6 +48,8 @@ uint64_t pool_limit(const Device *device) {
 }
 
 static uint64_t cache_limit(const Device *device) {
+    if (device->hardware->is_gpu && device_is_busy(device))
+        return UINT64_MAX;
     return device->hardware->is_gpu ? device->hardware->total_memory / GPU_CACHE_SHARE
                                     : HOST_CACHE_BUSY;
 }
@@ -81,8 +84,13 @@ static void remove_idle(Pool *pool, Buffer *buffer) {
 
 static void destroy(Buffer *buffer) {
     Device *device = buffer->device;
-    if (buffer->size && !buffer->pending)
+    Usage *usage = buffer->memory.usage;
+    if (usage && usage->give_back)
+        usage->give_back(usage->owner);
+    else if (usage)
         device->backend->release(device->queue, buffer->memory, capacity_for(buffer->size));
+    device->runtime->tracked -= usage && usage->is_reclaimed;
+    free(usage);
     free(buffer);
 }
 
@@ -91,7 +99,7 @@ void pool_trim(Device *device, uint64_t keep) {
     Ring *oldest = pool->idle.previous;
     while (pool->cached > keep || pool->idle_count > MOST_IDLE_BUFFERS) {
         Buffer *buffer = RING_MEMBER(oldest, Buffer, link);
-        oldest = oldest->previous;
+        oldest = oldest->previous; /* NOLINT(clang-analyzer-unix.Malloc): it cannot follow a ring */
         remove_idle(pool, buffer);
         destroy(buffer);
     }
@@ -144,15 +152,28 @@ static bool allocate(Device *device, uint64_t size, Memory *memory, Error *error
     return true;
 }
 
-static Buffer *create_fresh(Device *device, uint64_t size, Error *error) {
+static Buffer *create_record(bool has_memory, Error *error) {
     Buffer *buffer = calloc(1, sizeof *buffer);
-    if (!buffer) {
-        error_no_memory(error);
-    } else if (size && !allocate(device, size, &buffer->memory, error)) {
+    Usage *usage = has_memory ? calloc(1, sizeof *usage) : NULL;
+    if (!buffer || (has_memory && !usage)) {
         free(buffer);
+        free(usage);
+        error_no_memory(error);
         return NULL;
     }
+    if (usage)
+        ring_init(&usage->uses);
+    buffer->memory.usage = usage;
     return buffer;
+}
+
+static Buffer *create_fresh(Device *device, uint64_t size, Error *error) {
+    Buffer *buffer = create_record(size > 0, error);
+    if (!buffer || !size || allocate(device, size, &buffer->memory, error))
+        return buffer;
+    free(buffer->memory.usage);
+    free(buffer);
+    return NULL;
 }
 
 static void start_life(Buffer *buffer, Device *device, uint64_t size) {
@@ -166,6 +187,8 @@ static void start_life(Buffer *buffer, Device *device, uint64_t size) {
 }
 
 Buffer *buffer_create(Device *device, uint64_t size, Error *error) {
+    if (device->runtime->tracked)
+        streams_reap(device->runtime);
     if (!device_open(device, error) || !check_room(device, size, error))
         return NULL;
     Pool *pool = &device->pool;
@@ -179,6 +202,25 @@ Buffer *buffer_create(Device *device, uint64_t size, Error *error) {
     start_life(buffer, device, size);
     pool->used += size;
     return buffer;
+}
+
+Buffer *buffer_adopt(Device *device, void *handle, uint64_t size, void (*give_back)(void *owner),
+                     void *owner, Error *error) {
+    Buffer *buffer = device_open(device, error) ? create_record(true, error) : NULL;
+    if (!buffer)
+        return NULL;
+    start_life(buffer, device, size);
+    Usage *usage = buffer->memory.usage;
+    buffer->memory.handle = handle;
+    buffer->is_exposed = usage->is_shared = true;
+    usage->give_back = give_back;
+    usage->owner = owner;
+    return buffer;
+}
+
+void buffer_reclaim(Buffer *buffer) {
+    buffer->memory.usage->is_reclaimed = true;
+    buffer->device->runtime->tracked++;
 }
 
 Buffer *buffer_create_pending(Device *device, uint64_t size, size_t room, Error *error) {
@@ -200,21 +242,38 @@ void buffer_settle(Buffer *buffer, Buffer *contents) {
     free(contents);
 }
 
-void buffer_release(Buffer *buffer) {
-    if (!buffer || --buffer->references)
-        return;
+static void recycle(Buffer *buffer) {
     Device *device = buffer->device;
+    Usage *usage = buffer->memory.usage;
     ring_remove(&buffer->link);
-    if (buffer->pending) {
+    if (buffer->pending)
         expression_drop(buffer->pending);
+    if (!usage || usage->give_back) {
         destroy(buffer);
         return;
     }
+    usage->released = NULL;
+    usage->is_shared = false;
     device->pool.used -= buffer->size;
-    if (!buffer->size || buffer->size > cache_limit(device)) {
+    if (buffer->size > cache_limit(device)) {
         destroy(buffer);
         return;
     }
     add_idle(&device->pool, buffer);
     pool_trim(device, cache_limit(device));
+}
+
+void buffer_release(Buffer *buffer) {
+    if (!buffer || --buffer->references)
+        return;
+    Usage *usage = buffer->memory.usage;
+    if (usage && usage->step_count)
+        usage->released = buffer;
+    else
+        recycle(buffer);
+}
+
+void usage_release(Usage *usage) {
+    if (--usage->step_count == 0 && usage->released)
+        recycle(usage->released);
 }

@@ -1,7 +1,7 @@
 /* buffer.h: reference-counted device memory, and the pool that keeps it for reuse.
  *
- * A device's work is done in order, so a buffer may be reused as soon as its last reference goes.
- */
+ * A queue's work is done in order, so a buffer may be reused as soon as its last reference goes,
+ * unless a stream's step still holds its memory. */
 #ifndef LUAGPU_RUNTIME_BUFFER_H
 #define LUAGPU_RUNTIME_BUFFER_H
 
@@ -16,7 +16,6 @@ typedef struct {
     Memory memory; /* NULL when the size is 0 */
     uint64_t size;
     size_t references;
-    bool is_foreign;  /* code outside can read or write its memory at any time */
     Ring link;        /* in the pool's `live` or `idle` */
     Ring bucket_link; /* while idle */
 
@@ -27,6 +26,23 @@ typedef struct {
      */
     bool is_exposed;
 } Buffer;
+
+/* What goes with a piece of memory, whichever buffer has it. */
+typedef struct Usage {
+    Ring uses; /* see stream.h */
+    size_t step_count;
+    Buffer *released; /* its buffer, if only those steps keep that from the pool */
+    bool is_shared;   /* code outside the library can see it */
+    bool is_reclaimed;
+    /* Set for memory that is not ours, and called in place of freeing it. */
+    void (*give_back)(void *owner);
+    void *owner;
+} Usage;
+
+#define RECLAIMED_MESSAGE "this array was lent by the host, which has reclaimed it"
+
+/* For a step that is retired. */
+void usage_release(Usage *usage);
 
 enum { POOL_BUCKETS = 61 };
 
@@ -39,6 +55,17 @@ typedef struct {
 
 /* The caller owns the one reference returned. The size may be 0, and the contents are undefined. */
 Buffer *buffer_create(Device *device, uint64_t size, Error *error);
+
+/* A buffer over memory that is not ours, and that counts toward no limit. */
+Buffer *buffer_adopt(Device *device, void *handle, uint64_t size, void (*give_back)(void *owner),
+                     void *owner, Error *error);
+
+/* Makes any later use of an adopted buffer an error. No step may be using it still. */
+void buffer_reclaim(Buffer *buffer);
+
+static inline bool buffer_is_reclaimed(const Buffer *buffer) {
+    return buffer->is_exposed && buffer->memory.usage && buffer->memory.usage->is_reclaimed;
+}
 
 /* Takes no memory of the device's. The caller fills the `room` bytes at its `pending`. */
 Buffer *buffer_create_pending(Device *device, uint64_t size, size_t room, Error *error);

@@ -3,18 +3,12 @@
 #include "runtime/element.h"
 #include "runtime/fuse/elementwise.h"
 #include "runtime/hazard.h"
+#include "runtime/work.h"
 
 /* For contiguous arrays of one type and size that are on one device, or of which one is on the
  * host. */
 static bool copy_bytes(const Array *to, const Array *from, Error *error) {
-    Device *target = array_device(to), *source = array_device(from);
-    if (target == source)
-        return target->backend->copy(target->queue, array_span(to), array_span(from), error);
-    if (array_is_on_host(from))
-        return target->backend->upload(target->queue, array_span(to),
-                                       array_host_address(from, from->offset), error);
-    return source->backend->download(source->queue, array_host_address(to, to->offset),
-                                     array_span(from), error);
+    return work_copy(array_device(to), array_span(to), array_device(from), array_span(from), error);
 }
 
 static bool assign_by_way_of(Device *device, const Array *to, const Array *from, Error *error) {
@@ -120,8 +114,7 @@ bool array_fill(const Array *array, IrScalar element, Error *error) {
         return false;
     Binding span = array_span(array);
     if (span.size == array_bytes(array))
-        return device->backend->fill(device->queue, span, &element, dtype_info[array->dtype].size,
-                                     error);
+        return work_fill(device, span, &element, dtype_info[array->dtype].size, error);
     Array single;
     bool done = array_create(&single, device, array->dtype, &(Shape){0}, error) &&
                 array_set(&single, 0, element, error) && array_assign(array, &single, error);
@@ -135,7 +128,7 @@ bool array_upload(const Array *array, const void *bytes, Error *error) {
         return true;
     if (array_is_contiguous(array))
         return buffer_before_write(array->buffer, error) &&
-               device->backend->upload(device->queue, array_span(array), bytes, error);
+               work_upload(device, array_span(array), bytes, error);
     Array packed;
     bool done = array_create(&packed, device, array->dtype, &array->shape, error) &&
                 array_upload(&packed, bytes, error) && array_assign(array, &packed, error);
@@ -151,7 +144,7 @@ static Binding element_span(const Array *array, int64_t offset) {
 bool array_get(const Array *array, int64_t offset, IrScalar *element, Error *error) {
     Device *device = array_device(array);
     return buffer_before_read(array->buffer, error) &&
-           device->backend->download(device->queue, element, element_span(array, offset), error);
+           work_download(device, element, element_span(array, offset), error);
 }
 
 bool array_set(const Array *array, int64_t offset, IrScalar element, Error *error) {
@@ -160,8 +153,9 @@ bool array_set(const Array *array, int64_t offset, IrScalar element, Error *erro
     if (!buffer_before_write(array->buffer, error))
         return false;
     if (!array_is_on_host(array))
-        return device->backend->fill(device->queue, element_span(array, offset), &element, size,
-                                     error);
+        return work_fill(device, element_span(array, offset), &element, size, error);
+    if (!buffer_await(array->buffer, true, error))
+        return false;
     element_store(array_host_address(array, offset), size, element);
     return true;
 }

@@ -167,7 +167,8 @@ bool inputs_weaken(const Inputs *inputs, const LaunchConfig *config, LuaOptions 
     return is_too_large || overruns;
 }
 
-Device *inputs_device(const Inputs *inputs, Runtime *runtime, Error *error) {
+Device *inputs_device(const Inputs *inputs, const LaunchConfig *config, Runtime *runtime,
+                      Error *error) {
     const char *kernel = inputs->program->options.name;
     const LuaInput *first = NULL;
     Device *device = NULL;
@@ -191,12 +192,12 @@ Device *inputs_device(const Inputs *inputs, Runtime *runtime, Error *error) {
         first = input;
         device = array_device(array);
     }
-    return device ? device : runtime_default_device(runtime, error);
+    return device ? device : config_device(config, runtime, error);
 }
 
 bool function_launch(Module *module, Inputs *inputs, const LaunchConfig *config, Error *error) {
     const LuaProgram *program = inputs->program;
-    Device *device = inputs_device(inputs, module->runtime, error);
+    Device *device = inputs_device(inputs, config, module->runtime, error);
     if (!device)
         return false;
     for (int axis = 0; program->index_rank > 3 && axis < program->index_rank; axis++)

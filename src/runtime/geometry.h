@@ -14,8 +14,10 @@ typedef struct {
 /* A launch needs `threads` or `grid`, and not both. */
 typedef struct {
     Extent threads, grid, block;
-    uint64_t shared; /* bytes for `extern __shared__` */
-    Shape shape;     /* what config_set_shape was given */
+    uint64_t shared;       /* bytes for `extern __shared__` */
+    Shape shape;           /* what config_set_shape was given */
+    double timeout;        /* 0 for the setting's */
+    Stream *const *stream; /* if given; by the time of the launch it may hold NULL, for closed */
 } LaunchConfig;
 
 /* One thread for each element: the last axis along x, the next along y, and the rest along z. */

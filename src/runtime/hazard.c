@@ -1,5 +1,7 @@
 #include "runtime/hazard.h"
 
+#include "runtime/work.h"
+
 /* Evaluating a reader may need a new kernel, so it is taken to cost more than its bytes. */
 enum { LAUNCH_BYTES = 4096, READER_WEIGHT = 4 };
 
@@ -29,8 +31,8 @@ static void move_readers(Buffer *from, Buffer *to) {
 static bool move_readers_to_copy(Buffer *buffer, Error *error) {
     Device *device = buffer->device;
     Buffer *copy = buffer_create(device, buffer->size, error);
-    bool copied = copy && device->backend->copy(device->queue, buffer_binding(copy),
-                                                buffer_binding(buffer), error);
+    bool copied =
+        copy && work_copy(device, buffer_binding(copy), device, buffer_binding(buffer), error);
     if (copied)
         move_readers(buffer, copy);
     buffer_release(copy);

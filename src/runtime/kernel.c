@@ -1,8 +1,11 @@
 #include "runtime/kernel.h"
 
 #include "emit/emit.h"
+#include "runtime/stream.h"
+#include "runtime/work.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +28,8 @@ static void note_parameter(Kernel *kernel, const IrParameter *parameter) {
         note_parameter(kernel, member);
     if (parameter->kind == IR_PARAMETER_LOCAL)
         LIST_PUSH(&kernel->module->arena, &kernel->shared_bindings, parameter->slot);
+    if (parameter->kind == IR_PARAMETER_ARRAY && kernel->module->as_written)
+        kernel->accesses[parameter->slot] = BINDING_WRITTEN;
     /* We split a vector into scalars, but a device's own compiler may load it whole. */
     if (parameter->kind == IR_PARAMETER_ARRAY && kernel->module->as_written)
         kernel->alignments[parameter->slot] =
@@ -34,6 +39,9 @@ static void note_parameter(Kernel *kernel, const IrParameter *parameter) {
 static void note_object(Kernel *kernel, const IrObject *object) {
     if (object->binding < 0)
         return;
+    BindingAccess access = object->is_written ? BINDING_WRITTEN : BINDING_READ;
+    if (object->space == IR_SPACE_GLOBAL && access > kernel->accesses[object->binding])
+        kernel->accesses[object->binding] = access;
     if (object->global)
         LIST_PUSH(&kernel->module->arena, &kernel->variables, object);
     if (object->alignment > kernel->alignments[object->binding])
@@ -44,6 +52,7 @@ void kernel_init(Kernel *kernel, Module *module, const IrKernel *ir) {
     const IrSignature *signature = &ir->signature;
     *kernel = (Kernel){.module = module, .ir = ir};
     kernel->alignments = ARENA_ARRAY(&module->arena, uint8_t, signature->binding_count);
+    kernel->accesses = ARENA_ARRAY(&module->arena, BindingAccess, signature->binding_count);
     memset(kernel->alignments, 1, signature->binding_count);
     LIST_EACH (parameter, &signature->parameters)
         note_parameter(kernel, parameter);
@@ -157,7 +166,8 @@ static bool bind_variables(const Kernel *kernel, Device *device, Binding *bindin
 /* Gives the program, and fills all of the launch but its arguments. */
 static Program *plan(Kernel *kernel, Device *device, const LaunchConfig *config, Launch *launch,
                      Error *error) {
-    const KernelProgram *built = program_on(kernel, device, error);
+    const KernelProgram *built =
+        device_is_allowed(device, error) ? program_on(kernel, device, error) : NULL;
     if (!built)
         return NULL;
     if (!geometry_plan(&built->rules, config, launch, error)) {
@@ -170,6 +180,9 @@ static Program *plan(Kernel *kernel, Device *device, const LaunchConfig *config,
     launch->static_schedule = settings->static_schedule;
     launch->native = settings->native;
     launch->cache_folder = settings_cache_folder(settings);
+    double timeout = config->timeout ? config->timeout : settings->timeout;
+    launch->timeout = isinf(timeout) ? 0 : timeout;
+    launch->interruption = device->runtime->interruption;
     return built->program;
 }
 
@@ -177,14 +190,34 @@ static bool is_empty(const Launch *launch) {
     return !launch->grid[0] || !launch->grid[1] || !launch->grid[2];
 }
 
+Device *config_device(const LaunchConfig *config, Runtime *runtime, Error *error) {
+    return config->stream && *config->stream ? (*config->stream)->device
+                                             : runtime_default_device(runtime, error);
+}
+
+static bool check_stream(const Kernel *kernel, const Device *device, const Stream *stream,
+                         Error *error) {
+    if (stream && stream->device == device)
+        return true;
+    if (stream)
+        error_set(error, ERROR_USAGE, "its arrays are on the device %s, but the stream is on %s",
+                  device->id, stream->device->id);
+    else
+        error_set(error, ERROR_USAGE, "the stream was closed");
+    return name_kernel(kernel, error);
+}
+
 bool kernel_launch(Kernel *kernel, Device *device, const LaunchConfig *config,
                    const IrScalar *scalars, Binding *bindings, Error *error) {
-    if (!bind_shared(kernel, device, config->shared, bindings, error) ||
+    Stream *stream = config->stream ? *config->stream : NULL;
+    if ((config->stream && !check_stream(kernel, device, stream, error)) ||
+        !bind_shared(kernel, device, config->shared, bindings, error) ||
         !bind_variables(kernel, device, bindings, error))
         return false;
     Launch launch = {.scalars = scalars, .bindings = bindings};
     Program *program = plan(kernel, device, config, &launch, error);
-    return program && (is_empty(&launch) || device->backend->launch(program, &launch, error));
+    return program &&
+           (is_empty(&launch) || work_launch(device, stream, kernel, program, &launch, error));
 }
 
 bool kernel_prepare(Kernel *kernel, Device *device, LaunchConfig config, Error *error) {

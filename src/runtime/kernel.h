@@ -7,11 +7,14 @@
 
 typedef enum { TARGET_CUDA, TARGET_OPENCL, TARGET_IR, TARGET_COUNT } SourceTarget;
 
+typedef enum { BINDING_UNUSED, BINDING_READ, BINDING_WRITTEN } BindingAccess;
+
 /* Lives in its module. */
 struct Kernel {
     Module *module;
     const IrKernel *ir;
-    uint8_t *alignments; /* by binding: what its offset in bytes must be a multiple of */
+    uint8_t *alignments;     /* by binding: what its offset in bytes must be a multiple of */
+    BindingAccess *accesses; /* by binding, to the device's memory */
     LIST(const IrObject *) variables; /* the module's variables that it uses */
     LIST(uint32_t) shared_bindings;   /* those that size shared memory at launch */
     bool reads_grid[3];
@@ -22,6 +25,9 @@ struct Kernel {
 /* For module.c. The first runs inside arena_try on the module's arena. */
 void kernel_init(Kernel *kernel, Module *module, const IrKernel *ir);
 void kernel_drop_programs(Kernel *kernel);
+
+/* Where a kernel that is given no array runs. */
+Device *config_device(const LaunchConfig *config, Runtime *runtime, Error *error);
 
 /* The caller fills the scalars and the parameters' bindings, and this fills the other bindings. */
 bool kernel_launch(Kernel *kernel, Device *device, const LaunchConfig *config,

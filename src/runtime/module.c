@@ -2,6 +2,7 @@
 
 #include "runtime/copy.h"
 #include "runtime/kernel.h"
+#include "runtime/stream.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +30,18 @@ static void build(void *context) {
     module->kernels = kernels;
 }
 
+/* Under the host's limit on memory, compiled kernels may take as much again as arrays. */
+static bool check_room(const Module *module, Error *error) {
+    enum { LEAST_ROOM = 64 << 20 };
+    const Runtime *runtime = module->runtime;
+    uint64_t limit = runtime->settings.limits.memory;
+    uint64_t room = limit < LEAST_ROOM ? LEAST_ROOM : limit;
+    return !limit || runtime->module_bytes + module->arena.size <= room ||
+           error_set(error, ERROR_MEMORY,
+                     "out of memory for kernels: under the host's limit they may take %s in all",
+                     size_text(room).text);
+}
+
 Module *module_build(Runtime *runtime, FrontEnd *front_end, void *context, Error *error) {
     Module *module = calloc(1, sizeof *module);
     if (!module) {
@@ -37,11 +50,14 @@ Module *module_build(Runtime *runtime, FrontEnd *front_end, void *context, Error
     }
     module->runtime = runtime;
     ring_add_first(&runtime->modules, &module->link);
-    if (!arena_try(&module->arena, build, &(BuildJob){module, front_end, context}, error)) {
+    if (!arena_try(&module->arena, build, &(BuildJob){module, front_end, context}, error) ||
+        !check_room(module, error)) {
         module_destroy(module);
         return NULL;
     }
-    runtime->fresh_bytes += module->arena.size;
+    module->built_size = module->arena.size;
+    runtime->module_bytes += module->built_size;
+    runtime->fresh_bytes += module->built_size;
     return module;
 }
 
@@ -57,6 +73,7 @@ static const char *copy_string(Arena *arena, const char *string) {
 static SourceUnit *copy_unit(Arena *arena, const SourceUnit *given) {
     SourceUnit *unit = ARENA_NEW(arena, SourceUnit);
     const char *name = copy_string(arena, given->file.name);
+    unit->no_files = given->no_files;
     if (given->file.text) {
         size_t length = given->file.length;
         unit->file = (SourceFile){name, arena_string(arena, given->file.text, length), length};
@@ -78,7 +95,8 @@ static SourceUnit *copy_unit(Arena *arena, const SourceUnit *given) {
 static IrModule *compile_c(Module *module, void *context) {
     const CSource *source = context;
     const SourceUnit *unit = copy_unit(&module->arena, source->unit);
-    if (!source->options->checked)
+    /* A device's own compiler may follow an #include that ours skipped. */
+    if (!source->options->checked && !unit->no_files)
         module->as_written = unit;
     return c_compile(&module->arena, unit, source->options);
 }
@@ -95,6 +113,9 @@ void module_destroy(Module *module) {
         module->holders--;
         return;
     }
+    if (streams_keep(module))
+        return;
+    module->runtime->module_bytes -= module->built_size;
     for (size_t i = 0; module->kernels && i < module->ir->kernels.count; i++)
         kernel_drop_programs(&module->kernels[i]);
     while (module->memories) {

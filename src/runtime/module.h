@@ -7,7 +7,7 @@
 
 typedef struct Kernel Kernel;
 
-typedef struct {
+struct Module {
     Runtime *runtime;
     Ring link; /* in runtime->modules */
     Arena arena;
@@ -18,7 +18,8 @@ typedef struct {
     struct ModuleMemory *memories;
     bool variables_shown; /* an array has been made over one of them */
     size_t holders;       /* besides its maker */
-} Module;
+    size_t built_size;    /* its part of runtime->module_bytes */
+};
 
 /* Makes a module's IR in module->arena. It runs inside arena_try. */
 typedef IrModule *FrontEnd(Module *module, void *context);

@@ -1,6 +1,6 @@
 #include "runtime/runtime.h"
 
-#include "runtime/module.h"
+#include "runtime/stream.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,11 +12,13 @@ const Backend *const runtime_backends[BACKEND_COUNT] = {&cuda_backend, &opencl_b
 bool runtime_init(Runtime *runtime, Error *error) {
     *runtime = (Runtime){0};
     ring_init(&runtime->modules);
+    ring_init(&runtime->streams);
     ring_init(&runtime->fused_kernels);
     return settings_init(&runtime->settings, error);
 }
 
 void runtime_close(Runtime *runtime) {
+    streams_close(runtime);
     while (!ring_is_empty(&runtime->modules))
         module_destroy(RING_MEMBER(runtime->modules.next, Module, link));
     while (runtime->devices) {
@@ -114,8 +116,28 @@ Device *runtime_host(Runtime *runtime, Error *error) {
     return find_numbered(runtime, &cpu_backend, 0, error);
 }
 
+static bool needs_timed_device(const Limits *limits) {
+    return limits->timeout && !limits->allow_untimed_devices;
+}
+
+bool device_is_allowed(const Device *device, Error *error) {
+    const Limits *limits = &device->runtime->settings.limits;
+    if (device->backend->host_memory)
+        return true;
+    if (needs_timed_device(limits))
+        return error_set(error, ERROR_USAGE,
+                         "%s is not allowed: the host has set the limit timeout, and only cpu can "
+                         "stop a kernel",
+                         device->id);
+    return !limits->no_compiler || device->hardware->is_gpu ||
+           error_set(error, ERROR_USAGE,
+                     "%s is not allowed: the host has set the limit no_compiler, and this driver "
+                     "may start a linker",
+                     device->id);
+}
+
 static Device *best_device(Runtime *runtime, Error *error) {
-    for (size_t i = 0; i < BACKEND_COUNT; i++) {
+    for (size_t i = 0; i < BACKEND_COUNT && !needs_timed_device(&runtime->settings.limits); i++) {
         Hardware *const *found;
         int count;
         if (!runtime_backends[i]->list(&found, &count, error))
@@ -151,11 +173,12 @@ bool runtime_wait(Runtime *runtime, Error *error) {
 }
 
 bool device_open(Device *device, Error *error) {
-    if (!device->queue)
-        device->queue = device->backend->open_queue(device->hardware, error);
+    if (!device->queue && device_is_allowed(device, error))
+        device->queue = device->backend->open_queue(device->hardware, NULL, error);
     return device->queue != NULL;
 }
 
 bool device_wait(Device *device, Error *error) {
-    return !device->queue || device->backend->wait(device->queue, error);
+    return streams_wait(device->runtime, device, error) &&
+           (!device->queue || device->backend->wait(device->queue, error));
 }

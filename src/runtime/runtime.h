@@ -9,6 +9,10 @@
 #include "runtime/settings.h"
 
 typedef struct Runtime Runtime;
+typedef struct Stream Stream;
+typedef struct Module Module;
+
+enum { MOST_KEPT_MODULES = 64 };
 
 /* Lives as long as its runtime, which has only one for each piece of hardware. */
 struct Device {
@@ -19,6 +23,13 @@ struct Device {
     Queue *queue; /* NULL until device_open */
     char id[24];  /* "cpu", "cuda:0" */
     Pool pool;
+
+    /* See stream.h. */
+    Stream *main_stream;
+    unsigned stream_count; /* besides that one */
+    size_t step_count;
+    struct Staging *idle_staging;
+    uint64_t staging_bytes; /* idle or not */
 };
 
 /* It must not move. */
@@ -31,6 +42,14 @@ struct Runtime {
     uint64_t visits; /* counts the walks over expressions */
     /* Memory newly taken for buffers and modules. The binding clears it when it collects. */
     uint64_t fresh_bytes;
+    uint64_t module_bytes;
+    Interruption interruption;
+
+    Ring streams;
+    Stream *current_stream; /* see work.h */
+    size_t tracked;         /* streams and reclaimed buffers; with none, work needs no care */
+    Module *kept[MOST_KEPT_MODULES];
+    size_t kept_count;
 };
 
 enum { BACKEND_COUNT = 3 };
@@ -40,7 +59,7 @@ extern const Backend *const runtime_backends[BACKEND_COUNT];
 /* Loads no driver, and takes nothing that would need runtime_close. */
 bool runtime_init(Runtime *runtime, Error *error);
 
-/* Waits for queued work, then frees every device, buffer and module. */
+/* Ends queued work as streams_close does, then frees every device, buffer and module. */
 void runtime_close(Runtime *runtime);
 
 Device *runtime_device_for(Runtime *runtime, Hardware *hardware, Error *error);
@@ -54,6 +73,14 @@ Device *runtime_default_device(Runtime *runtime, Error *error);
 Device *runtime_host(Runtime *runtime, Error *error);
 
 bool runtime_wait(Runtime *runtime, Error *error);
+
+/* False, with the reason, if the host's limits rule the device out. */
+bool device_is_allowed(const Device *device, Error *error);
+
+/* Whether giving something back to its driver might wait for a stream's work. */
+static inline bool device_is_busy(const Device *device) {
+    return device->step_count && !device->backend->host_memory;
+}
 
 /* Opening may create a driver's context, so it is put off until a device is really used. */
 bool device_open(Device *device, Error *error);

@@ -12,8 +12,8 @@
 
 enum { MOST_THREADS = 1024 };
 
-const char *const setting_names[SETTING_COUNT + 1] = {"threads", "schedule", "native", "cache",
-                                                      "memory_limit"};
+const char *const setting_names[SETTING_COUNT + 1] = {"threads", "schedule",     "native",
+                                                      "cache",   "memory_limit", "timeout"};
 
 const char *const native_mode_names[NATIVE_ALWAYS + 1] = {
     [NATIVE_AUTO] = "auto", [NATIVE_NEVER] = "never", [NATIVE_ALWAYS] = "always"};
@@ -94,6 +94,12 @@ static bool parse_memory_limit(Settings *settings, const char *value) {
     return true;
 }
 
+static bool parse_timeout(Settings *settings, const char *value) {
+    char *end;
+    settings->timeout = plain_to_double(means_off(value) ? "inf" : value, &end);
+    return !*end && settings->timeout > 0;
+}
+
 static const struct {
     const char *variable, *expected;
     bool (*parse)(Settings *settings, const char *value);
@@ -105,6 +111,8 @@ static const struct {
     [SETTING_MEMORY_LIMIT] = {"LUA_GPU_MEMORY_LIMIT",
                               "a positive number of bytes, a size such as \"512M\", or \"off\"",
                               parse_memory_limit},
+    [SETTING_TIMEOUT] = {"LUA_GPU_TIMEOUT", "a positive number of seconds, or \"off\"",
+                         parse_timeout},
 };
 
 static bool set_as(Settings *settings, Setting setting, const char *name, const char *value,
@@ -114,12 +122,61 @@ static bool set_as(Settings *settings, Setting setting, const char *name, const 
                      rules[setting].expected, value);
 }
 
+static bool refuse(Error *error, const char *what, const char *limit, double most) {
+    char amount[40] = "";
+    if (most)
+        plain_format(amount, sizeof amount, " to %.15g", most);
+    return error_set(error, ERROR_USAGE, "%s is not allowed: the host has set the limit %s%s", what,
+                     limit, amount);
+}
+
+bool limits_allow_timeout(const Limits *limits, double seconds, Error *error) {
+    return !limits->timeout || seconds <= limits->timeout ||
+           refuse(error, "a longer timeout", "timeout", limits->timeout);
+}
+
+static bool is_within_limits(const Settings *settings, Error *error) {
+    const Limits *limits = &settings->limits;
+    if (limits->memory && settings->memory_limit > limits->memory)
+        return refuse(error, "a higher memory_limit", "memory", (double)limits->memory);
+    if (limits->threads && settings->threads > limits->threads)
+        return refuse(error, "a higher number of threads", "threads", limits->threads);
+    if (limits->no_files && *settings->cache)
+        return refuse(error, "a cache", "no_files", 0);
+    if (limits->no_compiler && settings->native != NATIVE_NEVER)
+        return refuse(error, "native code", "no_compiler", 0);
+    return limits_allow_timeout(limits, settings->timeout, error);
+}
+
 bool settings_set(Settings *settings, Setting setting, const char *value, Error *error) {
-    return set_as(settings, setting, setting_names[setting], value, error);
+    return set_as(settings, setting, setting_names[setting], value, error) &&
+           is_within_limits(settings, error);
+}
+
+/* A setting that stood at its old limit moves with it. */
+void settings_limit(Settings *settings, const Limits *limits) {
+    const Limits *old = &settings->limits;
+    if (settings->memory_limit == old->memory)
+        settings->memory_limit = NO_MEMORY_LIMIT;
+    if (settings->timeout == old->timeout)
+        settings->timeout = INFINITY;
+    if (settings->threads == old->threads)
+        settings->threads = 0;
+    settings->limits = *limits;
+    if (limits->memory && settings->memory_limit > limits->memory)
+        settings->memory_limit = limits->memory;
+    if (limits->timeout && settings->timeout > limits->timeout)
+        settings->timeout = limits->timeout;
+    if (limits->threads && settings_threads(settings) > limits->threads)
+        settings->threads = limits->threads;
+    if (limits->no_files)
+        *settings->cache = '\0';
+    if (limits->no_compiler)
+        settings->native = NATIVE_NEVER;
 }
 
 bool settings_init(Settings *settings, Error *error) {
-    *settings = (Settings){.memory_limit = NO_MEMORY_LIMIT};
+    *settings = (Settings){.memory_limit = NO_MEMORY_LIMIT, .timeout = INFINITY};
     set_default_cache(settings);
     for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
         const char *variable = rules[setting].variable, *value = secure_getenv(variable);

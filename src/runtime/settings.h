@@ -24,6 +24,7 @@ typedef struct {
     NativeMode native;
     char cache[PATH_MAX]; /* an absolute path, or empty for none */
     uint64_t memory_limit;
+    double timeout; /* infinite for none */
 } Settings;
 
 typedef enum {
@@ -32,6 +33,7 @@ typedef enum {
     SETTING_NATIVE,
     SETTING_CACHE,
     SETTING_MEMORY_LIMIT,
+    SETTING_TIMEOUT,
     SETTING_COUNT
 } Setting;
 
@@ -45,6 +47,12 @@ bool settings_init(Settings *settings, Error *error);
 
 /* Values come as text, so that a variable and a field of gpu.configure follow the same rules. */
 bool settings_set(Settings *settings, Setting setting, const char *value, Error *error);
+
+/* Replaces the limits, and brings the settings within them. */
+void settings_limit(Settings *settings, const Limits *limits);
+
+/* Fails if the limits forbid a launch that long. */
+bool limits_allow_timeout(const Limits *limits, double seconds, Error *error);
 
 uint32_t settings_threads(Settings *settings);
 

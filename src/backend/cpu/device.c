@@ -1,6 +1,7 @@
 /* The CPU as a device: its description, its memory and its function table. */
+#include "backend/cpu/launch.h"
 #include "backend/cpu/native/toolchain.h"
-#include "backend/cpu/program.h"
+#include "backend/cpu/queue.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -84,21 +85,6 @@ static bool list(Hardware *const **devices, int *count, Error *error) {
     return true;
 }
 
-/* Every call is done when it returns, so a queue has nothing to hold. */
-static Queue *open_queue(Hardware *device, Error *error) {
-    (void)error;
-    return (Queue *)device;
-}
-
-static void close_queue(Queue *queue) {
-    (void)queue;
-}
-
-static bool wait_for_nothing(Queue *queue, Error *error) {
-    (void)queue, (void)error;
-    return true;
-}
-
 static size_t whole_pages(size_t size) {
     return round_up(size, (size_t)sysconf(_SC_PAGESIZE));
 }
@@ -151,8 +137,25 @@ static bool download(Queue *queue, void *to, Binding from, Error *error) {
     return true;
 }
 
+typedef struct {
+    Task task;
+    Binding to, from;
+} CopyTask;
+
+static bool run_copy(Task *task, Interruption interruption, Error *error) {
+    const CopyTask *own = (CopyTask *)task;
+    (void)interruption;
+    return upload(NULL, own->to, bytes_of(own->from), error);
+}
+
+/* The one call on memory that side queues are given. */
 static bool copy(Queue *queue, Binding to, Binding from, Error *error) {
-    return upload(queue, to, bytes_of(from), error);
+    if (queue == &cpu_main_queue)
+        return upload(queue, to, bytes_of(from), error);
+    CopyTask *own = malloc(sizeof *own);
+    if (own)
+        *own = (CopyTask){{.run = run_copy}, to, from};
+    return cpu_submit(queue, (Task *)own, error);
 }
 
 /* Doubles what is filled, up to a stretch that stays in the cache, and repeats that. */
@@ -169,13 +172,13 @@ static bool fill(Queue *queue, Binding to, const void *pattern, size_t pattern_s
 
 static Program *create_program(Queue *queue, const ProgramSource *source, Error *error) {
     (void)queue;
-    return cpu_program_create(source->kernel, isa, error);
+    return cpu_create_program(source->kernel, isa, error);
 }
 
 const Backend cpu_backend = {.name = "cpu",
                              .list = list,
-                             .open_queue = open_queue,
-                             .close_queue = close_queue,
+                             .open_queue = cpu_open_queue,
+                             .close_queue = cpu_close_queue,
                              .allocate = allocate,
                              .release = release,
                              .upload = upload,
@@ -183,9 +186,15 @@ const Backend cpu_backend = {.name = "cpu",
                              .copy = copy,
                              .fill = fill,
                              .create_program = create_program,
-                             .destroy_program = cpu_program_destroy,
-                             .prepare = cpu_program_prepare,
-                             .launch = cpu_program_launch,
-                             .wait = wait_for_nothing,
+                             .destroy_program = cpu_destroy_program,
+                             .prepare = cpu_prepare,
+                             .launch = cpu_launch,
+                             .wait = cpu_wait,
+                             .mark = cpu_mark,
+                             .poll = cpu_poll,
+                             .await = cpu_await,
+                             .release_mark = cpu_release_mark,
+                             .follow = cpu_follow,
+                             .cancel = cpu_cancel,
                              .describe = native_describe,
                              .host_memory = true};

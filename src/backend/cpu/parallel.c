@@ -1,6 +1,7 @@
 #include "backend/cpu/float_mode.h"
 #include "backend/cpu/pool.h"
 #include "backend/cpu/run.h"
+#include "backend/cpu/watchdog.h"
 #include "base/clock.h"
 
 #include <stdatomic.h>
@@ -12,6 +13,7 @@ static const double WORTH_SHARING_SECONDS = 15e-6;
 enum {
     CHUNKS_PER_THREAD = 8, /* of what is left, so chunks shrink toward the end */
     TIMED_EVERY = 32,
+    MOST_UNWATCHED_OPS = 10000, /* without loops, so few dispatches take a few milliseconds */
     MAX_KEPT_FRAME = 256 << 10,
     CROWDED_BYTES = 64 << 10,
     CACHE_BYTES = 32 << 20, /* virtual machines report a whole socket's, so we do not ask */
@@ -28,6 +30,7 @@ typedef struct {
     bool streams, locks_atomics;
     const Frame *timed_frame; /* the caller's, while the tier wants to know the time spent */
     double timed_since;
+    Watch watch;
     _Alignas(CACHE_LINE) _Atomic uint64_t next;
     /* Earlier batches still run, so the fault that is reported does not depend on timing. */
     _Alignas(CACHE_LINE) _Atomic uint64_t first_fault;
@@ -60,6 +63,7 @@ static Frame *take_seat(Job *job, uint32_t number) {
         *seat = (Seat){frame_create(code, job->shared_size), job->shared_size};
     }
     if (seat->frame) {
+        seat->frame->halt = &job->watch.halt;
         frame_begin_launch(seat->frame, code, job->launch, (char *)seat->frame + code->frame_size);
         seat->frame->is_alone = number == 0;
         seat->frame->streams = job->streams;
@@ -102,6 +106,8 @@ static bool run_batches(Job *job, Frame *frame, uint64_t first, uint64_t end) {
             return false;
         frame_begin_batch(frame, code, job->launch, origin);
         tier_run_batch(&job->runner->tier, code, frame);
+        if (job->watch.halt)
+            return false;
         if (frame->state == FRAME_FAULTED) {
             frame->fault_batch = batch;
             note_fault(job, batch);
@@ -224,6 +230,9 @@ bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
         return error_no_memory(error);
     if (!tier_begin_launch(&runner->tier, code, frame, launch, error))
         return false;
+    bool may_last = runner->has_loops || job.total > MOST_UNWATCHED_OPS / code->op_count;
+    if (may_last && !watch_begin(&job.watch, launch, error))
+        return false;
     if ((job.total > 1 || runner->has_loops) && tier_is_watching(&runner->tier, code, launch)) {
         job.timed_frame = frame;
         job.timed_since = clock_seconds();
@@ -233,9 +242,10 @@ bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
         share_out(&job, frame);
     else
         run_batches(&job, frame, 0, job.total);
-    if (job.timed_frame && tier_is_watching(&runner->tier, code, launch))
+    bool succeeded = watch_end(&job.watch, code->kernel, error) &&
+                     (job.first_fault == NO_FAULT || report_first_fault(&job, error));
+    if (job.timed_frame && !job.watch.halt && tier_is_watching(&runner->tier, code, launch))
         report_time(&job);
-    bool succeeded = job.first_fault == NO_FAULT || report_first_fault(&job, error);
     if (!succeeded || code->frame_size + job.shared_size > MAX_KEPT_FRAME)
         release_seats(runner);
     return succeeded;

@@ -117,7 +117,7 @@ static void watch_for_forks(void) {
 static void hire(uint32_t workers) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_for_forks);
-    while (pool.workers < workers && thread_start(serve))
+    while (pool.workers < workers && thread_start(serve, NULL))
         pool.workers++;
 }
 

@@ -2,6 +2,7 @@
  * releasing it. So here each thread has a frame of its own, and gives way at every barrier and
  * every turn of a loop. Another block joins when those that are running get nowhere. */
 #include "backend/cpu/run.h"
+#include "backend/cpu/watchdog.h"
 
 #include <stdlib.h>
 
@@ -28,6 +29,7 @@ typedef struct {
     size_t resident_bytes, block_bytes;
     uint32_t next_block[3];
     bool has_more, progressed;
+    Watch watch;
 } Scheduler;
 
 static void retire(Scheduler *scheduler, Block **link) {
@@ -52,6 +54,7 @@ static bool start_thread(Scheduler *scheduler, Block *block, uint32_t number) {
     Frame *frame = frame_create(scheduler->code, 0);
     if (!frame)
         return false;
+    frame->halt = &scheduler->watch.halt;
     frame_begin_launch(frame, scheduler->code, launch, block->shared);
     frame_begin_batch(frame, scheduler->code, launch, origin);
     block->threads[number] = (Thread){frame, scheduler->code->stages[STAGE_BATCH]};
@@ -98,6 +101,8 @@ static bool run_round(Scheduler *scheduler, Block *block) {
             continue;
         if (frame->state != FRAME_AT_BARRIER) {
             frame_run(frame, thread->next);
+            if (scheduler->watch.halt)
+                return false;
             thread->next = frame->state == FRAME_FINISHED ? NULL : frame->stopped_at + 1;
         }
         if (frame->state == FRAME_FAULTED)
@@ -120,8 +125,10 @@ static bool run_all(Scheduler *scheduler) {
         bool is_stuck =
             idle_rounds >= PATIENT_ROUNDS && scheduler->resident_bytes < MAX_RESIDENT_BYTES;
         if (scheduler->has_more && (!scheduler->resident || is_stuck)) {
-            if (!admit_block(scheduler))
+            if (!admit_block(scheduler)) {
+                scheduler->error->kind = ERROR_FAULT; /* half a launch must not be tried again */
                 return false;
+            }
             idle_rounds = 0;
         }
         scheduler->progressed = false;
@@ -147,7 +154,8 @@ bool run_in_turns(const Code *code, const Launch *launch, Error *error) {
                            .block_bytes =
                                block_threads * code->frame_size + code_shared_size(code, launch),
                            .has_more = true};
-    bool succeeded = run_all(&scheduler);
+    bool succeeded = watch_begin(&scheduler.watch, launch, error) && run_all(&scheduler);
+    succeeded &= watch_end(&scheduler.watch, code->kernel, error);
     while (scheduler.resident)
         retire(&scheduler, &scheduler.resident);
     return succeeded;

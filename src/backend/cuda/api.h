@@ -15,6 +15,7 @@ enum {
     CUDA_STUB_LIBRARY = 34,
     CUDA_NO_DEVICE = 100,
     CUDA_INVALID_PTX = 218,
+    CUDA_NOT_READY = 600,
 };
 
 enum {
@@ -31,6 +32,7 @@ enum {
 enum { CUDA_FUNCTION_MAX_THREADS = 0, CUDA_FUNCTION_MAX_DYNAMIC_SHARED = 8 };
 enum { CUDA_JIT_ERROR_LOG = 5, CUDA_JIT_ERROR_LOG_SIZE = 6 };
 enum { CUDA_STREAM_NON_BLOCKING = 1 };
+enum { CUDA_EVENT_DISABLE_TIMING = 2 };
 
 /* clang-format off */
 /*    name                       version  parameters */
@@ -51,6 +53,14 @@ enum { CUDA_STREAM_NON_BLOCKING = 1 };
     X(cuStreamCreate,            "",    void **stream, unsigned flags) \
     X(cuStreamDestroy,           "_v2", void *stream) \
     X(cuStreamSynchronize,       "",    void *stream) \
+    X(cuStreamWaitEvent,         "",    void *stream, void *event, unsigned flags) \
+    X(cuEventCreate,             "",    void **event, unsigned flags) \
+    X(cuEventRecord,             "",    void *event, void *stream) \
+    X(cuEventQuery,              "",    void *event) \
+    X(cuEventSynchronize,        "",    void *event) \
+    X(cuEventDestroy,            "_v2", void *event) \
+    X(cuMemHostAlloc,            "",    void **address, size_t size, unsigned flags) \
+    X(cuMemFreeHost,             "",    void *address) \
     X(cuMemAlloc,                "_v2", CudaAddress *address, size_t size) \
     X(cuMemFree,                 "_v2", CudaAddress address) \
     X(cuMemcpyHtoDAsync,         "_v2", CudaAddress to, const void *from, size_t size, void *stream) \

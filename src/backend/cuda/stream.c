@@ -38,8 +38,12 @@ static bool leave(bool outcome) {
 }
 
 /* Giving back has nobody to tell of a failure, and is tried even on a lost device. */
+static bool push_to_clean_up(Stream *stream) {
+    return cuda_api.cuCtxPushCurrent(stream->context) == 0;
+}
+
 static bool enter_to_clean_up(Stream *stream) {
-    if (cuda_api.cuCtxPushCurrent(stream->context) != 0)
+    if (!push_to_clean_up(stream))
         return false;
     Error ignored, *error = &ignored;
     CALL(cuStreamSynchronize, stream->handle);
@@ -87,17 +91,35 @@ static void release(Stream *stream, Memory memory) {
         leave(cuda_api.cuMemFree((uintptr_t)memory.handle));
 }
 
-/* The host may have pinned `from`, and then the copy would read it after we return. */
-static bool upload(Stream *stream, Binding to, const void *from, Error *error) {
-    return enter(stream, error) &&
-           leave(CALL(cuMemcpyHtoDAsync, address_of(to), from, to.size, stream->handle) &&
-                 CALL(cuStreamSynchronize, stream->handle));
+static void *pin(Stream *stream, size_t size, Error *error) {
+    void *pinned;
+    return enter(stream, error) && leave(CALL(cuMemHostAlloc, &pinned, size, 0)) ? pinned : NULL;
 }
 
-static bool download(Stream *stream, void *to, Binding from, Error *error) {
+static void unpin(Stream *stream, void *pinned) {
+    if (enter_to_clean_up(stream))
+        leave(cuda_api.cuMemFreeHost(pinned));
+}
+
+/* Once the caller has its memory back no copy may still be under way, even after a failure. */
+static bool end_copy(Stream *stream, bool waits, Error *error) {
+    if (!waits || CALL(cuStreamSynchronize, stream->handle))
+        return true;
+    cuda_api.cuStreamSynchronize(stream->handle);
+    return false;
+}
+
+/* The host may have pinned `from`, and then the copy would read it after we return. */
+static bool upload(Stream *stream, Binding to, const void *from, bool waits, Error *error) {
+    return enter(stream, error) &&
+           leave(CALL(cuMemcpyHtoDAsync, address_of(to), from, to.size, stream->handle) &&
+                 end_copy(stream, waits, error));
+}
+
+static bool download(Stream *stream, void *to, Binding from, bool waits, Error *error) {
     return enter(stream, error) &&
            leave(CALL(cuMemcpyDtoHAsync, to, address_of(from), from.size, stream->handle) &&
-                 CALL(cuStreamSynchronize, stream->handle));
+                 end_copy(stream, waits, error));
 }
 
 static bool copy(Stream *stream, Binding to, Binding from, Error *error) {
@@ -133,6 +155,36 @@ static bool fill(Stream *stream, Binding to, const void *pattern, size_t size, E
 
 static bool finish(Stream *stream, Error *error) {
     return enter(stream, error) && leave(CALL(cuStreamSynchronize, stream->handle));
+}
+
+static void *record(Stream *stream, Error *error) {
+    void *event = NULL;
+    if (!enter(stream, error))
+        return NULL;
+    bool is_created = CALL(cuEventCreate, &event, CUDA_EVENT_DISABLE_TIMING);
+    bool is_recorded = is_created && CALL(cuEventRecord, event, stream->handle);
+    if (is_created && !is_recorded)
+        cuda_api.cuEventDestroy(event);
+    return leave(is_recorded) ? event : NULL;
+}
+
+static bool query(Stream *stream, void *event, bool waits, bool *is_reached, Error *error) {
+    if (!enter(stream, error))
+        return false;
+    CudaResult result = (waits ? cuda_api.cuEventSynchronize : cuda_api.cuEventQuery)(event);
+    *is_reached = result == 0;
+    return leave((!waits && result == CUDA_NOT_READY) ||
+                 check(stream, result, waits ? "cuEventSynchronize" : "cuEventQuery", error));
+}
+
+static bool follow(Stream *stream, void *event, Error *error) {
+    return enter(stream, error) && leave(CALL(cuStreamWaitEvent, stream->handle, event, 0));
+}
+
+/* The driver keeps an event until the waits for it are over. */
+static void forget(Stream *stream, void *event) {
+    if (push_to_clean_up(stream))
+        leave(cuda_api.cuEventDestroy(event));
 }
 
 static bool load_module(Stream *stream, Binary binary, Function *function, Error *error) {
@@ -212,11 +264,17 @@ const Driver cuda_driver = {
     .close = close_stream,
     .allocate = allocate,
     .release = release,
+    .pin = pin,
+    .unpin = unpin,
     .upload = upload,
     .download = download,
     .copy = copy,
     .fill = fill,
     .finish = finish,
+    .record = record,
+    .query = query,
+    .follow = follow,
+    .forget = forget,
     .identify = identify,
     .build = build,
     .load = load,

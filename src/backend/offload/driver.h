@@ -64,11 +64,20 @@ struct Driver {
 
     bool (*allocate)(Stream *stream, uint64_t size, Memory *memory, Error *error);
     void (*release)(Stream *stream, Memory memory);
-    bool (*upload)(Stream *stream, Binding to, const void *from, Error *error);
-    bool (*download)(Stream *stream, void *to, Binding from, Error *error);
+    void *(*pin)(Stream *stream, size_t size, Error *error);
+    void (*unpin)(Stream *stream, void *pinned);
+    /* One that does not wait needs pinned memory. */
+    bool (*upload)(Stream *stream, Binding to, const void *from, bool waits, Error *error);
+    bool (*download)(Stream *stream, void *to, Binding from, bool waits, Error *error);
     bool (*copy)(Stream *stream, Binding to, Binding from, Error *error);
     bool (*fill)(Stream *stream, Binding to, const void *pattern, size_t size, Error *error);
     bool (*finish)(Stream *stream, Error *error);
+
+    /* An event is the driver's mark. Querying sets `is_reached`, after waiting if it `waits`. */
+    void *(*record)(Stream *stream, Error *error);
+    bool (*query)(Stream *stream, void *event, bool waits, bool *is_reached, Error *error);
+    bool (*follow)(Stream *stream, void *event, Error *error);
+    void (*forget)(Stream *stream, void *event);
 
     /* Adds its compiler and the options that it would give it. False if it cannot. */
     bool (*identify)(Stream *stream, const Build *build, CacheKey *key);

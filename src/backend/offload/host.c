@@ -70,11 +70,23 @@ void host_guard_begin(HostGuard *guard) {
     pthread_mutex_unlock(&host.lock);
 }
 
-void host_guard_end(const HostGuard *guard) {
+void host_guard_defer(const HostGuard *guard, unsigned *open_guards) {
+    fesetenv(&guard->float_mode);
+    ++*open_guards;
+}
+
+void host_guards_close(unsigned *open_guards) {
+    if (!*open_guards)
+        return;
     pthread_mutex_lock(&host.lock);
     review_handlers(true);
-    host.open_guards--;
+    host.open_guards -= *open_guards;
     pthread_mutex_unlock(&host.lock);
+    *open_guards = 0;
+}
+
+void host_guard_end(const HostGuard *guard) {
+    host_guards_close(&(unsigned){1});
     fesetenv(&guard->float_mode);
 }
 

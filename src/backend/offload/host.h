@@ -14,6 +14,11 @@ typedef struct {
 void host_guard_begin(HostGuard *guard);
 void host_guard_end(const HostGuard *guard);
 
+/* In place of host_guard_end, for a call whose work goes on in the background: puts back the float
+ * mode, and counts the guard among those that host_guards_close is to end once the work is done. */
+void host_guard_defer(const HostGuard *guard, unsigned *open_guards);
+void host_guards_close(unsigned *open_guards);
+
 /* How many forks lie between this process and the one that first guarded a call. A driver that
  * was loaded in an earlier generation has lost its threads, and must not be called. */
 unsigned host_generation(void);

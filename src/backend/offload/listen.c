@@ -6,23 +6,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-void queue_expect_report(Queue *queue, Reporter *reporter) {
-    if (reporter->is_unheard)
-        return;
-    reporter->is_unheard = true;
-    reporter->next = queue->unheard;
-    queue->unheard = reporter;
+void queue_add_reporter(Queue *main, Reporter *reporter, const EmitResult *printed) {
+    *reporter = (Reporter){main->reporters, &main->reporters, ++main->last_ticket, printed, 0};
+    if (main->reporters)
+        main->reporters->link = &reporter->next;
+    main->reporters = reporter;
 }
 
-static void expect_nothing(Queue *queue) {
-    for (; queue->unheard; queue->unheard = queue->unheard->next)
-        queue->unheard->is_unheard = false;
+void queue_expect_report(Queue *queue, Reporter *reporter) {
+    queue->expects_report = true;
+    if (queue == queue->main)
+        reporter->unheard_in = queue->round;
+}
+
+void queue_keep_error(Queue *queue, const Error *error) {
+    if (!queue->has_fault)
+        queue->fault = *error;
+    queue->has_fault = true;
 }
 
 /* NULL when there is no such site, as after an unchecked kernel has written over the buffers. */
 static const IrInstr *find_site(const Queue *queue, uint32_t ticket, uint32_t site,
                                 const IrKernel **kernel) {
-    for (const Reporter *reporter = queue->unheard; reporter; reporter = reporter->next) {
+    for (const Reporter *reporter = queue->main->reporters; reporter; reporter = reporter->next) {
         const EmitResult *printed = reporter->printed;
         if (reporter->ticket == ticket && site >= 1 && site <= printed->sites.count) {
             *kernel = printed->kernel;
@@ -49,7 +55,7 @@ static bool write_output(Queue *queue, uint32_t asked_for, Error *error) {
     if (!words)
         return error_no_memory(error);
     Binding from = {queue->output, 0, count * sizeof *words};
-    bool arrived = queue->driver->download(queue->stream, words, from, error);
+    bool arrived = queue->driver->download(queue->stream, words, from, true, error);
     if (arrived)
         write_records(queue, words, count);
     free(words);
@@ -78,11 +84,11 @@ static void keep_fault(Queue *queue, const EmitReport *report) {
 
 bool queue_read_report(Queue *queue, Error *error) {
     const Driver *driver = queue->driver;
-    if (!queue->unheard)
+    if (!queue->expects_report)
         return driver->finish(queue->stream, error);
     EmitReport report;
     Binding buffer = {queue->report, 0, sizeof report};
-    if (!driver->download(queue->stream, &report, buffer, error))
+    if (!driver->download(queue->stream, &report, buffer, true, error))
         return false;
     if (report.output_words && !write_output(queue, report.output_words, error))
         return false;
@@ -91,19 +97,19 @@ bool queue_read_report(Queue *queue, Error *error) {
         return false;
     if (report.claimed && !queue->has_fault)
         keep_fault(queue, &report);
-    expect_nothing(queue);
+    queue->expects_report = false;
+    queue->round++;
     return true;
 }
 
-void queue_forget(Queue *queue, Reporter *reporter) {
-    Error ignored;
-    if (!reporter->is_unheard ||
-        (accelerator_is_usable(queue->device, NULL) && queue_read_report(queue, &ignored)))
+void queue_forget(Queue *main, Reporter *reporter) {
+    if (!reporter->link)
         return;
-    for (Reporter **link = &queue->unheard; *link; link = &(*link)->next) {
-        if (*link == reporter) {
-            *link = reporter->next;
-            return;
-        }
-    }
+    Error error;
+    if (reporter->unheard_in == main->round && accelerator_is_usable(main->device, NULL) &&
+        !queue_read_report(main, &error))
+        queue_keep_error(main, &error);
+    *reporter->link = reporter->next;
+    if (reporter->next)
+        reporter->next->link = reporter->link;
 }

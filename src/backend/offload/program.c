@@ -76,15 +76,21 @@ static void describe_variant(void *context) {
                              .fast_math = source->kernel->fast_math};
 }
 
+static bool provide_for(Queue *queue, const Variant *variant, Error *error) {
+    LIST_EACH (argument, &variant->printed.arguments)
+        if (!queue_provide(queue, argument->kind, error))
+            return false;
+    return true;
+}
+
 static bool build_variant(Queue *queue, Variant *variant, const char *cache_folder, Error *error) {
     if (!arena_try(&variant->arena, describe_variant, variant, error))
         return false;
     if (!variant->build.text)
         return error_set(error, ERROR_SOURCE, "it cannot run as written");
-    LIST_EACH (argument, &variant->printed.arguments)
-        if (!queue_provide(queue, argument->kind, error))
-            return false;
-    variant->reporter = (Reporter){.ticket = ++queue->last_ticket, .printed = &variant->printed};
+    if (!provide_for(queue, variant, error))
+        return false;
+    queue_add_reporter(queue, &variant->reporter, &variant->printed);
 
     HostGuard guard;
     host_guard_begin(&guard);
@@ -198,7 +204,8 @@ static bool run_part(Queue *queue, Variant *variant, const Launch *launch,
     Arguments *arguments = &variant->arguments;
     arguments_pack(arguments, queue, variant->reporter.ticket, launch, first_block, &dispatch);
     Binding spill = {queue->spill, 0, arguments->spill_count * sizeof(uint64_t)};
-    return (!spill.size || queue->driver->upload(queue->stream, spill, arguments->spill, error)) &&
+    return (!spill.size ||
+            queue->driver->upload(queue->stream, spill, arguments->spill, true, error)) &&
            queue->driver->run(queue->stream, &variant->function, &dispatch, error);
 }
 
@@ -226,17 +233,20 @@ static bool is_new_shape(Variant *variant, const Launch *launch) {
     return true;
 }
 
-bool offload_launch(Program *program, const Launch *launch, Error *error) {
-    Queue *queue = program->queue;
+bool offload_launch(Queue *queue, Program *program, const Launch *launch, Error *error) {
+    bool is_main = queue == program->queue;
     Variant *variant = choose_variant(program, launch, error);
-    if (!variant)
+    if (!variant || (!is_main && !provide_for(queue, variant, error)))
         return false;
     if (!queue->device->compiles_when_run || !is_new_shape(variant, launch))
         return run_grid(queue, variant, launch, error);
     HostGuard guard;
     host_guard_begin(&guard);
-    bool ran =
-        run_grid(queue, variant, launch, error) && queue->driver->finish(queue->stream, error);
-    host_guard_end(&guard);
+    bool ran = run_grid(queue, variant, launch, error) &&
+               (!is_main || queue->driver->finish(queue->stream, error));
+    if (is_main)
+        host_guard_end(&guard);
+    else
+        host_guard_defer(&guard, &queue->open_guards);
     return ran;
 }

@@ -39,7 +39,7 @@ bool offload_list(Catalog *catalog, Hardware *const **devices, int *count, Error
     return found && accelerator_is_usable((Accelerator *)catalog->devices[0], error);
 }
 
-Queue *offload_open_queue(Hardware *hardware, Error *error) {
+Queue *offload_open_queue(Hardware *hardware, Queue *main, Error *error) {
     Accelerator *device = (Accelerator *)hardware;
     if (!accelerator_is_usable(device, error))
         return NULL;
@@ -50,6 +50,8 @@ Queue *offload_open_queue(Hardware *hardware, Error *error) {
     }
     queue->device = device;
     queue->driver = device->driver;
+    queue->main = main ? main : queue;
+    queue->round = 1;
     HostGuard guard;
     host_guard_begin(&guard);
     queue->stream = queue->driver->open(device, error);
@@ -68,7 +70,10 @@ void offload_close_queue(Queue *queue) {
         for (size_t i = 0; i < COUNT_OF(buffers); i++)
             if (buffers[i].handle)
                 queue->driver->release(queue->stream, buffers[i]);
+        if (queue->headlines)
+            queue->driver->unpin(queue->stream, queue->headlines);
         queue->driver->close(queue->stream);
+        host_guards_close(&queue->open_guards);
     }
     free(queue);
 }
@@ -76,7 +81,7 @@ void offload_close_queue(Queue *queue) {
 static bool provide(Queue *queue, Memory *buffer, uint64_t size, uint64_t zeros, Error *error) {
     if (buffer->handle)
         return true;
-    Memory memory;
+    Memory memory = {0};
     if (!queue->driver->allocate(queue->stream, size, &memory, error))
         return false;
     if (zeros && !queue->driver->fill(queue->stream, (Binding){memory, 0, zeros}, "", 1, error)) {
@@ -112,7 +117,28 @@ void offload_release(Queue *queue, Memory memory, uint64_t size) {
 
 bool offload_upload(Queue *queue, Binding to, const void *from, Error *error) {
     return accelerator_is_usable(queue->device, error) &&
-           queue->driver->upload(queue->stream, to, from, error);
+           queue->driver->upload(queue->stream, to, from, true, error);
+}
+
+void *offload_pin(Queue *queue, size_t size, Error *error) {
+    return accelerator_is_usable(queue->device, error)
+               ? queue->driver->pin(queue->stream, size, error)
+               : NULL;
+}
+
+void offload_unpin(Queue *queue, void *pinned) {
+    if (accelerator_is_usable(queue->device, NULL))
+        queue->driver->unpin(queue->stream, pinned);
+}
+
+bool offload_send(Queue *queue, Binding to, const void *pinned, Error *error) {
+    return accelerator_is_usable(queue->device, error) &&
+           queue->driver->upload(queue->stream, to, pinned, false, error);
+}
+
+bool offload_fetch(Queue *queue, void *pinned, Binding from, Error *error) {
+    return accelerator_is_usable(queue->device, error) &&
+           queue->driver->download(queue->stream, pinned, from, false, error);
 }
 
 bool offload_copy(Queue *queue, Binding to, Binding from, Error *error) {
@@ -135,8 +161,9 @@ static bool raise_fault(Queue *queue, Error *error) {
 
 bool offload_download(Queue *queue, void *to, Binding from, Error *error) {
     return accelerator_is_usable(queue->device, error) &&
-           (!queue->unheard || queue_read_report(queue, error)) && raise_fault(queue, error) &&
-           queue->driver->download(queue->stream, to, from, error);
+           (!queue->expects_report || queue_read_report(queue, error)) &&
+           raise_fault(queue, error) &&
+           queue->driver->download(queue->stream, to, from, true, error);
 }
 
 bool offload_wait(Queue *queue, Error *error) {

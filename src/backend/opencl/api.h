@@ -16,7 +16,9 @@
     X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clEnqueueCopyBuffer) X(clEnqueueFillBuffer) \
     X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram) \
     X(clCreateKernel) X(clGetKernelWorkGroupInfo) X(clSetKernelArg) X(clReleaseKernel) \
-    X(clCreateProgramWithBinary) X(clGetProgramInfo) X(clEnqueueNDRangeKernel)
+    X(clCreateProgramWithBinary) X(clGetProgramInfo) X(clEnqueueNDRangeKernel) \
+    X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList) X(clGetEventInfo) \
+    X(clWaitForEvents) X(clReleaseEvent)
 
 #define AS_FIELD(name) __typeof__(name) *name;
 typedef struct { OPENCL_FUNCTIONS(AS_FIELD) } OpenclApi;

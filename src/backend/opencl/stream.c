@@ -71,13 +71,27 @@ static void release(Stream *stream, Memory memory) {
     opencl_api.clReleaseMemObject(memory.handle);
 }
 
-static bool upload(Stream *stream, Binding to, const void *from, Error *error) {
-    return OPENCL_CALL(clEnqueueWriteBuffer, stream->queue, to.memory.handle, CL_TRUE, to.offset,
+/* Any memory will do for a copy that does not block. */
+static void *pin(Stream *stream, size_t size, Error *error) {
+    (void)stream;
+    void *memory = malloc(size);
+    if (!memory)
+        error_no_memory(error);
+    return memory;
+}
+
+static void unpin(Stream *stream, void *pinned) {
+    (void)stream;
+    free(pinned);
+}
+
+static bool upload(Stream *stream, Binding to, const void *from, bool waits, Error *error) {
+    return OPENCL_CALL(clEnqueueWriteBuffer, stream->queue, to.memory.handle, waits, to.offset,
                        to.size, from, 0, NULL, NULL);
 }
 
-static bool download(Stream *stream, void *to, Binding from, Error *error) {
-    return OPENCL_CALL(clEnqueueReadBuffer, stream->queue, from.memory.handle, CL_TRUE, from.offset,
+static bool download(Stream *stream, void *to, Binding from, bool waits, Error *error) {
+    return OPENCL_CALL(clEnqueueReadBuffer, stream->queue, from.memory.handle, waits, from.offset,
                        from.size, to, 0, NULL, NULL);
 }
 
@@ -93,6 +107,37 @@ static bool fill(Stream *stream, Binding to, const void *pattern, size_t size, E
 
 static bool finish(Stream *stream, Error *error) {
     return OPENCL_CALL(clFinish, stream->queue);
+}
+
+/* Polling submits nothing, and another queue may wait only for what has been submitted. */
+static void *record(Stream *stream, Error *error) {
+    cl_event event;
+    if (!OPENCL_CALL(clEnqueueMarkerWithWaitList, stream->queue, 0, NULL, &event))
+        return NULL;
+    if (OPENCL_CALL(clFlush, stream->queue))
+        return event;
+    opencl_api.clReleaseEvent(event);
+    return NULL;
+}
+
+/* A command that was cut short has an error code for its status. */
+static bool query(Stream *stream, void *event, bool waits, bool *is_reached, Error *error) {
+    (void)stream;
+    cl_int status = CL_COMPLETE;
+    bool has_answer = waits ? OPENCL_CALL(clWaitForEvents, 1, &(cl_event){event})
+                            : OPENCL_CALL(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                          sizeof status, &status, NULL);
+    *is_reached = status == CL_COMPLETE;
+    return has_answer && (status >= 0 || opencl_succeeded(status, "queued work", error));
+}
+
+static bool follow(Stream *stream, void *event, Error *error) {
+    return OPENCL_CALL(clEnqueueBarrierWithWaitList, stream->queue, 1, &(cl_event){event}, NULL);
+}
+
+static void forget(Stream *stream, void *event) {
+    (void)stream;
+    opencl_api.clReleaseEvent(event);
 }
 
 /* The caller frees it. NULL when there is no memory. */
@@ -254,11 +299,17 @@ const Driver opencl_driver = {
     .close = close_stream,
     .allocate = allocate,
     .release = release,
+    .pin = pin,
+    .unpin = unpin,
     .upload = upload,
     .download = download,
     .copy = copy,
     .fill = fill,
     .finish = finish,
+    .record = record,
+    .query = query,
+    .follow = follow,
+    .forget = forget,
     .identify = identify,
     .build = build,
     .load = load,

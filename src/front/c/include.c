@@ -65,6 +65,8 @@ static bool look_in(const char *folder, Header *header) {
 }
 
 static bool find_header(const Preprocessor *preprocessor, Header *header) {
+    if (preprocessor->unit->no_files)
+        return false;
     if (header->name[0] == '/')
         return look_in("", header);
     const char *own_folder = current_file(preprocessor)->folder;
@@ -111,6 +113,10 @@ void include_header(Preprocessor *preprocessor) {
         return;
     if (find_header(preprocessor, &header))
         open_header(preprocessor, &header);
+    else if (preprocessor->unit->no_files && !is_listed(optional_headers, header.name))
+        source_fail(preprocessor->arena, header.place,
+                    "#include of \"%.200s\" is not allowed: the host has set the limit no_files",
+                    header.name);
     else if (header.is_quoted && !is_listed(optional_headers, header.name))
         source_fail(preprocessor->arena, header.place,
                     "cannot find the header \"%.200s\"; list its folder in the `include` option",

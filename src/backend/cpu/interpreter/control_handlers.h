@@ -1,8 +1,7 @@
 /* Jumps and masks, as plan.h describes them. See group.h. */
 
 HANDLER(run_jump) {
-    (void)frame;
-    return op->target;
+    return atomic_load_explicit(frame->halt, memory_order_relaxed) ? NULL : op->target;
 }
 
 HANDLER(run_branch) {
@@ -59,7 +58,7 @@ HANDLER(run_exit) {
 HANDLER(run_repeat) {
     if (frame->end - frame->first > GROUP && 2 * frame->mask->count <= frame->end - frame->first)
         consider_packing(op, frame);
-    return op->target;
+    return run_jump(op, frame);
 }
 
 HANDLER(run_leave) {

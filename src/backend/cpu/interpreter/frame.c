@@ -33,6 +33,7 @@ static void turn_on_first(Frame *frame, const Code *code, uint32_t count) {
 }
 
 Frame *frame_create(const Code *code, size_t extra) {
+    static const atomic_bool never;
     Frame *frame = aligned_alloc(CACHE_LINE, code->frame_size + extra + code->margin);
     if (!frame)
         return NULL;
@@ -40,6 +41,7 @@ Frame *frame_create(const Code *code, size_t extra) {
     frame->lanes = code->lanes;
     frame->swaps = AT(code->swaps);
     frame->kernel = code->kernel;
+    frame->halt = &never;
     LIST_EACH (placed, &code->constants) {
         if (placed->instr->op == IR_CONST)
             *(IrScalar *)AT(placed->offset) = placed->instr->constant;

@@ -64,8 +64,9 @@ typedef struct {
     uint32_t swap_count;
     Swap *swaps; /* room for MAX_SWAPS_PER_LANE * lanes */
     const IrKernel *kernel;
-    bool is_alone; /* no other thread works on this launch */
-    bool streams;  /* the launch's arrays are too large for the caches */
+    const atomic_bool *halt; /* once it is set, the batch is abandoned at its next jump */
+    bool is_alone;           /* no other thread works on this launch */
+    bool streams;            /* the launch's arrays are too large for the caches */
 
     /* Unless NULL, it is held for each atomic step on global memory, whose lanes need no more. */
     atomic_bool *atomics_lock;

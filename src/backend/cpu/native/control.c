@@ -118,6 +118,8 @@ static void write_exit(Writer *writer, const Step *step) {
 }
 
 static void write_jump(Writer *writer, const Step *step) {
+    if (step->target->position < step->position)
+        write_line(writer, "if (UNLIKELY(*halt)) return;");
     if (step->target->position < step->position && writer->loops.count) {
         write_line(writer, "n%u++;", step->target->position);
         unsigned few = step->kind == STEP_REPEAT ? lanes_worth_finishing_alone(writer, step) : 0;

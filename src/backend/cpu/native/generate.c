@@ -236,6 +236,7 @@ static void write_variables(Source *source) {
     const Code *code = source->code;
     write_line(&writer, "typedef const char *Handler(const char *op, char *frame);");
     write_line(&writer, "const char *ops = call->ops, *next;");
+    write_line(&writer, "const volatile char *halt = *(char **)(f + %zu);", offsetof(Frame, halt));
     write_line(&writer, "_Bool streams = f[%zu];", offsetof(Frame, streams));
     LIST_EACH (window, &code->windows)
         write_line(&writer,

@@ -239,7 +239,7 @@ static void *work(void *unused) {
 
 /* Sees to it that what is queued will be built. */
 static bool find_worker(Error *error) {
-    if (toolchain.workers < MOST_WORKERS && thread_start(work))
+    if (toolchain.workers < MOST_WORKERS && thread_start(work, NULL))
         toolchain.workers++;
     return toolchain.workers ||
            error_set(error, ERROR_DRIVER, "cannot start a thread to run the C compiler");

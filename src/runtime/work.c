@@ -1,0 +1,200 @@
+#include "runtime/work.h"
+
+#include "runtime/stream.h"
+
+#include <string.h>
+
+typedef struct {
+    Usage *usage; /* NULL for an empty array */
+    bool writes;
+} Touch;
+
+/* One call to a back end. */
+typedef struct {
+    Queue *queue;
+    Stream *stream; /* both are NULL when there is nothing to keep track of */
+    Step *step;
+} Work;
+
+static Step *conflict_at(const Ring *link, bool writes) {
+    const Use *use = RING_MEMBER(link, Use, link);
+    return writes || use->writes ? use->step : NULL;
+}
+
+bool memory_await_streams(Memory memory, bool writes, Error *error) {
+    if (!memory.usage)
+        return true;
+    if (memory.usage->is_reclaimed)
+        return error_set(error, ERROR_USAGE, RECLAIMED_MESSAGE);
+    const Ring *uses = &memory.usage->uses;
+    for (const Ring *link = uses->next; link != uses;) {
+        Step *step = conflict_at(link, writes);
+        if (step && !step_wait(step, error))
+            return false;
+        link = step ? uses->next : link->next;
+    }
+    return true;
+}
+
+static void want(Step *step) {
+    Step **wanted = step ? &step->stream->wanted : NULL;
+    if (wanted && (!*wanted || (*wanted)->serial < step->serial)) {
+        step_release(*wanted);
+        *wanted = step_retain(step);
+    }
+}
+
+/* Follows the latest step of each other stream that is in the way. */
+static bool get_in_line(Stream *stream, const Touch *touches, size_t count, Error *error) {
+    Device *device = stream->device;
+    Runtime *runtime = device->runtime;
+    for (const Touch *touch = touches; touch < touches + count; touch++)
+        if (touch->usage && touch->usage->is_reclaimed)
+            return error_set(error, ERROR_USAGE, RECLAIMED_MESSAGE);
+    for (const Touch *touch = touches; touch < touches + count; touch++) {
+        const Ring *uses = touch->usage ? &touch->usage->uses : NULL;
+        for (const Ring *link = uses ? uses->next : NULL; link != uses; link = link->next)
+            want(conflict_at(link, touch->writes));
+    }
+    /* Each stream has a thread, so a limit on threads makes them take turns. */
+    bool takes_turns = runtime->settings.limits.threads && device->backend->host_memory;
+    bool is_in_line = true;
+    EACH_STREAM (other, runtime) {
+        if (takes_turns && other->device == device)
+            want(other->newest);
+        Step *leader = other->wanted;
+        other->wanted = NULL;
+        is_in_line = is_in_line && stream_follow(stream, leader, error);
+        step_release(leader);
+    }
+    return is_in_line;
+}
+
+static Stream *current_stream(const Device *device) {
+    Stream *stream = device->runtime->current_stream;
+    return stream && stream->device == device ? stream : NULL;
+}
+
+static bool work_begin_on(Work *work, Stream *stream, const Touch *touches, size_t count,
+                          Error *error) {
+    if (!stream_make_room(stream, error) || !get_in_line(stream, touches, count, error))
+        return false;
+    Step *step = step_create(count, error);
+    for (const Touch *touch = touches; step && touch < touches + count; touch++)
+        if (touch->usage)
+            step->uses[step->use_count++] =
+                (Use){.usage = touch->usage, .step = step, .writes = touch->writes};
+    *work = (Work){stream->queue, stream, step};
+    return step != NULL;
+}
+
+/* A NULL stream is the main queue. */
+static bool work_begin(Work *work, Device *device, Stream *stream, const Touch *touches,
+                       size_t count, Error *error) {
+    *work = (Work){.queue = device->queue};
+    if (!device->runtime->tracked)
+        return true;
+    streams_reap(device->runtime);
+    if (stream || device->main_stream)
+        return work_begin_on(work, stream ? stream : device->main_stream, touches, count, error);
+    for (const Touch *touch = touches; touch < touches + count; touch++)
+        if (!memory_await_streams((Memory){.usage = touch->usage}, touch->writes, error))
+            return false;
+    return true;
+}
+
+static bool work_end(const Work *work, bool was_given, Error *error) {
+    return work->step ? stream_add(work->stream, work->step, was_given, error) : was_given;
+}
+
+static Touch written(Binding binding) {
+    return (Touch){binding.memory.usage, true};
+}
+
+static Touch only_read(Binding binding) {
+    return (Touch){binding.memory.usage, false};
+}
+
+bool work_upload(Device *device, Binding to, const void *from, Error *error) {
+    Work work;
+    return work_begin(&work, device, NULL, (Touch[]){written(to)}, 1, error) &&
+           work_end(&work, device->backend->upload(work.queue, to, from, error), error);
+}
+
+bool work_download(Device *device, void *to, Binding from, Error *error) {
+    return (!device->runtime->tracked || memory_await_streams(from.memory, false, error)) &&
+           device->backend->download(device->queue, to, from, error);
+}
+
+bool work_fill(Device *device, Binding to, const void *pattern, size_t size, Error *error) {
+    Work work;
+    return work_begin(&work, device, NULL, (Touch[]){written(to)}, 1, error) &&
+           work_end(&work, device->backend->fill(work.queue, to, pattern, size, error), error);
+}
+
+static char *host_address(Binding binding) {
+    return (char *)binding.memory.handle + binding.offset;
+}
+
+static bool send_staged(Stream *stream, Binding to, Binding from, Error *error) {
+    Device *device = stream->device;
+    Work work;
+    if (!memory_await_streams(from.memory, false, error) ||
+        !work_begin_on(&work, stream, (Touch[]){written(to)}, 1, error))
+        return false;
+    Staging *staging = work.step->staging = staging_take(device, to.size, error);
+    if (staging)
+        memcpy(staging->bytes, host_address(from), to.size);
+    return work_end(&work, staging && device->backend->send(work.queue, to, staging->bytes, error),
+                    error);
+}
+
+static bool fetch_staged(Stream *stream, Binding to, Binding from, Error *error) {
+    Device *device = stream->device;
+    Work work;
+    if (!work_begin_on(&work, stream, (Touch[]){written(to), only_read(from)}, 2, error))
+        return false;
+    Staging *staging = work.step->staging = staging_take(device, to.size, error);
+    work.step->landing = host_address(to);
+    work.step->landing_size = to.size;
+    return work_end(
+        &work, staging && device->backend->fetch(work.queue, staging->bytes, from, error), error);
+}
+
+bool work_copy(Device *target, Binding to, Device *source, Binding from, Error *error) {
+    if (target == source) {
+        Work work;
+        return work_begin(&work, target, current_stream(target),
+                          (Touch[]){written(to), only_read(from)}, 2, error) &&
+               work_end(&work, target->backend->copy(work.queue, to, from, error), error);
+    }
+    bool is_upload = source->backend->host_memory;
+    Stream *stream = current_stream(is_upload ? target : source);
+    if (stream)
+        return (is_upload ? send_staged : fetch_staged)(stream, to, from, error);
+    if (!memory_await_streams(is_upload ? from.memory : to.memory, !is_upload, error))
+        return false;
+    return is_upload ? work_upload(target, to, host_address(from), error)
+                     : work_download(source, host_address(to), from, error);
+}
+
+bool work_launch(Device *device, Stream *stream, const Kernel *kernel, Program *program,
+                 const Launch *launch, Error *error) {
+    if (!device->runtime->tracked)
+        return device->backend->launch(device->queue, program, launch, error);
+    Touch touches[IR_MAX_BINDINGS];
+    size_t count = 0;
+    for (uint32_t i = 0; i < kernel->ir->signature.binding_count; i++)
+        if (kernel->accesses[i] != BINDING_UNUSED)
+            touches[count++] =
+                (Touch){launch->bindings[i].memory.usage, kernel->accesses[i] == BINDING_WRITTEN};
+    Work work;
+    if (!work_begin(&work, device, stream ? stream : current_stream(device), touches, count, error))
+        return false;
+    if (work.step) {
+        work.step->module = kernel->module;
+        work.step->prints = kernel->ir->prints;
+        kernel->module->holders++;
+    }
+    return work_end(&work, device->backend->launch(work.queue, program, launch, error), error);
+}

@@ -1,0 +1,31 @@
+/* work.h: the one way to give a device work, or to touch its memory from the host. Each call comes
+ * after the work on other streams that it conflicts with.
+ *
+ * Work goes to runtime->current_stream if that is on the device, and otherwise to the device's main
+ * queue. With no streams about, these are the back end's own calls. */
+#ifndef LUAGPU_RUNTIME_WORK_H
+#define LUAGPU_RUNTIME_WORK_H
+
+#include "runtime/kernel.h"
+
+bool memory_await_streams(Memory memory, bool writes, Error *error);
+
+/* Comes before the host itself reads or writes a buffer's memory. */
+static inline bool buffer_await(const Buffer *buffer, bool writes, Error *error) {
+    return !buffer->device->runtime->tracked || memory_await_streams(buffer->memory, writes, error);
+}
+
+/* As in Backend. These two are for memory of the caller's own, and always use the main queue. */
+bool work_upload(Device *device, Binding to, const void *from, Error *error);
+bool work_download(Device *device, void *to, Binding from, Error *error);
+
+bool work_fill(Device *device, Binding to, const void *pattern, size_t size, Error *error);
+
+/* The devices are the same, or one is the host. */
+bool work_copy(Device *target, Binding to, Device *source, Binding from, Error *error);
+
+/* `stream` is NULL, or is on the device and stands in for the current one. */
+bool work_launch(Device *device, Stream *stream, const Kernel *kernel, Program *program,
+                 const Launch *launch, Error *error);
+
+#endif

@@ -118,12 +118,14 @@ describe("A fault in a Lua kernel", function()
         { 11, 0, "gave up" },
         { 12, 0, "'data'", "no integer representation" },
         { 13, 0, "index 'data'", "no integer representation" },
+        { 13, 0, "or beyond of 'data'", real = 1e12 },
+        { 13, 0, "index -3 of 'data'", real = -3.0 },
         { 14, 0, "bitwise", "no integer representation" },
         { 15, 0, "'for' step is zero" },
         { 16, 0, "nil" },
       } do
         support.raises(function()
-          kernel:launch({ shape = 1 }, data, grid, done, case[1], case[2], 1.5)
+          kernel:launch({ shape = 1 }, data, grid, done, case[1], case[2], case.real or 1.5)
           gpu.synchronize()
         end, "'poke'", (":%d:"):format(case[1] + 1), "thread (1, 1, 1)", table.unpack(case, 3))
         assert.same(gpu.range(1, 20):totable(), whole:totable())

@@ -17,7 +17,8 @@ local TEMPLATES = {
   I = {
     "($I + $I)", "($I - $I)", "($I * $I)", "($I + $S)", "($I * $S)", "(- $I)", "(~$I)",
     "($I // ($I | 1))", "($I % ($I | 1))", "($I // 4)", "($I % 8)", "($I // 7)", "($I % 10)",
-    "($I % -3)", "($I // -2)", "($I & $I)", "($I | $I)", "($I ~ $I)", "($I & 0xFFFFFFFF)",
+    "($I % -3)", "($S // ($I | 1))", "($S % ($I | 1))", "($I // -2)", "($I & $I)", "($I | $I)",
+    "($I ~ $I)", "($I & 0xFFFFFFFF)",
     "($I & 0xFFFF)", "($I << $S)", "($I >> $S)", "($I << $I)", "($I >> 17)", "($I << 13)",
     "(1 << $S)", "($I >> 32)", "math.abs($I)", "math.min($I, $I)", "math.max($I, $I, $S)",
     "math.fmod($I, $I | 1)", "($B and $I or $I)", "math.floor(tame($F))", "math.ceil(tame($F))",
@@ -26,7 +27,8 @@ local TEMPLATES = {
   },
   F = {
     "($F + $N)", "($N - $F)", "($F * $N)", "($N / $N)", "(- $F)", "($F // $N)", "(tame($F) % 1.5)",
-    "(tame($F) % -0.75)", "($F ^ 2)", "(2 ^ $S)", "math.sqrt(math.abs($N))", "math.abs($F)",
+    "(tame($F) % -0.75)", "($F ^ 2)", "(2 ^ $S)", "($F % $F)", "math.sqrt(math.abs($N))",
+    "math.abs($F)",
     "math.min($F, $F)", "math.max($F, $F)", "($B and $F or $F)", "(($B and $S or $F) + 0.5)",
     "(choose($B, $F, $F))", "(math.floor($F) + 0.0)", "fraction($F)", "($I + 0.0)",
   },
@@ -37,7 +39,8 @@ local TEMPLATES = {
   },
   S = {
     "($I % 5)", "($I & 63)", "($I % 7 - 3)", "($S + $S)", "($S - $S)", "($S * $S)", "($S // 2)",
-    "math.min($S, $S)", "math.max($S, 0)", "($B and $S or $S)", "($S % (($S & 3) + 1))",
+    "math.min($S, $S)", "math.max(math.min(math.floor(tame($F) * 1e4) + 1, 9), $S)",
+    "math.max($S, 0)", "($B and $S or $S)", "($S % (($S & 3) + 1))",
   },
 }
 local CONSTANTS = {

@@ -94,6 +94,36 @@ describe("A Lua kernel", function()
       agree("f64", { -1080, -1074, -3, 0, 52, 1023, 1024, MAX, MIN }, { 0 }, { "2 ^ x" })
     end)
 
+    it("has powers by halves, at the edges too", function()
+      agree("f64", FLOATS, { 0 }, {
+        "x ^ 0.5", "x ^ -0.5", "x ^ 1.5", "x ^ -1.5", "x ^ -1", "x ^ -2", "x ^ 0", "x ^ 3.5",
+      }, is_close)
+    end)
+
+    it("has exact remainders of floats", function()
+      local reals = { 0.3, 1 - 2 ^ -53, 2 * math.pi, 1e15 + 0.5, 5e-324, table.unpack(FLOATS) }
+      agree("f64", reals, reals, { "x % y", "math.fmod(x, y)" })
+    end)
+
+    it("divides small integers by any", function()
+      agree("i64", INTEGERS, INTEGERS, {
+        "y ~= 0 and (x & 255) // y or 0", "y ~= 0 and (x % 9 - 4) % y or 0",
+        "y > 0 and (x & 0x7FFFFFFF) // y or 0", "y > 0 and (x & 0xFFFF) % y or 0",
+        "(x % 2000 - 1000) // (y % 6 - 7)", "(x % 2000 - 1000) % (y % 6 + 1)",
+      })
+    end)
+
+    it("clamps, compares and stores the integers that it makes of floats", function()
+      local reals = { 0.5, -0.5, 254.9, 2 ^ 30 + 0.5, 2 ^ 31, -2 ^ 31, 3 * 2 ^ 31, -2 ^ 40 - 3, 2 ^
+      62 }
+      agree("i64", reals, SMALL, {
+        "math.max(math.min(math.floor(x) + 1, 255), y % 4)", "math.min(math.ceil(x), y % 4)",
+        "math.floor(x) - 3 < y % 4 and 1 or 0", "math.ult(math.floor(x), 255) and 1 or 0",
+      })
+      agree("u32", reals, { 0 }, { "math.floor(x)" },
+        function(got, want) return got == want & 0xFFFFFFFF end)
+    end)
+
     it("follows Lua's control flow", function()
       agree("i64", SMALL, SMALL, {
         "x > 0 and y > 0 and 1 or x < 0 and 2 or 3",

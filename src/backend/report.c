@@ -1,5 +1,7 @@
 #include "backend/report.h"
 
+#include "ir/saturate.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -7,6 +9,12 @@
 
 static const char *object_name(const IrObject *object) {
     return object && object->name ? object->name : "(unnamed)";
+}
+
+/* A Lua kernel's subscript that came from a float may have been cut short. */
+static const char *unless_exact(const IrKernel *kernel, const IrInstr *operand, int64_t index) {
+    bool is_far = index >= IR_SATURATED || index <= -IR_SATURATED;
+    return kernel->is_lua && operand->type == IR_I32 && is_far ? " or beyond" : "";
 }
 
 static void describe_access(const IrKernel *kernel, const Fault *fault, Error *error) {
@@ -22,18 +30,21 @@ static void describe_access(const IrKernel *kernel, const Fault *fault, Error *e
                        : fault->site->op == IR_STORE ? "write"
                                                      : "atomic write";
     error_set(error, ERROR_FAULT,
-              "out of bounds %s at index %" PRId64 " of '%.200s', which has %" PRIu64 " element%s",
-              verb, index, object_name(object), length, length == 1 ? "" : "s");
+              "out of bounds %s at index %" PRId64 "%s of '%.200s', which has %" PRIu64
+              " element%s",
+              verb, index, unless_exact(kernel, fault->site->args[0], index), object_name(object),
+              length, length == 1 ? "" : "s");
 }
 
-static void describe_subscript(const Fault *fault, Error *error) {
+static void describe_subscript(const IrKernel *kernel, const Fault *fault, Error *error) {
     const IrCheck *check = &fault->site->check;
     uint64_t index = fault->site->args[1]->type == IR_I32 ? (uint64_t)(int32_t)fault->index
                                                           : (uint64_t)fault->index;
     error_set(error, ERROR_FAULT,
-              "out of bounds access at index %" PRId64 " of '%.200s', which has %" PRIu64
+              "out of bounds access at index %" PRId64 "%s of '%.200s', which has %" PRIu64
               " element%s",
-              (int64_t)(index + 1), check->text, fault->size, fault->size == 1 ? "" : "s");
+              (int64_t)(index + 1), unless_exact(kernel, fault->site->args[1], (int64_t)index),
+              check->text, fault->size, fault->size == 1 ? "" : "s");
     if (check->axis)
         error_set(error, ERROR_FAULT, "%s along axis %d", error->message, check->axis);
 }
@@ -60,7 +71,7 @@ bool report_fault(const IrKernel *kernel, const Fault *fault, Error *error) {
     if (ir_op_has(site->op, IR_ACCESS))
         describe_access(kernel, fault, error);
     else if (site->op == IR_CHECK && site->check.kind == IR_FAULT_SUBSCRIPT)
-        describe_subscript(fault, error);
+        describe_subscript(kernel, fault, error);
     else
         describe_check(site->op == IR_CHECK ? &site->check : &(IrCheck){.kind = IR_FAULT_BARRIER},
                        error);

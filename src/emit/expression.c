@@ -42,6 +42,10 @@ static const struct {
 } helpers[] = {
     {"sdiv", "b == 0 ? 0 : ($S)b == -1 ? -a : ($T)(($S)a / ($S)b)"},
     {"srem", "b == 0 ? a : ($S)b == -1 ? 0 : ($T)(($S)a % ($S)b)"},
+    {"floordiv", "b == 0 ? 0 : ($S)b == -1 ? -a\n"
+                 "        : ($T)(($S)a / ($S)b) - (($S)a % ($S)b != 0 && ($S)(a ^ b) < 0)"},
+    {"floormod", "b == 0 ? a : ($S)b == -1 ? 0\n"
+                 "        : ($T)(($S)a % ($S)b) + (($S)a % ($S)b != 0 && ($S)(a ^ b) < 0 ? b : 0)"},
     {"udiv", "b == 0 ? 0 : a / b"},
     {"urem", "b == 0 ? a : a % b"},
     {"fmin", "b < a || a != a ? b : a"},

@@ -6,7 +6,8 @@
 enum { WRAP_DEPTH = 4 };
 
 bool ir_op_divides(IrOp op) {
-    return op == IR_SDIV || op == IR_UDIV || op == IR_SREM || op == IR_UREM;
+    return op == IR_SDIV || op == IR_UDIV || op == IR_SREM || op == IR_UREM || op == IR_FLOORDIV ||
+           op == IR_FLOORMOD;
 }
 
 static bool is_associative(IrOp op) {
@@ -43,11 +44,13 @@ static IrInstr *fold_constants(IrBuilder *b, IrOp op, uint32_t count, IrInstr **
     return ir_const(b, ir_result_type(op, args), ir_evaluate(op, args[0]->type, operands));
 }
 
-static IrInstr *fold_unsigned_division(IrBuilder *b, IrOp op, IrInstr *x, uint64_t divisor) {
+static IrInstr *fold_division_that_floors(IrBuilder *b, IrOp op, IrInstr *x, uint64_t divisor) {
     if (__builtin_popcountll(divisor) != 1)
         return NULL;
-    return op == IR_UDIV ? ir_op2(b, IR_USHR, x, ir_int(b, x->type, __builtin_ctzll(divisor)))
-                         : ir_op2(b, IR_AND, x, ir_int(b, x->type, (int64_t)(divisor - 1)));
+    if (op == IR_UREM || op == IR_FLOORMOD)
+        return ir_op2(b, IR_AND, x, ir_int(b, x->type, (int64_t)(divisor - 1)));
+    return ir_op2(b, op == IR_UDIV ? IR_USHR : IR_SSHR, x,
+                  ir_int(b, x->type, __builtin_ctzll(divisor)));
 }
 
 static IrInstr *fold_integer_by_constant(IrBuilder *b, IrOp op, IrInstr *x, IrInstr *y) {
@@ -67,7 +70,10 @@ static IrInstr *fold_integer_by_constant(IrBuilder *b, IrOp op, IrInstr *x, IrIn
     case IR_SDIV: return one ? x : NULL;
     case IR_SREM: return one ? ir_int(b, x->type, 0) : NULL;
     case IR_UDIV:
-    case IR_UREM: return fold_unsigned_division(b, op, x, y->constant.bits);
+    case IR_UREM: return fold_division_that_floors(b, op, x, y->constant.bits);
+    case IR_FLOORDIV:
+    case IR_FLOORMOD:
+        return ir_const_value(y) > 0 ? fold_division_that_floors(b, op, x, y->constant.bits) : NULL;
     default: return NULL;
     }
 }
@@ -179,6 +185,10 @@ static IrInstr *fold_select(IrBuilder *b, IrInstr *condition, IrInstr *x, IrInst
         return is_number(condition, 0) ? y : x;
     if (condition->op == IR_NOT)
         return ir_op3(b, IR_SELECT, condition->args[0], y, x);
+    if (condition->op == IR_SLT || condition->op == IR_SLE)
+        for (int side = 0; side < 2; side++)
+            if (condition->args[side] == x && condition->args[!side] == y)
+                return ir_op2(b, side ? IR_SMAX : IR_SMIN, x, y);
     if (x->type != IR_BOOL)
         return NULL;
     /* No BOOL is ever selected, which spares the back ends that case. */

@@ -25,6 +25,12 @@
       "@sdiv($0, $1)", "@sdiv($0, $1)") \
     X(SREM,    "srem",    2, b == 0 ? a : (S)b == -1 ? 0 : (T)((S)a % (S)b), \
       "@srem($0, $1)", "@srem($0, $1)") \
+    X(FLOORDIV, "floordiv", 2, b == 0 ? 0 : (S)b == -1 ? -a \
+      : (T)((S)a / (S)b) - ((S)a % (S)b != 0 && (S)(a ^ b) < 0), \
+      "@floordiv($0, $1)", "@floordiv($0, $1)") \
+    X(FLOORMOD, "floormod", 2, b == 0 ? a : (S)b == -1 ? 0 \
+      : (T)((S)a % (S)b) + ((S)a % (S)b != 0 && (S)(a ^ b) < 0 ? b : 0), \
+      "@floormod($0, $1)", "@floormod($0, $1)") \
     X(UDIV,    "udiv",    2, b == 0 ? 0 : a / b, "@udiv($0, $1)", "@udiv($0, $1)") \
     X(UREM,    "urem",    2, b == 0 ? a : a % b, "@urem($0, $1)", "@urem($0, $1)") \
     X(AND,     "and",     2, a & b, "$0 & $1", "$0 & $1") \

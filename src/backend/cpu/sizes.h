@@ -1,5 +1,6 @@
 /* sizes.h: small integer arguments that count a loop, space out indices or divide, such as the
- * length of a row of x, y and z. A large launch gets code in which they are constants. */
+ * length of a row of x, y and z. A large launch gets code in which they are constants. Of a Lua
+ * kernel's larger ones, it knows the sign, roughly the size, and which are equal. */
 #ifndef LUAGPU_BACKEND_CPU_SIZES_H
 #define LUAGPU_BACKEND_CPU_SIZES_H
 
@@ -17,12 +18,14 @@ typedef struct {
     uint32_t count;
     SizeSet seen[MAX_SIZE_SETS];
     uint32_t seen_count;
+    SizeSet common; /* what has held in every launch */
+    bool takes_classes;
 } Sizes;
 
 Sizes sizes_find(const IrKernel *kernel);
 
-/* The launch's set, if it is among the first few different ones; otherwise all zeros. So a sweep
- * over a size does not compile for each value. */
+/* The launch's set, if it is among the first few different ones; otherwise what all have had in
+ * common. So a sweep over a size does not compile for each value. */
 SizeSet sizes_choose(Sizes *sizes, const Launch *launch);
 
 /* For a clone of the kernel that `sizes` came from. It is left to be tidied. */

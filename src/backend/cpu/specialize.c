@@ -1,7 +1,6 @@
 #include "backend/cpu/specialize.h"
 
 #include "ir/build.h"
-#include "ir/fold.h"
 #include "ir/passes.h"
 
 static IrInstr *number(IrBuilder *b, int64_t value) {
@@ -104,40 +103,6 @@ static void interleave_private_objects(IrKernel *kernel, const BatchShape *shape
     }
 }
 
-/* A negative number is raised by the divisor less one, so that the shift rounds toward zero. */
-static IrInstr *divide_by_power_of_two(IrBuilder *b, const IrInstr *instr) {
-    IrInstr *x = instr->args[0];
-    IrType type = x->type;
-    int64_t divisor = ir_const_value(instr->args[1]);
-    IrInstr *sign = ir_op2(b, IR_SSHR, x, ir_int(b, type, type == IR_I64 ? 63 : 31));
-    IrInstr *raised = ir_op2(b, IR_ADD, x, ir_op2(b, IR_AND, sign, ir_int(b, type, divisor - 1)));
-    if (instr->op == IR_SDIV)
-        return ir_op2(b, IR_SSHR, raised, ir_int(b, type, __builtin_ctzll((uint64_t)divisor)));
-    return ir_op2(b, IR_SUB, x, ir_op2(b, IR_AND, raised, ir_int(b, type, -divisor)));
-}
-
-static IrInstr *cheaper_division(IrBuilder *b, const IrInstr *instr) {
-    IrInstr *x = instr->args[0], *divisor = instr->args[1];
-    if ((instr->op == IR_SDIV || instr->op == IR_SREM) && ir_is_const(divisor) &&
-        ir_const_value(divisor) >= 2 && __builtin_popcountll(divisor->constant.bits) == 1)
-        return divide_by_power_of_two(b, instr);
-    if (instr->op == IR_SDIV || instr->op == IR_UDIV)
-        return NULL;
-    /* The quotient is often wanted too. */
-    IrInstr *quotient = ir_op2(b, instr->op == IR_SREM ? IR_SDIV : IR_UDIV, x, divisor);
-    return ir_op2(b, IR_SUB, x, ir_op2(b, IR_MUL, quotient, divisor));
-}
-
-/* No SIMD unit divides integers. This comes last, since it hides the ranges of the results. */
-static void avoid_division(IrKernel *kernel) {
-    IR_WALK (instr, &kernel->body) {
-        IrBuilder b = ir_builder_before(kernel, instr);
-        if (ir_op_divides(instr->op))
-            instr->replacement = cheaper_division(&b, instr);
-    }
-    ir_update_all(kernel);
-}
-
 static void reshape_in_scratch(Arena *scratch, void *kernel) {
     reshape_loops(kernel, scratch);
 }
@@ -150,6 +115,7 @@ IrKernel *specialize(Arena *arena, const IrKernel *kernel, const BatchShape *sha
                      const Sizes *sizes, const SizeSet *fixed) {
     IrKernel *copy = ir_kernel_clone(arena, kernel);
     sizes_fix(copy, sizes, fixed);
+    speed_up_float_remainders(copy);
     fix_block(copy, shape);
     if (shape->is_large)
         arena_with_scratch(arena, reshape_in_scratch, copy);

@@ -14,7 +14,9 @@
 IrKernel *specialize(Arena *arena, const IrKernel *kernel, const BatchShape *shape,
                      const Sizes *sizes, const SizeSet *fixed);
 
-/* Two of its steps. */
+/* Some of its steps. */
+void speed_up_float_remainders(IrKernel *kernel);
+void avoid_division(IrKernel *kernel);
 void reshape_loops(IrKernel *kernel, Arena *scratch);
 void separate_patterns(IrKernel *kernel, Arena *scratch);
 

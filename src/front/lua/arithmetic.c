@@ -27,8 +27,8 @@ static IrInstr *on_integers(IrBuilder *b, Arithmetic operation, IrInstr *x, IrIn
     case ARITHMETIC_ADD: return add_or_subtract(b, IR_ADD, x, y);
     case ARITHMETIC_SUBTRACT: return add_or_subtract(b, IR_SUB, x, y);
     case ARITHMETIC_MULTIPLY: return ir_op2(b, IR_MUL, x, y);
-    case ARITHMETIC_MODULO: return lua_floor_divide(b, true, x, y);
-    case ARITHMETIC_FLOOR_DIVIDE: return lua_floor_divide(b, false, x, y);
+    case ARITHMETIC_MODULO: return ir_op2(b, IR_FLOORMOD, x, y);
+    case ARITHMETIC_FLOOR_DIVIDE: return ir_op2(b, IR_FLOORDIV, x, y);
     case ARITHMETIC_AND: return ir_op2(b, IR_AND, x, y);
     case ARITHMETIC_OR: return ir_op2(b, IR_OR, x, y);
     case ARITHMETIC_XOR: return ir_op2(b, IR_XOR, x, y);
@@ -130,14 +130,27 @@ static IrInstr *compare_exactly(IrBuilder *b, Order order, IrInstr *sides[2]) {
                   ir_op2(b, float_tests[order], floats[0], floats[1]));
 }
 
+enum { MAX_COUNTER_DEPTH = 6 };
+
+/* Whether it is a variable or a thread's position, give or take other terms. */
+static bool is_counter(const IrInstr *value, int depth) {
+    if (value->op == IR_GET || value->op == IR_THREAD_ID)
+        return true;
+    bool is_sum = value->op == IR_ADD || value->op == IR_SUB || value->op == IR_SEXT;
+    for (uint32_t i = 0; is_sum && depth > 0 && i < value->arg_count; i++)
+        if (is_counter(value->args[i], depth - 1))
+            return true;
+    return false;
+}
+
 static IrInstr *compare_numbers(Lowering *lowering, Order order, const Value *x, const Value *y) {
     IrBuilder *b = &lowering->b;
     IrInstr *sides[2] = {x->scalar, y->scalar};
     ValueKind kind = kind_of_both(x->kind, y->kind);
     if (sides[0]->type == IR_I64 && sides[1]->type == IR_I64) {
-        /* A variable's bound decides how wide the variable is. */
+        /* A counter's bound decides how wide the counter is, and which subscripts are proved. */
         for (int side = 0; side < 2; side++)
-            if (order != ORDER_EQUAL && sides[!side]->op == IR_GET)
+            if (order != ORDER_EQUAL && is_counter(sides[!side], MAX_COUNTER_DEPTH))
                 LIST_PUSH(lowering->round.arena, &lowering->round.indices, sides[side]);
         return ir_op2(b, integer_tests[order], sides[0], sides[1]);
     }

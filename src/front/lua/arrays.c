@@ -1,5 +1,6 @@
 /* arrays.c: subscripts, elements, lengths and shapes. */
 #include "front/lua/lowering.h"
+#include "ir/saturate.h"
 
 #include <string.h>
 
@@ -82,6 +83,15 @@ static bool joins_axes_along_z(Lowering *lowering, const View *view) {
     return axis < 0;
 }
 
+/* A small array has no element where saturating makes a difference. */
+static IrInstr *saturated_index(IrBuilder *b, IrInstr *index) {
+    enum { NEAR = 16 };
+    bool steps_back = index->op == IR_ADD && ir_is_const(index->args[1]) &&
+                      ir_const_value(index->args[1]) < 0 && ir_const_value(index->args[1]) > -NEAR;
+    return steps_back ? ir_op2(b, IR_ADD, ir_saturate(b, index->args[0]), index->args[1])
+                      : ir_saturate(b, index);
+}
+
 /* What a subscript picks: a view with one axis less, if `holds`. */
 typedef struct {
     View view;
@@ -99,6 +109,8 @@ static Pick pick(Lowering *lowering, const Value *array, const Value *key) {
     IrInstr *position = value_as_integer(lowering, key, purpose);
     LIST_PUSH(lowering->round.arena, &lowering->round.indices, position);
     IrInstr *index = ir_op2(b, IR_ADD, position, ir_int(b, IR_I64, -1));
+    if (lowering->program->options.is_small)
+        index = saturated_index(b, index);
     Subscript subscript = {view.name, view.first_axis + 1, index, view.lengths[0]};
     if (view.first_axis + view.rank == 1)
         subscript.axis = 0;
@@ -168,9 +180,12 @@ static IrInstr *to_element(Lowering *lowering, const View *view, const Value *va
         return value->scalar;
     case DTYPE_F32: return value_as_float(lowering, value, VALUE_F32, purpose);
     case DTYPE_F64: return value_as_float(lowering, value, VALUE_F64, purpose);
+    case DTYPE_I64:
+    case DTYPE_U64: return value_as_integer(lowering, value, purpose);
     default:
-        return ir_convert(&lowering->b, value_as_integer(lowering, value, purpose), DTYPE_I64,
-                          view->dtype);
+        return ir_convert(&lowering->b,
+                          ir_low_half(&lowering->b, value_as_integer(lowering, value, purpose)),
+                          DTYPE_I32, view->dtype);
     }
 }
 

@@ -2,27 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_MULTIPLIED_POWER = 4 };
-
-/* Whether truncating a division differs from flooring it. */
-static IrInstr *rounded_up(IrBuilder *b, IrInstr *remainder, IrInstr *divisor) {
-    IrInstr *zero = ir_int(b, divisor->type, 0);
-    IrInstr *is_negative = ir_op2(b, IR_SLT, remainder, zero);
-    IrInstr *is_positive = ir_op2(b, IR_SLT, zero, remainder);
-    return ir_op3(b, IR_SELECT, ir_op2(b, IR_SLT, divisor, zero), is_positive, is_negative);
-}
-
-IrInstr *lua_floor_divide(IrBuilder *b, bool wants_remainder, IrInstr *x, IrInstr *y) {
-    int64_t divisor = ir_is_const(y) ? ir_const_value(y) : 0;
-    if (divisor > 0 && __builtin_popcountll((uint64_t)divisor) == 1)
-        return wants_remainder
-                   ? ir_op2(b, IR_AND, x, ir_int(b, x->type, divisor - 1))
-                   : ir_op2(b, IR_SSHR, x, ir_int(b, x->type, __builtin_ctzll((uint64_t)divisor)));
-    IrInstr *remainder = ir_op2(b, IR_SREM, x, y), *is_off = rounded_up(b, remainder, y);
-    IrInstr *truncated = wants_remainder ? remainder : ir_op2(b, IR_SDIV, x, y);
-    IrInstr *corrected = ir_op2(b, IR_ADD, truncated, wants_remainder ? y : ir_int(b, x->type, -1));
-    return ir_op3(b, IR_SELECT, is_off, corrected, truncated);
-}
+enum { LEAST_MULTIPLIED_POWER = -2, MOST_MULTIPLIED_POWER = 4 };
 
 static IrInstr *integer(IrBuilder *b, int64_t number) {
     return ir_int(b, IR_I64, number);
@@ -50,15 +30,33 @@ IrInstr *lua_float_modulo(IrBuilder *b, IrInstr *x, IrInstr *y) {
     return ir_op3(b, IR_SELECT, ir_op2(b, IR_OR, above, below), corrected, remainder);
 }
 
+/* With half an exponent, pow takes -0 for 0 and -infinity for infinity. */
+static IrInstr *without_odd_signs(IrBuilder *b, IrInstr *x) {
+    IrInstr *is_lowest = ir_op2(b, IR_FEQ, x, ir_float(b, x->type, -INFINITY));
+    return ir_op3(b, IR_SELECT, is_lowest, ir_float(b, x->type, INFINITY),
+                  ir_op2(b, IR_FADD, x, ir_float(b, x->type, 0)));
+}
+
+static IrInstr *inverse_if(IrBuilder *b, bool inverts, IrInstr *x) {
+    return inverts ? ir_op2(b, IR_FDIV, ir_float(b, x->type, 1), x) : x;
+}
+
+/* Small multiples of a half are worked out by products and a root, to a few ulp. */
 IrInstr *lua_power(IrBuilder *b, IrInstr *x, IrInstr *y) {
     double exponent = ir_is_const(y) ? float_constant(y) : NAN;
     if (ir_is_const(x) && ir_is_const(y))
         return ir_float(b, x->type, pow(float_constant(x), exponent));
-    if (!(exponent >= 1 && exponent <= MOST_MULTIPLIED_POWER) || exponent != floor(exponent))
+    if (!(exponent >= LEAST_MULTIPLIED_POWER && exponent <= MOST_MULTIPLIED_POWER) ||
+        2 * exponent != floor(2 * exponent))
         return ir_op2(b, IR_POW, x, y);
-    IrInstr *product = x;
-    for (int factors = 1; factors < (int)exponent; factors++)
-        product = ir_op2(b, IR_FMUL, product, x);
+    IrInstr *product = ir_float(b, x->type, 1);
+    if (exponent != floor(exponent)) {
+        x = without_odd_signs(b, x);
+        product = inverse_if(b, exponent < 0, ir_op1(b, IR_SQRT, x));
+    }
+    IrInstr *factor = inverse_if(b, exponent < 0, x);
+    for (int factors = 0; factors < (int)fabs(exponent); factors++)
+        product = ir_op2(b, IR_FMUL, product, factor);
     return product;
 }
 

@@ -5,8 +5,6 @@
 
 #include "ir/build.h"
 
-/* `//` or `%`, on I32 or I64. */
-IrInstr *lua_floor_divide(IrBuilder *b, bool wants_remainder, IrInstr *x, IrInstr *y);
 /* On I64. A negative count shifts the other way. */
 IrInstr *lua_shift(IrBuilder *b, bool left, IrInstr *x, IrInstr *count);
 

@@ -144,6 +144,15 @@ static void assume_order(Bounds *bounds, IrInstr *x, IrInstr *y, int gap, bool i
     LIST_PUSH(bounds->scratch, &bounds->assumptions, (struct Assumption){.order = order});
 }
 
+static void assume_different(Bounds *bounds, IrInstr *x, const IrInstr *y) {
+    Range range = bounds_of(bounds, x), other = bounds_of(bounds, y);
+    if (other.low == other.high && range.low < range.high)
+        tighten(
+            bounds, x,
+            (Range){range.low + (range.low == other.low), range.high - (range.high == other.low)},
+            0);
+}
+
 static void assume(Bounds *bounds, IrInstr *condition, bool truth, int depth) {
     IrOp op = condition->op;
     IrInstr *const *args = condition->args;
@@ -158,6 +167,8 @@ static void assume(Bounds *bounds, IrInstr *condition, bool truth, int depth) {
     } else if (op == (truth ? IR_EQ : IR_NE)) {
         assume_order(bounds, args[0], args[1], 0, false);
         assume_order(bounds, args[1], args[0], 0, false);
+    } else if (op == IR_EQ || op == IR_NE) {
+        assume_different(bounds, args[0], args[1]);
     } else if (op == IR_SLT || op == IR_SLE || op == IR_ULT || op == IR_ULE) {
         bool is_strict = op == IR_SLT || op == IR_ULT;
         assume_order(bounds, args[!truth], args[truth], is_strict == truth,

@@ -1,5 +1,6 @@
 /* Inlined returns, `continue` and labels leave BLOCKs and BREAKs where an IF would do. The shapes
  * that this pass aims for are `if (c) { ... jump }` with no second arm, and an IF with no jump. */
+#include "ir/fold.h"
 #include "ir/pass/pass.h"
 
 enum {
@@ -84,16 +85,8 @@ static void shape_jumping_arm(Shaper *shaper, IrInstr *branch) {
 static unsigned cost_of(const IrInstr *instr) {
     if (!ir_op_has(instr->op, IR_PURE) || ir_op_has(instr->op, IR_LIBRARY))
         return MAX_SELECT_COST + 1;
-    switch (instr->op) {
-    case IR_SDIV:
-    case IR_UDIV:
-    case IR_SREM:
-    case IR_UREM:
-    case IR_FDIV:
-    case IR_SQRT:
-    case IR_RSQRT: return COSTLY;
-    default: return 1;
-    }
+    IrOp op = instr->op;
+    return ir_op_divides(op) || op == IR_FDIV || op == IR_SQRT || op == IR_RSQRT ? COSTLY : 1;
 }
 
 /* The GET that takes the value of a merge variable just after `branch`, or NULL. */
@@ -144,6 +137,23 @@ static const IrInstr *value_when_skipped(const IrInstr *inner, const IrInstr *se
     return earlier ? earlier->args[0] : NULL;
 }
 
+/* The first instruction from `instr` on that is not a SET. */
+static const IrInstr *after_sets(const IrInstr *instr) {
+    while (instr && instr->op == IR_SET)
+        instr = instr->next;
+    return instr;
+}
+
+/* The IF that cheap and pure instructions lead to from `instr`, or NULL. */
+static IrInstr *branch_soon(IrInstr *instr) {
+    for (unsigned cost = 0; instr && instr->op != IR_IF; instr = instr->next) {
+        cost += cost_of(instr);
+        if (cost > MAX_SELECT_COST)
+            return NULL;
+    }
+    return instr;
+}
+
 /* Whether skipping `inner` comes to the same as skipping the arm of `outer` that it is in. */
 static bool skips_alike(const IrInstr *outer, const IrInstr *inner) {
     int sets = 0;
@@ -171,10 +181,7 @@ static bool skips_alike(const IrInstr *outer, const IrInstr *inner) {
 /* `if (a) { if (b) X }` becomes `if (a & b) X`: `and` and `or` reach us as one branch for each
  * test. */
 static void join_conditions(Shaper *shaper, IrInstr *outer) {
-    IrInstr *inner = outer->body.first;
-    for (unsigned cost = 0; inner && inner->op != IR_IF; inner = inner->next)
-        if ((cost += cost_of(inner)) > MAX_SELECT_COST)
-            return;
+    IrInstr *inner = branch_soon(outer->body.first);
     if (!inner || ir_is_const(inner->args[0]) || !skips_alike(outer, inner))
         return;
     if (outer->body.first != inner)
@@ -187,6 +194,29 @@ static void join_conditions(Shaper *shaper, IrInstr *outer) {
         ir_remove(inner);
     }
     shaper->changed = true;
+}
+
+/* Whether two IFs only leave the same block, with the same values. */
+static bool leave_alike(const IrInstr *first, const IrInstr *second) {
+    const IrInstr *x = first->body.first, *y = second->body.first;
+    for (; x && y && x->op == IR_SET && y->op == IR_SET; x = x->next, y = y->next)
+        if (x->variable != y->variable || x->args[0] != y->args[0])
+            return false;
+    return x && y && x->op == IR_BREAK && y->op == IR_BREAK && x->target == y->target &&
+           x->target->op == IR_BLOCK && !first->otherwise.first && !second->otherwise.first;
+}
+
+/* `if (a) break; if (b) break;` becomes `if (a | b) break;`. Returns whether `first` is needless.
+ */
+static bool join_exits(Shaper *shaper, IrInstr *first) {
+    IrInstr *second = branch_soon(first->next);
+    if (!second || !leave_alike(first, second))
+        return false;
+    IrBuilder b = ir_builder_before(shaper->kernel, second);
+    second->args[0] = ir_op2(&b, IR_OR, first->args[0], ir_current(second->args[0]));
+    shaper->break_counts[after_sets(first->body.first)->target->id]--;
+    shaper->changed = true;
+    return true;
 }
 
 static void shape_list(Shaper *shaper, IrList *list);
@@ -208,10 +238,11 @@ static bool shape_construct(Shaper *shaper, IrInstr *instr) {
         turn_into_selects(shaper, instr);
         return true;
     }
-    if (!instr->body.first)
+    if (!instr->body.first ||
+        (!after_sets(instr->body.first) && after_sets(instr->otherwise.first)))
         swap_arms(shaper, instr);
     join_conditions(shaper, instr);
-    return false;
+    return join_exits(shaper, instr);
 }
 
 static void shape_list(Shaper *shaper, IrList *list) {

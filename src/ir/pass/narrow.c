@@ -2,6 +2,7 @@
 #include "ir/fold.h"
 #include "ir/pass/bounds.h"
 #include "ir/pass/halve.h"
+#include "ir/saturate.h"
 
 typedef struct {
     IrKernel *kernel;
@@ -25,7 +26,9 @@ static bool is_natural(Narrower *narrower, const IrInstr *value) {
  * understood by other passes. */
 static IrOp on_naturals(IrOp op) {
     switch (op) {
+    case IR_FLOORDIV:
     case IR_SDIV: return IR_UDIV;
+    case IR_FLOORMOD:
     case IR_SREM: return IR_UREM;
     case IR_SSHR: return IR_USHR;
     case IR_ULT: return IR_SLT;
@@ -53,7 +56,7 @@ static bool operands_narrow(Narrower *narrower, const IrInstr *instr) {
     if (instr->op != IR_SELECT && (!ir_op_has(instr->op, IR_INTEGERS) || instr->arg_count != 2))
         return false;
     const IrInstr *x = instr->args[instr->arg_count - 2], *y = instr->args[instr->arg_count - 1];
-    if (!wraps_freely(x) || !wraps_freely(y))
+    if (!ir_op_divides(instr->op) && (!wraps_freely(x) || !wraps_freely(y)))
         return false;
     bool is_short = range_within(bounds_of(&narrower->bounds, y), (Range){0, 31});
     switch (instr->op) {
@@ -64,6 +67,8 @@ static bool operands_narrow(Narrower *narrower, const IrInstr *instr) {
     case IR_USHR: return is_short && fits_32_bits_unsigned(narrower, x);
     case IR_SDIV:
     case IR_SREM:
+    case IR_FLOORDIV:
+    case IR_FLOORMOD:
     case IR_SMIN:
     case IR_SMAX: return fits_32_bits(narrower, x) && fits_32_bits(narrower, y);
     case IR_UDIV:
@@ -117,30 +122,65 @@ static IrInstr *test_without_offsets(Narrower *narrower, IrBuilder *b, const IrI
     return ir_op2(b, test->op, x.base, y.base);
 }
 
+static IrInstr *clamped_to_32_bits(IrBuilder *b, IrInstr *value) {
+    value = ir_op2(b, IR_SMAX, value, ir_int(b, IR_I64, INT32_MIN));
+    return ir_op2(b, IR_SMIN, value, ir_int(b, IR_I64, INT32_MAX));
+}
+
+static bool is_well_inside_32_bits(Narrower *narrower, const IrInstr *value) {
+    return range_within(bounds_of(&narrower->bounds, value), (Range){INT32_MIN + 1, INT32_MAX - 1});
+}
+
+/* All divisors beyond a dividend's size give the same, and 64-bit division is slow. */
+static void clamp_divisor(Narrower *narrower, IrBuilder *b, IrInstr *division) {
+    IrInstr **args = division->args;
+    bool is_unsigned = division->op == IR_UDIV || division->op == IR_UREM;
+    if (division->op == IR_FLOORMOD || ir_is_const(args[1]) || fits_32_bits(narrower, args[1]) ||
+        !is_well_inside_32_bits(narrower, args[0]) ||
+        (is_unsigned && !(is_natural(narrower, args[0]) && is_natural(narrower, args[1]))))
+        return;
+    Range range = bounds_of(&narrower->bounds, args[1]);
+    args[1] = clamped_to_32_bits(b, args[1]);
+    bounds_set(&narrower->bounds, args[1], (Range){range.low < 0 ? INT32_MIN : 0, INT32_MAX});
+    narrower->changed = true;
+}
+
 /* A parameter may be clamped to 32 bits, if what it is compared with never reaches their ends. */
 static IrInstr *test_with_clamped_parameter(Narrower *narrower, IrBuilder *b, const IrInstr *test) {
     IrInstr *sides[] = {test->args[0], test->args[1]};
     bool wide = sides[1]->op == IR_PARAMETER;
-    Range other = bounds_of(&narrower->bounds, sides[!wide]);
-    if (sides[wide]->op != IR_PARAMETER || sides[!wide]->op != IR_SEXT || other.low == INT32_MIN ||
-        other.high == INT32_MAX)
+    if (sides[wide]->op != IR_PARAMETER || sides[!wide]->op != IR_SEXT ||
+        !is_well_inside_32_bits(narrower, sides[!wide]))
         return NULL;
-    sides[wide] = ir_op2(b, IR_SMAX, sides[wide], ir_int(b, IR_I64, INT32_MIN));
-    sides[wide] = ir_op2(b, IR_SMIN, sides[wide], ir_int(b, IR_I64, INT32_MAX));
+    sides[wide] = clamped_to_32_bits(b, sides[wide]);
     sides[0] = ir_op1(b, IR_WRAP, sides[0]);
     return ir_op2(b, test->op, sides[0], ir_op1(b, IR_WRAP, sides[1]));
+}
+
+/* What the branches that lead here say of a condition, which may have been computed before them. */
+static Range truth_here(Narrower *narrower, const IrInstr *test) {
+    Bounds *bounds = &narrower->bounds;
+    Range known = bounds_of(bounds, test);
+    bool is_unsigned = test->op == IR_ULT || test->op == IR_ULE;
+    if (known.low == known.high || !(is_unsigned || test->op == IR_SLT || test->op == IR_SLE))
+        return known;
+    IrInstr *x = ir_current(test->args[0]), *y = ir_current(test->args[1]);
+    Range args[3] = {bounds_of(bounds, x), bounds_of(bounds, y)};
+    if (is_unsigned && (args[0].low < 0 || args[1].low < 0))
+        return known;
+    int gap = test->op == IR_SLT || test->op == IR_ULT;
+    if (bounds_are_ordered(bounds, x, y, gap))
+        return (Range){1, 1};
+    return bounds_are_ordered(bounds, y, x, !gap) ? (Range){0, 0}
+                                                  : range_of_result(narrower->kernel, test, args);
 }
 
 static IrInstr *simpler_test(Narrower *narrower, IrBuilder *b, const IrInstr *test) {
     if (test->op == IR_ULT || test->op == IR_ULE)
         return NULL;
-    if (test->op == IR_SLT || test->op == IR_SLE) {
-        int gap = test->op == IR_SLT;
-        if (bounds_are_ordered(&narrower->bounds, test->args[0], test->args[1], gap))
-            return ir_int(b, IR_BOOL, true);
-        if (bounds_are_ordered(&narrower->bounds, test->args[1], test->args[0], !gap))
-            return ir_int(b, IR_BOOL, false);
-    }
+    Range truth = truth_here(narrower, test);
+    if (truth.low == truth.high)
+        return ir_int(b, IR_BOOL, truth.low);
     IrInstr *simpler = test_without_offsets(narrower, b, test);
     return simpler ? simpler : test_with_clamped_parameter(narrower, b, test);
 }
@@ -160,6 +200,27 @@ static IrInstr *simpler_value(Narrower *narrower, IrBuilder *b, const IrInstr *i
     return instr->type == IR_I64 ? in_32_bits(narrower, b, instr) : NULL;
 }
 
+static bool is_unsaturated(Narrower *narrower, const IrInstr *value) {
+    return range_within(bounds_of(&narrower->bounds, value),
+                        (Range){1 - IR_SATURATED, IR_SATURATED - 1});
+}
+
+/* A Lua kernel, which alone has scalar_ranges, has checked that each float which it converts has an
+ * integer's value. How large that is matters little once it is clamped, or compared with something
+ * small. */
+static void saturate_operands(Narrower *narrower, IrBuilder *b, IrInstr *instr) {
+    bool is_test = ir_op_has(instr->op, IR_INTEGERS) && ir_op_has(instr->op, IR_TESTS);
+    if (!narrower->kernel->scalar_ranges ||
+        !(is_test || instr->op == IR_SMIN || instr->op == IR_SMAX))
+        return;
+    for (int side = 0; side < 2; side++) {
+        IrInstr *given = instr->args[side];
+        if (is_unsaturated(narrower, is_test ? instr->args[!side] : instr))
+            instr->args[side] = ir_saturate(b, given);
+        narrower->changed |= instr->args[side] != given;
+    }
+}
+
 static void narrow_value(Narrower *narrower, IrInstr *instr) {
     if (on_naturals(instr->op) != instr->op && is_natural(narrower, instr->args[0]) &&
         is_natural(narrower, instr->args[instr->arg_count - 1])) {
@@ -167,6 +228,9 @@ static void narrow_value(Narrower *narrower, IrInstr *instr) {
         narrower->changed = true;
     }
     IrBuilder b = ir_builder_before(narrower->kernel, instr);
+    saturate_operands(narrower, &b, instr);
+    if (ir_op_divides(instr->op))
+        clamp_divisor(narrower, &b, instr);
     IrInstr *simpler = simpler_value(narrower, &b, instr);
     if (simpler)
         ir_replace(instr, simpler);
@@ -204,7 +268,7 @@ static void narrow_access(Narrower *narrower, IrInstr *instr) {
 
 /* An earlier branch may have settled the very condition that this one tests. */
 static void settle_condition(Narrower *narrower, IrInstr *instr) {
-    Range range = bounds_of(&narrower->bounds, instr->args[0]);
+    Range range = truth_here(narrower, instr->args[0]);
     if (range.low != range.high || ir_is_const(instr->args[0]))
         return;
     IrBuilder b = ir_builder_before(narrower->kernel, instr);

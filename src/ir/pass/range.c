@@ -88,8 +88,28 @@ static Range divided(IrOp op, IrType type, Range x, Range y) {
         return (Range){1 - y.high, y.high - 1};
     if (x.low >= 0 && (y.low >= 0 || op != IR_SDIV))
         return (Range){0, y.low > 0 && !is_remainder ? x.high / y.low : x.high};
+    if (op == IR_SREM || (op == IR_SDIV && y.low >= 0))
+        return range_around(x, (Range){0, 0});
     Wide most = greatest(-(Wide)x.low, x.high);
-    return op == IR_SDIV || op == IR_SREM ? unless_wrapped(type, -most, most) : range_of_type(type);
+    return op == IR_SDIV ? unless_wrapped(type, -most, most) : range_of_type(type);
+}
+
+static Range floored_quotient(IrType type, Range x, Range y) {
+    Range truncated = divided(IR_SDIV, type, x, y);
+    if (y.low <= 0)
+        return range_around(truncated, (Range){-1, -1});
+    return (Range){x.low < 0 ? (x.low + 1) / y.low - 1 : 0, x.high > 0 ? x.high / y.low : 0};
+}
+
+static Range floored_remainder(Range x, Range y) {
+    Range range = {y.low < 0 ? y.low + 1 : 0, y.high > 0 ? y.high - 1 : 0};
+    return y.low <= 0 && y.high >= 0 ? range_around(range, x) : range;
+}
+
+static Range square(IrType type, Range x) {
+    Wide most = greatest(-(Wide)x.low, x.high),
+         fewest = greatest(0, greatest(x.low, -(Wide)x.high));
+    return unless_wrapped(type, fewest * fewest, most * most);
 }
 
 static Range truth(bool always, bool never) {
@@ -144,6 +164,8 @@ Range range_of_result(const IrKernel *kernel, const IrInstr *instr, const Range 
     case IR_ADD: return unless_wrapped(type, (Wide)x.low + y.low, (Wide)x.high + y.high);
     case IR_SUB: return unless_wrapped(type, (Wide)x.low - y.high, (Wide)x.high - y.low);
     case IR_MUL:
+        if (instr->args[0] == instr->args[1])
+            return square(type, x);
         return kernel->max_extent && counts_threads(instr) ? (Range){0, kernel->max_extent}
                                                            : product(type, x, y.low, y.high);
     case IR_SHL:
@@ -156,6 +178,8 @@ Range range_of_result(const IrKernel *kernel, const IrInstr *instr, const Range 
     case IR_UDIV:
     case IR_SREM:
     case IR_UREM: return divided(op, type, x, y);
+    case IR_FLOORDIV: return floored_quotient(type, x, y);
+    case IR_FLOORMOD: return floored_remainder(x, y);
     case IR_SMIN: return (Range){(int64_t)least(x.low, y.low), (int64_t)least(x.high, y.high)};
     case IR_SMAX:
         return (Range){(int64_t)greatest(x.low, y.low), (int64_t)greatest(x.high, y.high)};

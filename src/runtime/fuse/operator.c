@@ -93,10 +93,8 @@ static IrInstr *on_integers(IrBuilder *b, Operator op, Dtype dtype, IrInstr *x, 
     case OPERATOR_ADD: return ir_op2(b, IR_ADD, x, y);
     case OPERATOR_SUBTRACT: return ir_op2(b, IR_SUB, x, y);
     case OPERATOR_MULTIPLY: return ir_op2(b, IR_MUL, x, y);
-    case OPERATOR_FLOOR_DIVIDE:
-        return is_signed ? lua_floor_divide(b, false, x, y) : ir_op2(b, IR_UDIV, x, y);
-    case OPERATOR_MODULO:
-        return is_signed ? lua_floor_divide(b, true, x, y) : ir_op2(b, IR_UREM, x, y);
+    case OPERATOR_FLOOR_DIVIDE: return ir_op2(b, is_signed ? IR_FLOORDIV : IR_UDIV, x, y);
+    case OPERATOR_MODULO: return ir_op2(b, is_signed ? IR_FLOORMOD : IR_UREM, x, y);
     case OPERATOR_FMOD: return ir_op2(b, is_signed ? IR_SREM : IR_UREM, x, y);
     case OPERATOR_POWER: return integer_power(b, is_signed, x, y);
     case OPERATOR_NEGATE: return ir_op2(b, IR_SUB, zero_like(b, x), x);

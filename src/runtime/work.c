@@ -4,18 +4,6 @@
 
 #include <string.h>
 
-typedef struct {
-    Usage *usage; /* NULL for an empty array */
-    bool writes;
-} Touch;
-
-/* One call to a back end. */
-typedef struct {
-    Queue *queue;
-    Stream *stream; /* both are NULL when there is nothing to keep track of */
-    Step *step;
-} Work;
-
 static Step *conflict_at(const Ring *link, bool writes) {
     const Use *use = RING_MEMBER(link, Use, link);
     return writes || use->writes ? use->step : NULL;
@@ -88,9 +76,8 @@ static bool work_begin_on(Work *work, Stream *stream, const Touch *touches, size
     return step != NULL;
 }
 
-/* A NULL stream is the main queue. */
-static bool work_begin(Work *work, Device *device, Stream *stream, const Touch *touches,
-                       size_t count, Error *error) {
+bool work_begin(Work *work, Device *device, Stream *stream, const Touch *touches, size_t count,
+                Error *error) {
     *work = (Work){.queue = device->queue};
     if (!device->runtime->tracked)
         return true;
@@ -103,7 +90,7 @@ static bool work_begin(Work *work, Device *device, Stream *stream, const Touch *
     return true;
 }
 
-static bool work_end(const Work *work, bool was_given, Error *error) {
+bool work_end(const Work *work, bool was_given, Error *error) {
     return work->step ? stream_add(work->stream, work->step, was_given, error) : was_given;
 }
 

@@ -15,6 +15,24 @@ static inline bool buffer_await(const Buffer *buffer, bool writes, Error *error)
     return !buffer->device->runtime->tracked || memory_await_streams(buffer->memory, writes, error);
 }
 
+typedef struct {
+    Usage *usage; /* NULL for an empty array */
+    bool writes;
+} Touch;
+
+/* One call to a back end. */
+typedef struct {
+    Queue *queue;
+    Stream *stream; /* both are NULL when there is nothing to keep track of */
+    struct Step *step;
+} Work;
+
+/* These go around a call of the back end's on work->queue, whose outcome the second passes on. A
+ * NULL stream is the main queue. */
+bool work_begin(Work *work, Device *device, Stream *stream, const Touch *touches, size_t count,
+                Error *error);
+bool work_end(const Work *work, bool was_given, Error *error);
+
 /* As in Backend. These two are for memory of the caller's own, and always use the main queue. */
 bool work_upload(Device *device, Binding to, const void *from, Error *error);
 bool work_download(Device *device, void *to, Binding from, Error *error);

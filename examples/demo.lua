@@ -1,4 +1,4 @@
--- Three kernels, each checked against plain Lua and timed beside it.
+-- Four kernels, each checked against plain Lua and timed beside it.
 local gpu = require "gpu"
 
 local function best_milliseconds(runs, action)
@@ -42,6 +42,32 @@ local function axpy()
   end, function(expected)
     for i = 1, n do
       expected[i] = 2.5 * x_table[i] + y_table[i]
+    end
+  end)
+end
+
+--- One function serves as the kernel's helper and as plain Lua.
+local function collatz_steps(n)
+  local steps = 0
+  while n ~= 1 do
+    n = n % 2 == 0 and n // 2 or 3 * n + 1
+    steps = steps + 1
+  end
+  return steps
+end
+
+local function collatz()
+  local lengths = gpu.zeros(30000, "i32")
+  local kernel = gpu.kernel(function(out)
+    local i = gpu.index()
+    out[i] = collatz_steps(i)
+  end)
+
+  compare("Collatz, a Lua kernel", lengths, function()
+    kernel(lengths)
+  end, function(expected)
+    for i = 1, #lengths do
+      expected[i] = collatz_steps(i)
     end
   end)
 end
@@ -120,6 +146,7 @@ local function mandelbrot()
 end
 
 print(("Device: %s\n"):format(gpu.device().name))
+collatz()
 axpy()
 transpose()
 mandelbrot()

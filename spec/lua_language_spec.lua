@@ -94,6 +94,16 @@ describe("A Lua kernel", function()
       agree("f64", { -1080, -1074, -3, 0, 52, 1023, 1024, MAX, MIN }, { 0 }, { "2 ^ x" })
     end)
 
+    it("has the arrays' functions of real numbers", function()
+      local out = gpu.zeros(3)
+      gpu.kernel(function(x)
+        out[1], out[2], out[3] = gpu.erf(x), gpu.hypot(3, 8 * x), gpu.gamma(10 * x)
+      end):launch({ shape = 1 }, 0.5)
+      for i, want in ipairs { 0.5204998778130465, 5, 24 } do
+        assert.near(want, out[i], 1e-13)
+      end
+    end)
+
     it("has powers by halves, at the edges too", function()
       agree("f64", FLOATS, { 0 }, {
         "x ^ 0.5", "x ^ -0.5", "x ^ 1.5", "x ^ -1.5", "x ^ -1", "x ^ -2", "x ^ 0", "x ^ 3.5",
@@ -214,6 +224,13 @@ describe("A Lua kernel", function()
       local function twice(f, x) return f(f(x)) end
       local function double(x) return 2 * x end
       local function default(x, y) return x + (y or 10) end
+      local function digits(...)
+        local number = 0
+        for k = 1, select("#", ...) do
+          number = 10 * number + select(k, ...)
+        end
+        return number
+      end
       local Line = { slope = 3, parts = { { weight = 2 }, { weight = -5 } } }
       function Line:at(x) return self.slope * x end
 
@@ -225,6 +242,8 @@ describe("A Lua kernel", function()
         function(x, y) return default(divide(x + y, 4)) + default((divide(x, 4))) end,
         function(x, y) return default(pass(x, y)) + default(pass(x)) end,
         function(x) return twice(double, x) end,
+        function(x, y) return digits(x, y, 4) + select(-2, x, y, 1) end,
+        function(x) return type(x) == "number" and type(line) == "table" and x or 9 end,
         function(x) return line:at(x) end,
         function(x, y) return table_of_numbers[x * y % 100 + 1] + #table_of_numbers end,
         function(x)

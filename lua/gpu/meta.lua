@@ -18,7 +18,8 @@
 
 ---@class gpu.KernelOptions
 ---@field name? string which kernel of several
----@field language? "cuda"|"opencl"
+---@field language? "cuda"|"opencl"|"lua"
+---@field float? "f32"|"f64" the precision of a Lua kernel's plain floats
 ---@field defines? table<string, number|string|boolean>
 ---@field include? string|string[] folders for #include
 ---@field check? boolean false drops the checks
@@ -121,7 +122,8 @@ function Array:free() end
 
 ---@class gpu.Kernel
 ---@field name string
----@field language "cuda"|"opencl"
+---@field language "cuda"|"opencl"|"lua"
+---@field compilations? integer how often a Lua kernel's function has been compiled
 ---@field checked boolean
 ---@overload fun(...: any)
 local Kernel = {}
@@ -137,7 +139,8 @@ function Kernel:compile(...) end
 
 ---@param target "cuda"|"opencl"|"ir"
 ---@return string
-function Kernel:source(target) end
+---@param ... any a Lua kernel's arguments
+function Kernel:source(target, ...) end
 
 ---@class gpu.Event
 local Event = {}
@@ -325,5 +328,58 @@ function gpu.barrier() end
 ---@param value number
 ---@return number old
 function gpu.atomic_add(array, index, value) end
+
+---Inside a kernel: lowers `array[index]` to `value`, if that is less, in one step.
+---@param array any
+---@param index integer
+---@param value number
+---@return number old
+function gpu.atomic_min(array, index, value) end
+
+---Inside a kernel: raises `array[index]` to `value`, if that is more, in one step.
+---@param array any
+---@param index integer
+---@param value number
+---@return number old
+function gpu.atomic_max(array, index, value) end
+
+---Inside a kernel: replaces `array[index]` in one step.
+---@param array any
+---@param index integer
+---@param value number
+---@return number old
+function gpu.atomic_exchange(array, index, value) end
+
+---Inside a kernel: replaces `array[index]` if it is `expected`, in one step.
+---@param array any
+---@param index integer
+---@param expected integer
+---@param value integer
+---@return integer old
+function gpu.atomic_cas(array, index, expected, value) end
+
+---A number uniform in [0, 1), which follows from the arguments alone.
+---@param seed integer
+---@param i integer
+---@param j? integer
+---@return number
+function gpu.random(seed, i, j) end
+
+---A number from the standard normal distribution, which follows from the arguments alone.
+---@param seed integer
+---@param i integer
+---@param j? integer
+---@return number
+function gpu.normal(seed, i, j) end
+
+---The number in single precision.
+---@param value number
+---@return number
+function gpu.f32(value) end
+
+---The number in double precision.
+---@param value number
+---@return number
+function gpu.f64(value) end
 
 return gpu

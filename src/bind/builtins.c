@@ -1,5 +1,6 @@
 #include "bind/builtins.h"
 
+#include "bind/operators.h"
 #include "bind/values.h"
 
 #include <lualib.h>
@@ -68,8 +69,10 @@ void builtins_open(lua_State *L) {
 
 const void *c_function_identity(lua_State *L, int index) {
     lua_CFunction function = lua_tocfunction(L, index);
-    if (function != only_in_kernels)
-        return (const void *)function;
+    if (function != only_in_kernels) {
+        const OperatorInfo *info = operator_of_function(L, index);
+        return info ? (const void *)info : (const void *)function;
+    }
     lua_getupvalue(L, index, 2);
     const void *builtin = lua_touserdata(L, -1);
     lua_pop(L, 1);
@@ -134,7 +137,17 @@ static const KnownFunction *known_functions(lua_State *L) {
     return known;
 }
 
+static const Builtin *real_builtin(const OperatorInfo *info) {
+    for (const Builtin *builtin = real_builtins; builtin->name; builtin++)
+        if (info->rule == RULE_REAL && !strcmp(short_name(builtin), info->name))
+            return builtin;
+    return NULL;
+}
+
 const Builtin *find_builtin(lua_State *L, const void *identity) {
+    for (int op = 0; op < OPERATOR_COUNT; op++)
+        if (&operator_info[op] == identity)
+            return real_builtin(identity);
     for (const Builtin *builtin = gpu_builtins; builtin->name; builtin++)
         if (builtin == identity)
             return builtin;

@@ -120,7 +120,8 @@ bool is_lua_source(const char *source) {
 }
 
 static void push_environment(lua_State *L, int defines) {
-    static const char *const globals[] = {"assert", "error", "ipairs", "math", "pairs", "print"};
+    static const char *const globals[] = {"assert", "error", "ipairs", "math",
+                                          "pairs",  "print", "select", "type"};
     lua_newtable(L);
     state_push_module(L);
     lua_setfield(L, -2, "gpu");

@@ -21,8 +21,8 @@ Code *code_push(lua_State *L, int codes, int function);
 /* Keeps the Code at `code` for a while, so that a later closure finds its variants. */
 void code_keep(lua_State *L, int code);
 
-/* Pushes the function that a string holds. Its globals are gpu, math, print, assert, error and the
- * fields of the table at `defines`, which may be nil. */
+/* Pushes the function that a string holds. Its globals are gpu, math, the basic functions that
+ * kernels know, and the fields of the table at `defines`, which may be nil. */
 void push_function_from_source(lua_State *L, int source, int defines);
 
 /* Whether a kernel's source is plainly Lua. */

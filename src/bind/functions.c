@@ -6,6 +6,8 @@
 #include "bind/values.h"
 #include "bind/variants.h"
 
+#include <stdio.h>
+
 typedef struct {
     LuaOptions options;
     int parameter_count;
@@ -16,15 +18,19 @@ typedef struct {
 enum { FUNCTION = 1, CODE, CODES };
 
 void push_function_kernel(lua_State *L, int function, const LuaOptions *options) {
-    size_t name_size = strlen(options->name) + 1;
     luaL_checkstack(L, LUA_MINSTACK, NULL);
-    FunctionKernel *kernel = object_push_new(L, CLASS_FUNCTION, sizeof *kernel + name_size, CODES);
-    kernel->options = *options;
-    kernel->options.name = memcpy(kernel->name, options->name, name_size);
-    kernel->options.is_small = kernel->options.is_covered = true;
     lua_Debug facts;
     lua_pushvalue(L, function);
-    lua_getinfo(L, ">u", &facts);
+    lua_getinfo(L, ">Su", &facts);
+    char place[LUA_IDSIZE + sizeof ":2147483647"];
+    const char *slash = *facts.source == '@' ? strrchr(facts.short_src, '/') : NULL;
+    snprintf(place, sizeof place, "%s:%d", slash ? slash + 1 : facts.short_src, facts.linedefined);
+    const char *name = options->name ? options->name : place;
+    size_t name_size = strlen(name) + 1;
+    FunctionKernel *kernel = object_push_new(L, CLASS_FUNCTION, sizeof *kernel + name_size, CODES);
+    kernel->options = *options;
+    kernel->options.name = memcpy(kernel->name, name, name_size);
+    kernel->options.is_small = kernel->options.is_covered = true;
     kernel->parameter_count = facts.nparams;
 
     int handle = lua_gettop(L);

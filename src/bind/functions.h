@@ -8,7 +8,7 @@
 void functions_open(lua_State *L);
 
 /* `function` is the stack index of a Lua function. Of the options it takes the name, which it
- * copies, and checked, fast_math and single. */
+ * copies, and checked, fast_math and single. With no name, its file and line serve. */
 void push_function_kernel(lua_State *L, int function, const LuaOptions *options);
 
 /* Finds or compiles the program that lua_program_inline takes, for the Lua function at `function`

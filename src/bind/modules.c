@@ -269,7 +269,7 @@ static int push_lua_kernel(lua_State *L, const Request *request) {
     int fields = request->fields;
     const char *name = lua_tostring(L, fields + NAME);
     LuaOptions options = {
-        .name = name ? name : "lua_kernel",
+        .name = name,
         .checked = request->options.checked,
         .fast_math = request->options.fast_math,
         .single =

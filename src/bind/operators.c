@@ -113,6 +113,15 @@ static int extreme(lua_State *L) {
     return apply(L, op);
 }
 
+const OperatorInfo *operator_of_function(lua_State *L, int index) {
+    if (lua_tocfunction(L, index) != named_function)
+        return NULL;
+    lua_getupvalue(L, index, 2);
+    lua_Integer op = lua_tointeger(L, -1);
+    lua_pop(L, 1);
+    return &operator_info[op];
+}
+
 static int gpu_clip(lua_State *L) {
     check_array_or_table(L, 1, NULL, "clip's first argument");
     lua_settop(L, 3);

@@ -21,4 +21,7 @@ void read_operands(lua_State *L, const char *name, int first, int count, Argumen
 Callee push_callee(lua_State *L, int function, int first, int count, const char *name,
                    const Device *device, Inputs *inputs);
 
+/* What the C function at `index` does, if it is one such as gpu.sin; otherwise NULL. */
+const OperatorInfo *operator_of_function(lua_State *L, int index);
+
 #endif

@@ -194,12 +194,14 @@ static const Value *array_field(Lowering *lowering, const Value *array, const ch
     value_require(lowering, array);
     if (!strcmp(field, "shape"))
         return wrap_view(lowering, VALUE_SHAPE, view);
+    if (!strcmp(field, "ndim"))
+        return value_integer(lowering, view->rank);
     if (!strcmp(field, "dtype"))
         return value_string(lowering, dtype_info[view->dtype].name);
     if (strcmp(field, "size") != 0)
         lua_refuse(lowering,
                    "an array has no '%.100s' in a kernel: use its elements, #%s, or the fields "
-                   "shape, size and dtype",
+                   "shape, size, ndim and dtype",
                    field, view->name);
     IrInstr *size = ir_int(&lowering->b, IR_I64, 1);
     for (int axis = 0; axis < view->rank; axis++)

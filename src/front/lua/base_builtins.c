@@ -61,6 +61,44 @@ static void lower_error(Lowering *lowering, Call *call) {
                  (IrCheck){.kind = IR_FAULT_LUA, .text = message_among(lowering, call, 0)});
 }
 
+static void lower_type(Lowering *lowering, Call *call) {
+    static const char *const names[] = {[VALUE_NIL] = "nil",
+                                        [VALUE_BOOLEAN] = "boolean",
+                                        [VALUE_INTEGER... VALUE_F64] = "number",
+                                        [VALUE_ARRAY] = "userdata",
+                                        [VALUE_SHAPE] = "table",
+                                        [VALUE_STRING] = "string",
+                                        [VALUE_TABLE] = "table",
+                                        [VALUE_FUNCTION] = "function"};
+    const Value *value = call->arguments.items[0];
+    if (value->present)
+        lua_refuse(lowering,
+                   "type cannot be asked of a value that may be nil: compare it with nil");
+    call_give(lowering, call,
+              value_string(lowering,
+                           value->kind == VALUE_OTHER ? value->input->text : names[value->kind]));
+}
+
+static void lower_select(Lowering *lowering, Call *call) {
+    const Value *selector = call->arguments.items[0];
+    int count = call->arguments.count - 1;
+    if (selector->kind == VALUE_STRING && *selector->text == '#') {
+        call_give(lowering, call, value_integer(lowering, count));
+        return;
+    }
+    IrInstr *position = value_as_integer(lowering, selector, "call select with");
+    counting_ask_to_unroll(lowering, position);
+    int64_t first = ir_is_const(position) ? ir_const_value(position) : 0;
+    first = first < 0 ? count + 1 + first : first > count ? count + 1 : first;
+    if (first < 1)
+        lua_refuse(
+            lowering,
+            "select needs a position among its values that is a constant, or counted by a `for` "
+            "of at most %d turns",
+            MAX_UNROLLED_TURNS);
+    call->results = (Values){call->arguments.items + first, count + 1 - (int)first};
+}
+
 static void refuse_iterator(Lowering *lowering, Call *call) {
     lua_refuse(lowering, "'%s' is not supported in a kernel: write a numeric `for i = 1, #a do`",
                call->builtin->name);
@@ -73,5 +111,7 @@ const Builtin base_builtins[] = {
     {"next", refuse_iterator, 0, INT_MAX, 0},
     {"pairs", refuse_iterator, 0, INT_MAX, 0},
     {"print", lower_print, 0, INT_MAX, 0},
+    {"select", lower_select, 1, INT_MAX, 0},
+    {"type", lower_type, 1, 1, 0},
     {0},
 };

@@ -18,6 +18,8 @@ typedef struct {
 
 /* Each list ends with a NULL name. Only the gpu_builtins mean nothing outside a kernel. */
 extern const Builtin base_builtins[], math_builtins[], gpu_builtins[], number_builtins[];
+/* The arrays' functions of real numbers, such as gpu.erf. */
+extern const Builtin real_builtins[];
 
 /* Whether it tells threads apart, or lets them cooperate. */
 bool builtin_concerns_threads(const Builtin *builtin);

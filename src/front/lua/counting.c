@@ -82,6 +82,19 @@ bool counting_is_short(const Value **control) {
            distance / (double)control[STEP]->scalar->constant.i64 <= MAX_UNROLLED_TURNS;
 }
 
+static void ask_counters_behind(Lowering *lowering, const IrInstr *key, int depth) {
+    bool *is_wanted = *(bool **)table_at(&lowering->round.counters, key->id);
+    if (is_wanted && !*is_wanted)
+        *is_wanted = lowering->round.is_unsettled = true;
+    for (uint32_t i = 0; ir_op_has(key->op, IR_PURE) && depth > 0 && i < key->arg_count; i++)
+        ask_counters_behind(lowering, key->args[i], depth - 1);
+}
+
+void counting_ask_to_unroll(Lowering *lowering, const IrInstr *key) {
+    enum { MAX_KEY_DEPTH = 4 };
+    ask_counters_behind(lowering, key, MAX_KEY_DEPTH);
+}
+
 IrInstr *counting_test(Lowering *lowering, const Value **control) {
     return compare_onward(lowering, control, ORDER_LESS, control[LIMIT],
                           counting_variable(lowering, control));

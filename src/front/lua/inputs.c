@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_INPUTS = 4000, MAX_LIST_LENGTH = 256, MAX_SIZE_OPERATIONS = 1000, MAX_KEY_DEPTH = 4 };
+enum { MAX_INPUTS = 4000, MAX_LIST_LENGTH = 256, MAX_SIZE_OPERATIONS = 1000 };
 
 uint32_t slot_add(Lowering *lowering, Slot slot) {
     if (lowering->slots.count == IR_MAX_SCALARS)
@@ -241,21 +241,11 @@ static const Value *read_any_item(Lowering *lowering, const Value *table, const 
     return value_new(lowering, list->kind, value_index(lowering, list->array, key)->scalar);
 }
 
-/* A loop whose counter picks from a table is unrolled, if it is short. The items are then plain
- * inputs, and may be of any type. */
-static void ask_for_unrolling(Lowering *lowering, const IrInstr *key, int depth) {
-    bool *is_wanted = *(bool **)table_at(&lowering->round.counters, key->id);
-    if (is_wanted && !*is_wanted)
-        *is_wanted = lowering->round.is_unsettled = true;
-    for (uint32_t i = 0; ir_op_has(key->op, IR_PURE) && depth > 0 && i < key->arg_count; i++)
-        ask_for_unrolling(lowering, key->args[i], depth - 1);
-}
-
 const Value *input_index(Lowering *lowering, const Value *table, const Value *key) {
     if (key->kind == VALUE_STRING)
         return read_field(lowering, table->input, key->text);
     IrInstr *position = value_as_integer(lowering, key, "index a table with");
-    ask_for_unrolling(lowering, position, MAX_KEY_DEPTH);
+    counting_ask_to_unroll(lowering, position);
     return ir_is_const(position) ? read_item(lowering, table->input, position->constant.i64)
                                  : read_any_item(lowering, table, key);
 }

@@ -290,6 +290,10 @@ const Value *counting_variable(Lowering *lowering, const Value **control);
 /* Whether a loop that has been prepared is known to take at most MAX_UNROLLED_TURNS. */
 bool counting_is_short(const Value **control);
 
+/* A loop whose counter picks from a table or from `...` is unrolled, if it is short. What it picks
+ * is then known, and may be of any type. */
+void counting_ask_to_unroll(Lowering *lowering, const IrInstr *key);
+
 /* Each gives the condition under which the loop is left. */
 IrInstr *counting_prepare(Lowering *lowering, const Value **control);
 IrInstr *counting_test(Lowering *lowering, const Value **control);

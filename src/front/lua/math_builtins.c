@@ -30,8 +30,12 @@ static void give(Lowering *lowering, Call *call, ValueKind kind, IrInstr *scalar
 /* `detail` is the operation. */
 static void lower_function(Lowering *lowering, Call *call) {
     ValueKind kind = kind_of_arguments(lowering, call, VALUE_FLOAT);
+    IrOp op = (IrOp)call->builtin->detail;
     IrInstr *x = argument_as(lowering, call, 0, kind);
-    give(lowering, call, kind, ir_op1(&lowering->b, (IrOp)call->builtin->detail, x));
+    give(lowering, call, kind,
+         ir_op_info[op].operands == 1
+             ? ir_op1(&lowering->b, op, x)
+             : ir_op2(&lowering->b, op, x, argument_as(lowering, call, 1, kind)));
 }
 
 static void lower_atan(Lowering *lowering, Call *call) {
@@ -203,5 +207,17 @@ const Builtin math_builtins[] = {
     {"math.pow", lower_pow, 2, 2, 0},
     {"math.sinh", lower_function, 1, 1, IR_SINH},
     {"math.tanh", lower_function, 1, 1, IR_TANH},
+    {0},
+};
+
+#define AS_BUILTIN(id, name, operands, ...) \
+    {"gpu." #name, lower_function, operands, operands, IR_##id},
+const Builtin real_builtins[] = {
+    {"gpu.atan", lower_atan, 1, 2, IR_ATAN},
+    {"gpu.copysign", lower_function, 2, 2, IR_COPYSIGN},
+    {"gpu.gamma", lower_function, 1, 1, IR_TGAMMA},
+    {"gpu.rsqrt", lower_function, 1, 1, IR_RSQRT},
+    {"gpu.sqrt", lower_function, 1, 1, IR_SQRT},
+    IR_LIBRARY_OPS(AS_BUILTIN) /* of which those that arrays have are found */
     {0},
 };

@@ -6,6 +6,7 @@ enum {
     FEWEST_LANES = 64,
     BATCHES_PER_THREAD = 4,
     MANY_THREADS = 1 << 15,
+    MANY_LIGHT = 1 << 18,
     MANY_LOOPING = 1 << 11,
     PRIVATE_BYTES_PER_BATCH = 256 << 10,
 };
@@ -67,7 +68,7 @@ KernelTraits kernel_traits(Arena *scratch, const IrKernel *kernel) {
 /* Smaller batches give every core its share of a launch that has few threads with much to do. */
 static uint32_t lanes_wanted(const KernelTraits *traits, const Launch *launch, double threads) {
     double sharers = traits->has_loops && launch->threads > 1 ? launch->threads : 0;
-    uint32_t lanes = USUAL_LANES;
+    uint32_t lanes = threads >= MANY_LIGHT && !traits->has_loops ? MAX_LANES : USUAL_LANES;
     while (lanes > FEWEST_LANES && (threads < sharers * BATCHES_PER_THREAD * lanes ||
                                     traits->private_bytes * lanes > PRIVATE_BYTES_PER_BATCH))
         lanes /= 2;

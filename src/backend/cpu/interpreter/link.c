@@ -21,8 +21,9 @@ static size_t reserve(size_t *size, size_t bytes, size_t alignment) {
 
 static void lay_out_registers(Linker *linker) {
     Code *code = linker->code;
+    /* The extra line keeps the same lane of different registers in different cache sets. */
     const size_t sizes[SLOT_KIND_COUNT] = {sizeof(IrScalar), sizeof(PatternFacts), sizeof(Bits),
-                                           4 * code->lanes, 8 * code->lanes};
+                                           4 * code->lanes + CACHE_LINE, 8 * code->lanes + CACHE_LINE};
     code->masks = (uint32_t)reserve(&linker->size, linker->plan->mask_depth * sizeof(Mask), 8);
     for (SlotKind kind = 0; kind < SLOT_KIND_COUNT; kind++) {
         linker->slot_sizes[kind] = sizes[kind];

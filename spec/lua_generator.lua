@@ -3,7 +3,6 @@ local gpu = require "gpu"
 
 local generator = {}
 
-local THREADS = 40
 local INTEGERS = {
   "0", "1", "2", "3", "7", "(-1)", "(-5)", "16", "255", "1000", "65536", "0x7FFFFFFF",
   "0xFFFFFFFF", "2654435761", "(-2147483648)", "(1 << 53)", "math.maxinteger", "math.mininteger",
@@ -243,13 +242,13 @@ local function list_of(count, make)
   return list
 end
 
-local function inputs()
+local function inputs(threads)
   local special_reals = { 0.0, -0.0, 1 / 0, 0 / 0, 2.0 ^ 53, -2.0 ^ 63, 2.0 ^ 63, 3.0 }
   local special_wides = { 0, -1, 1, 3, (1 << 53) + 1, math.mininteger, math.maxinteger, 1 << 31 }
-  return list_of(THREADS, function() return math.random(0, 255) end),
-    list_of(THREADS, function() return math.random(-1 << 31, (1 << 31) - 1) end),
-    list_of(THREADS, function(i) return special_wides[i] or math.random(0) // (1 << i) end),
-    list_of(THREADS, function(i) return special_reals[i % 20] or 20 * math.random() - 10 end)
+  return list_of(threads, function() return math.random(0, 255) end),
+    list_of(threads, function() return math.random(-1 << 31, (1 << 31) - 1) end),
+    list_of(threads, function(i) return special_wides[i] or math.random(0) // (1 << i % 41) end),
+    list_of(threads, function(i) return special_reals[i % 20] or 20 * math.random() - 10 end)
 end
 
 local function is_same(got, want)
@@ -258,11 +257,11 @@ end
 
 --- Runs the functions of `count` seeds as one kernel on the default device, and in plain Lua.
 --- Raises at the first difference, showing the function.
-function generator.check(first_seed, count)
+function generator.check(first_seed, count, threads)
   local chunk = assert(load(chunk_source(first_seed, count), "=generated"))
   local list, grid = { 5, -3, 1 << 40, 0, 77 }, { { 1, 2, 3 }, { -4, 5, 600 } }
   local captured = { math.random(0, 6), math.random(2) == 1, math.random(0), math.random() }
-  local bytes, words, wides, reals = inputs()
+  local bytes, words, wides, reals = inputs(threads)
 
   local position
   local plain_gpu = { index = function() return position end }
@@ -270,12 +269,12 @@ function generator.check(first_seed, count)
 
   local plain = chunk(plain_gpu, list, grid, table.unpack(captured))
   local want = list_of(3, function() return list_of(count, function() return {} end) end)
-  for i = 1, THREADS do
+  for i = 1, threads do
     position = i
     plain(want[1], want[2], want[3], bytes, words, wides, reals)
   end
 
-  local shape = { count, THREADS }
+  local shape = { count, threads }
   local got = { gpu.zeros(shape, "i64"), gpu.zeros(shape, "i32"), gpu.zeros(shape, "f64") }
   local kernel = chunk(gpu, gpu.array(list), gpu.array(grid, "i16"), table.unpack(captured))
   gpu.kernel(kernel)(got[1], got[2], got[3], gpu.array(bytes, "u8"), gpu.array(words, "i32"),

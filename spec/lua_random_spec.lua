@@ -13,7 +13,8 @@ describe("Random Lua functions", function()
     local last = start - 1 + (tonumber(count) or native == "never" and 500 or 60)
     it(("%d to %d give what plain Lua gives"):format(start, last), function()
       for seed = start, last, PER_KERNEL do
-        generator.check(seed, PER_KERNEL)
+        -- The CPU compiles a large launch for its sizes.
+        generator.check(seed, PER_KERNEL, seed // PER_KERNEL % 5 == 0 and 2100 or 40)
       end
     end)
   end)

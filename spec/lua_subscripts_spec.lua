@@ -3,6 +3,9 @@
 local gpu = require "gpu"
 local support = require "spec.support"
 
+-- The launch's shape, and the array's. The CPU compiles a large launch for its sizes.
+local SIZES = { { 3, 4, 3, 4 }, { 5, 2, 4, 3 }, { 40, 55, 40, 55 }, { 40, 55, 41, 40 } }
+
 local TERMS = { "x", "x", "y", "k", "k", "n", "w", "h", "#a", "#row", "0", "1", "2", "3" }
 local VALUES = {
   "$T", "$T", "$T + 1", "$T - 1", "$T + 2", "$T + $T", "$T - $T", "$T - $T + 1", "2 * $T - 1",
@@ -70,8 +73,7 @@ local function check(seed)
   math.randomseed(seed)
   local source = random_source()
   local kernel, faults = gpu.kernel(source), 0
-  -- The CPU compiles a large launch for its sizes.
-  for _, size in ipairs { { 3, 4, 3, 4 }, { 5, 2, 4, 3 }, { 40, 55, 40, 55 }, { 40, 55, 41, 40 } } do
+  for _, size in ipairs(SIZES) do
     local height, width, rows, columns = table.unpack(size)
     local flat, n = gpu.range(1, rows * columns, "i32"), ({ 1, 3, 40, -2 })[math.random(4)]
     local a, out = flat:reshape { rows, columns }, gpu.zeros({ height, width }, "i64")
@@ -86,7 +88,7 @@ local function check(seed)
         ran and "the result is wrong" or got, source))
     faults = faults + (ran and 0 or 1)
   end
-  return faults / 4
+  return faults / #SIZES
 end
 
 describe("Random subscripts", function()

@@ -1,6 +1,7 @@
-# make          builds $(BUILD)/gpu.so, the whole module
+# make          builds $(BUILD)/gpu.so, the whole module, and libluagpu.a and lua_gpu.h for hosts
 # make setup    installs the system packages that are missing (Debian and Ubuntu)
 # make demo     runs three kernels beside plain Lua
+# make game     builds and runs the example of a host; ARGS goes to it
 # make test     runs the specs on every core; or, given ARGS, one Busted with those arguments,
 #               as in ARGS="spec/arrays_spec.lua --exclude-tags=native,opencl,cuda"
 # make bench    runs the benchmarks; ARGS goes to bench/run.lua, as in ARGS=--help
@@ -11,12 +12,15 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib/lua/5.4
 CFLAGS ?= -O2 -g
 LUA ?= lua5.4
+OBJCOPY ?= objcopy
+LUA_LIBS ?= $(shell pkg-config --libs lua5.4)
 LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4)
 
-PACKAGES := gcc libc6-dev pkg-config lua5.4 liblua5.4-dev luarocks lua-busted libsleef-dev \
-    libxxhash-dev opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd locales
+PACKAGES := gcc g++ libc6-dev pkg-config lua5.4 liblua5.4-dev luarocks lua-busted libsleef-dev \
+    libxxhash-dev libdlpack-dev opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd locales
 
 SOURCES := $(wildcard lua_gpu.c) $(sort $(shell find src -name '*.c'))
+OTHER_C = $(sort $(shell find spec examples bench -name '*.[ch]'))
 HEADERS := $(sort $(shell find src -name '*.h'))
 LUA_FILES = $(sort $(shell find $(wildcard lua spec examples bench .ci) -name '*.lua'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
@@ -25,20 +29,37 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 REQUIRED_FLAGS = -std=gnu11 -D_GNU_SOURCE -Isrc $(LUA_CFLAGS) $(CPPFLAGS) -Wall -Wextra -fPIC \
     -fvisibility=hidden -pthread -ffp-contract=off -fno-math-errno -fno-strict-aliasing \
     -fopenmp-simd
+HOST_FLAGS = $(CFLAGS) $(LDFLAGS) $(CPPFLAGS) -Wall -Wextra -I$(BUILD) $(LUA_CFLAGS)
+SYSTEM_LIBS := -pthread -ldl -lm
+SDL ?= $(shell pkg-config --silence-errors --cflags --libs sdl2)
 WITH_MODULE = LUA=$(LUA) LUA_GPU_BUILD=$(abspath $(BUILD)) LUA_GPU_CACHE=$(abspath $(BUILD))/cache \
     LUA_CPATH_5_4="$(abspath $(BUILD))/?.so;$${LUA_CPATH_5_4:-$${LUA_CPATH:-;}}"
 
 # In `make -j setup test` nothing may start before the packages are there.
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
-.PHONY: all setup demo test bench install clean format lint lint-c lint-lua
+.PHONY: all setup demo game test bench install install-module clean format lint lint-c lint-lua
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/gpu.so
+all: $(BUILD)/gpu.so $(BUILD)/libluagpu.a $(BUILD)/lua_gpu.h
 
 # Worker threads may outlive lua_close, so the module is never unloaded.
 $(BUILD)/gpu.so: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,-z,nodelete -o $@ $^ -ldl -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,nodelete -o $@ $^ $(SYSTEM_LIBS)
+
+# One object, in which only the names of lua_gpu.h are global, so that none can clash with a host's.
+$(BUILD)/libluagpu.a: $(OBJECTS)
+	@$(LD) -r -o $(BUILD)/luagpu.o $^
+	@$(OBJCOPY) --localize-hidden $(BUILD)/luagpu.o
+	$(AR) rcs $@ $(BUILD)/luagpu.o
+
+$(BUILD)/lua_gpu.h: src/lua_gpu.h
+	@mkdir -p $(@D)
+	cp $< $@
+
+$(BUILD)/game: $(wildcard examples/game/*.[ch]) $(BUILD)/libluagpu.a $(BUILD)/lua_gpu.h
+	$(CC) $(HOST_FLAGS) -o $@ $(filter %.c %.a,$^) \
+	    $(if $(SDL),-DWITH_SDL $(SDL)) $(LUA_LIBS) $(SYSTEM_LIBS)
 
 $(BUILD)/%.o: %.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
@@ -58,7 +79,7 @@ $(patsubst %.c,$(BUILD)/%.o,$(shell grep -l '\.incbin' $(SOURCES))): $(wildcard 
 setup:
 	@if ! command -v apt-get >/dev/null; then \
 	    echo "make setup installs packages only on Debian and Ubuntu. Here, please install:"; \
-	    echo "  to build: gcc or clang, pkg-config, and the headers of Lua 5.4, xxHash and OpenCL"; \
+	    echo "  to build: gcc or clang, pkg-config, and the headers of Lua 5.4, xxHash, DLPack and OpenCL"; \
 	    echo "  for fast math on the CPU: SLEEF"; \
 	    echo "  to test: Busted for Lua 5.4, an OpenCL ICD loader and PoCL"; \
 	    echo "If Lua has other names, pass them: make LUA=lua LUA_CFLAGS=-I/usr/include"; \
@@ -78,7 +99,13 @@ setup:
 demo: all
 	@$(WITH_MODULE) $(LUA) examples/demo.lua
 
-test: all $(BUILD)/locale/de_DE.UTF-8
+game: $(BUILD)/game
+	@$(BUILD)/game examples/game/swarm.lua $(ARGS)
+
+$(BUILD)/embedder.so: spec/embedder.c $(BUILD)/gpu.so $(BUILD)/lua_gpu.h
+	$(CC) $(HOST_FLAGS) -shared -fPIC -o $@ $< $(abspath $(BUILD))/gpu.so -pthread
+
+test: all $(BUILD)/game $(BUILD)/embedder.so $(BUILD)/locale/de_DE.UTF-8
 	@$(WITH_MODULE) LOCPATH=$(abspath $(BUILD))/locale LUA_GPU_CC_TIMEOUT=300 \
 	    $(if $(ARGS),busted --lua=$(LUA) $(ARGS),spec/run_all $(BUILD)/spec)
 
@@ -87,23 +114,33 @@ $(BUILD)/locale/de_DE.UTF-8: | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	-localedef -i de_DE -f UTF-8 $(abspath $@) || rm -rf $@
 
-bench: all
+bench: all $(BUILD)/game
 	@$(WITH_MODULE) $(LUA) bench/run.lua $(ARGS)
 
-install: all
+install: all install-module
+	install -D -m 644 $(BUILD)/lua_gpu.h "$(DESTDIR)$(PREFIX)/include/lua_gpu.h"
+	install -D -m 644 $(BUILD)/libluagpu.a "$(DESTDIR)$(PREFIX)/lib/libluagpu.a"
+	printf '%s\n' 'prefix=$(PREFIX)' 'Name: lua-gpu' \
+	    'Description: Device arrays and kernels for Lua' \
+	    "Version: $$(sed -n 's/.*LUAGPU_VERSION "\(.*\)"/\1/p' src/lua_gpu.h)" \
+	    'Cflags: -I$${prefix}/include $(strip $(LUA_CFLAGS))' \
+	    'Libs: -L$${prefix}/lib -lluagpu $(strip $(LUA_LIBS)) $(SYSTEM_LIBS)' >$(BUILD)/lua-gpu.pc
+	install -D -m 644 $(BUILD)/lua-gpu.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig/lua-gpu.pc"
+
+install-module: $(BUILD)/gpu.so
 	install -D -m 755 $(BUILD)/gpu.so "$(DESTDIR)$(LIBDIR)/gpu.so"
 
 clean:
 	rm -rf $(BUILD)
 
 format:
-	@clang-format -i $(SOURCES) $(HEADERS)
+	@clang-format -i $(SOURCES) $(HEADERS) $(OTHER_C)
 	@lua-language-server .ci/format.lua $(LUA_FILES)
 
 lint: lint-c lint-lua
 
 lint-c: $(SOURCES:%.c=$(BUILD)/lint/%.passed) | $(AFTER_SETUP)
-	@clang-format --dry-run -Werror $(SOURCES) $(HEADERS)
+	@clang-format --dry-run -Werror $(SOURCES) $(HEADERS) $(OTHER_C)
 
 # The object stands for the source and its headers. Building it gave the compiler's warnings, and
 # clang-tidy adds clang's.

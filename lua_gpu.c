@@ -1,4 +1,5 @@
 /* lua_gpu.c: assembles the module `gpu`. */
+#include "lua_gpu.h"
 #include "bind/arrays.h"
 #include "bind/builtins.h"
 #include "bind/devices.h"
@@ -10,14 +11,12 @@
 #include "bind/reductions.h"
 #include "bind/streams.h"
 
-#define VERSION "0.1.0"
-
 enum { MODULE_FIELDS = 128 };
 
 /* Its address is the module's key in the registry. */
 static const char registry_key;
 
-__attribute__((visibility("default"))) int luaopen_gpu(lua_State *L) {
+int luaopen_gpu(lua_State *L) {
     luaL_checkversion(L);
     /* A Lua state has one State however often it loads us, so that all its arrays go together. */
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, &registry_key) == LUA_TTABLE)
@@ -36,7 +35,7 @@ __attribute__((visibility("default"))) int luaopen_gpu(lua_State *L) {
     modules_open(L);
     streams_open(L);
     lua_pop(L, 1);
-    lua_pushliteral(L, VERSION);
+    lua_pushliteral(L, LUAGPU_VERSION);
     lua_setfield(L, -2, "version");
 
     lua_pushvalue(L, -1);

@@ -19,16 +19,19 @@ supported_platforms = { "linux" }
 dependencies = { "lua >= 5.4, < 5.5" }
 
 external_dependencies = {
+  DLPACK = { header = "dlpack/dlpack.h" },
   OPENCL = { header = "CL/cl.h" },
   XXHASH = { header = "xxhash.h" },
 }
 
 build = {
   type = "make",
+  build_target = "build/rock/gpu.so",
+  install_target = "install-module",
   variables = {
     BUILD = "build/rock",
     CFLAGS = "$(CFLAGS)",
-    CPPFLAGS = "-I$(OPENCL_INCDIR) -I$(XXHASH_INCDIR)",
+    CPPFLAGS = "-I$(DLPACK_INCDIR) -I$(OPENCL_INCDIR) -I$(XXHASH_INCDIR)",
     LUA_CFLAGS = "-I$(LUA_INCDIR)",
     LIBDIR = "$(LIBDIR)",
   },

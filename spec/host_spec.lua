@@ -21,7 +21,8 @@ describe("a C host", function()
 
   setup(function()
     folder = support.temporary_folder { ["script.lua"] = SCRIPT }
-    local build = "cc -pthread spec/host.c -o %s/host $(pkg-config --cflags --libs lua5.4)"
+    local build = "cc -pthread $SANITIZER_FLAGS spec/host.c -o %s/host " ..
+      "$(pkg-config --cflags --libs lua5.4)"
     local output, status = support.run(build:format(support.quote(folder.path)))
     assert(status == 0, output)
   end)

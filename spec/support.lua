@@ -5,6 +5,11 @@ local gpu = require "gpu"
 
 local support = {}
 
+support.build_folder = os.getenv "LUA_GPU_BUILD" or "build"
+
+--- "address" or "thread" when `make` was given SANITIZER, and otherwise nil.
+support.sanitizer = (os.getenv "SANITIZER_FLAGS" or ""):match "%-fsanitize=(%a+)"
+
 local CPU = { tags = "#cpu", backend = "cpu" }
 local INTERPRETED = { tags = "#cpu, #interpreted", backend = "cpu", native = "never" }
 local NATIVE = { tags = "#cpu, #native", backend = "cpu", native = "always" }

@@ -9,6 +9,9 @@ enum { CACHE_VALUE = CLASS_COUNT + 1, MODULE_VALUE };
 /* A collection takes time in proportion to Lua's heap, and so is paid for by that much memory. */
 enum { LEAST_BETWEEN_COLLECTIONS = 4 << 20, HEAPS_BETWEEN_COLLECTIONS = 4 };
 
+/* Their addresses are keys in the registry. */
+static const char state_key, limits_key;
+
 void raise_error(lua_State *L, const Error *error) {
     if (error->kind == ERROR_INTERRUPTED)
         interruption_take(state_runtime(L)->interruption);
@@ -38,6 +41,9 @@ void state_push_new(lua_State *L) {
     Error error;
     if (!runtime_init(&state->runtime, &error))
         raise_error(L, &error);
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &limits_key) == LUA_TUSERDATA)
+        runtime_limit(&state->runtime, lua_touserdata(L, -1));
+    lua_pop(L, 1);
     state->runtime.interruption = interruption_for(L);
     lua_newtable(L);
     lua_setiuservalue(L, -2, CACHE_VALUE);
@@ -51,7 +57,21 @@ void state_push_new(lua_State *L) {
     lua_setmetatable(L, -2);
     /* The module's table is the user's to change, so it cannot be what keeps the State alive. */
     lua_pushvalue(L, -1);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, state);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &state_key);
+}
+
+void state_push(lua_State *L) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &state_key);
+}
+
+void state_limit(lua_State *L, const Limits *limits) {
+    *(Limits *)lua_newuserdatauv(L, sizeof *limits, 0) = *limits;
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &limits_key);
+    state_push(L);
+    State *state = lua_touserdata(L, -1);
+    if (state && !state->is_closed)
+        runtime_limit(&state->runtime, limits);
+    lua_pop(L, 1);
 }
 
 void state_push_cache(lua_State *L) {

@@ -52,6 +52,10 @@ static inline void check_files_allowed(lua_State *L, const char *what) {
         raise_format(L, "%s is not allowed: the host has set the limit no_files", what);
 }
 
+/* These two are for a host, and need no upvalue. The first pushes nil before the module is open. */
+void state_push(lua_State *L);
+void state_limit(lua_State *L, const Limits *limits);
+
 /* Pushes a table in which anything may be kept for the life of the state. */
 void state_push_cache(lua_State *L);
 

@@ -79,9 +79,13 @@ Binding array_span(const Array *array) {
 }
 
 bool array_may_overlap(const Array *first, const Array *second) {
-    if (first->buffer != second->buffer)
+    bool are_foreign = first->buffer->is_exposed && second->buffer->is_exposed;
+    if (first->buffer != second->buffer && !are_foreign)
         return false;
+    /* The host may lend the same memory twice. */
     Binding one = array_span(first), other = array_span(second);
+    one.offset += (uintptr_t)one.memory.handle;
+    other.offset += (uintptr_t)other.memory.handle;
     return one.offset < other.offset + other.size && other.offset < one.offset + one.size;
 }
 

@@ -30,6 +30,10 @@ static uint64_t capacity_for(uint64_t size) {
     return (size + GRANULE - 1) / GRANULE * GRANULE;
 }
 
+uint64_t buffer_capacity(const Buffer *buffer) {
+    return capacity_for(buffer->size);
+}
+
 static size_t bucket_for(uint64_t size) {
     return capacity_for(size) / GRANULE % POOL_BUCKETS;
 }
@@ -82,11 +86,25 @@ static void remove_idle(Pool *pool, Buffer *buffer) {
     pool->idle_count--;
 }
 
+/* The owner knows nothing of the main queue's work, whose fault is left to be raised later. */
+static void give_back(const Device *device, const Usage *usage) {
+    const Backend *backend = device->backend;
+    Error ignored;
+    Mark *mark = backend->host_memory ? NULL : backend->mark(device->queue, &ignored);
+    if (mark) {
+        backend->await(mark);
+        backend->release_mark(mark);
+    } else {
+        backend->wait(device->queue, &ignored);
+    }
+    usage->give_back(usage->owner);
+}
+
 static void destroy(Buffer *buffer) {
     Device *device = buffer->device;
     Usage *usage = buffer->memory.usage;
     if (usage && usage->give_back)
-        usage->give_back(usage->owner);
+        give_back(device, usage);
     else if (usage)
         device->backend->release(device->queue, buffer->memory, capacity_for(buffer->size));
     device->runtime->tracked -= usage && usage->is_reclaimed;
@@ -212,7 +230,7 @@ Buffer *buffer_adopt(Device *device, void *handle, uint64_t size, void (*give_ba
     start_life(buffer, device, size);
     Usage *usage = buffer->memory.usage;
     buffer->memory.handle = handle;
-    buffer->is_exposed = usage->is_shared = true;
+    buffer->is_exposed = usage->is_shared = usage->is_adopted = true;
     usage->give_back = give_back;
     usage->owner = owner;
     return buffer;
@@ -220,6 +238,7 @@ Buffer *buffer_adopt(Device *device, void *handle, uint64_t size, void (*give_ba
 
 void buffer_reclaim(Buffer *buffer) {
     buffer->memory.usage->is_reclaimed = true;
+    buffer->memory.usage->owner = NULL;
     buffer->device->runtime->tracked++;
 }
 
@@ -248,17 +267,13 @@ static void recycle(Buffer *buffer) {
     ring_remove(&buffer->link);
     if (buffer->pending)
         expression_drop(buffer->pending);
-    if (!usage || usage->give_back) {
+    if (usage && !usage->is_adopted)
+        device->pool.used -= buffer->size;
+    if (!usage || usage->give_back || buffer->size > cache_limit(device)) {
         destroy(buffer);
         return;
     }
     usage->released = NULL;
-    usage->is_shared = false;
-    device->pool.used -= buffer->size;
-    if (buffer->size > cache_limit(device)) {
-        destroy(buffer);
-        return;
-    }
     add_idle(&device->pool, buffer);
     pool_trim(device, cache_limit(device));
 }

@@ -33,8 +33,8 @@ typedef struct Usage {
     size_t step_count;
     Buffer *released; /* its buffer, if only those steps keep that from the pool */
     bool is_shared;   /* code outside the library can see it */
-    bool is_reclaimed;
-    /* Set for memory that is not ours, and called in place of freeing it. */
+    bool is_adopted, is_reclaimed;
+    /* Set for memory that is not ours alone, and called in place of freeing it. */
     void (*give_back)(void *owner);
     void *owner;
 } Usage;
@@ -60,7 +60,8 @@ Buffer *buffer_create(Device *device, uint64_t size, Error *error);
 Buffer *buffer_adopt(Device *device, void *handle, uint64_t size, void (*give_back)(void *owner),
                      void *owner, Error *error);
 
-/* Makes any later use of an adopted buffer an error. No step may be using it still. */
+/* Makes any later use of an adopted buffer an error, and its owner NULL. No work may be using it
+ * still. */
 void buffer_reclaim(Buffer *buffer);
 
 static inline bool buffer_is_reclaimed(const Buffer *buffer) {
@@ -75,6 +76,9 @@ void buffer_settle(Buffer *buffer, Buffer *contents);
 
 /* Accepts NULL. */
 void buffer_release(Buffer *buffer);
+
+/* The size that its back end was asked for. */
+uint64_t buffer_capacity(const Buffer *buffer);
 
 void pool_init(Pool *pool);
 

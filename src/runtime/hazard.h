@@ -19,6 +19,14 @@ static inline bool buffer_before_write(Buffer *buffer, Error *error) {
            (!buffer->reader_count || buffer_protect_readers(buffer, error));
 }
 
+/* Comes before code outside the library is shown the memory, which from then on stays put. */
+static inline bool buffer_expose(Buffer *buffer, Error *error) {
+    if (!buffer_before_write(buffer, error))
+        return false;
+    buffer->is_exposed = true;
+    return true;
+}
+
 /* About how many bytes buffer_before_write would move for the sake of readers. */
 uint64_t buffer_protection_cost(const Buffer *buffer);
 

@@ -31,6 +31,15 @@ void runtime_close(Runtime *runtime) {
     }
 }
 
+void runtime_limit(Runtime *runtime, const Limits *limits) {
+    settings_limit(&runtime->settings, limits);
+    Error ignored;
+    if (runtime->default_device && !device_is_allowed(runtime->default_device, &ignored))
+        runtime->default_device = NULL;
+    for (Device *device = runtime->devices; device; device = device->next)
+        pool_trim(device, 0);
+}
+
 Device *runtime_device_for(Runtime *runtime, Hardware *hardware, Error *error) {
     for (Device *device = runtime->devices; device; device = device->next)
         if (device->hardware == hardware)

@@ -62,6 +62,8 @@ bool runtime_init(Runtime *runtime, Error *error);
 /* Ends queued work as streams_close does, then frees every device, buffer and module. */
 void runtime_close(Runtime *runtime);
 
+void runtime_limit(Runtime *runtime, const Limits *limits);
+
 Device *runtime_device_for(Runtime *runtime, Hardware *hardware, Error *error);
 
 /* Loads only the driver that `name` asks for. */

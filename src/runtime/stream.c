@@ -366,6 +366,19 @@ static bool open_main_stream(Device *device, Error *error) {
     return false;
 }
 
+bool streams_are_done(Device *device, bool with_side_streams) {
+    Error ignored; /* the caller's next wait will meet it again */
+    if (!device->queue || !open_main_stream(device, &ignored))
+        return true;
+    bool are_done = true;
+    EACH_STREAM (stream, device->runtime)
+        if (stream->device == device && stream->newest &&
+            (with_side_streams || stream == device->main_stream))
+            are_done &= state_of(stream->newest) != MARK_PENDING;
+    streams_reap(device->runtime);
+    return are_done;
+}
+
 static Stream *open_side_stream(Device *device, Error *error) {
     Queue *queue = device->backend->open_queue(device->hardware, device->queue, error);
     Stream *stream = queue ? add_stream(device, queue, error) : NULL;

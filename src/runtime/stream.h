@@ -93,6 +93,9 @@ static inline bool step_is_retired(const Step *step) {
 /* Retires what it can, without waiting. */
 void streams_reap(Runtime *runtime);
 
+/* Polls the device's main queue and, if asked, its other streams. */
+bool streams_are_done(Device *device, bool with_side_streams);
+
 /* Waits for all of the streams on a device. */
 bool streams_wait(Runtime *runtime, const Device *device, Error *error);
 

@@ -24,6 +24,16 @@ bool memory_await_streams(Memory memory, bool writes, Error *error) {
     return true;
 }
 
+bool buffer_is_ready(const Buffer *buffer) {
+    Device *device = buffer->device;
+    if (buffer->pending)
+        return streams_are_done(device, true);
+    const Ring *uses = buffer->memory.usage ? &buffer->memory.usage->uses : NULL;
+    /* The write, if there is one, is the oldest use that is listed. */
+    Step *writer = uses && !ring_is_empty(uses) ? conflict_at(uses->previous, false) : NULL;
+    return writer ? step_is_done(writer) : streams_are_done(device, false);
+}
+
 static void want(Step *step) {
     Step **wanted = step ? &step->stream->wanted : NULL;
     if (wanted && (!*wanted || (*wanted)->serial < step->serial)) {

@@ -10,6 +10,9 @@
 
 bool memory_await_streams(Memory memory, bool writes, Error *error);
 
+/* Whether no queued work still writes the buffer. A pending one waits for all of its device's. */
+bool buffer_is_ready(const Buffer *buffer);
+
 /* Comes before the host itself reads or writes a buffer's memory. */
 static inline bool buffer_await(const Buffer *buffer, bool writes, Error *error) {
     return !buffer->device->runtime->tracked || memory_await_streams(buffer->memory, writes, error);

@@ -50,6 +50,7 @@ end
 ---@field device? gpu.DeviceOrName
 ---@field extension "cu"|"cl"|"lua"
 ---@field check? boolean
+---@field sanitize? boolean
 ---@field initial_bytes? fun(argument: bench.Argument, position: integer): string
 
 --- A Lua workload's file gives its function, and another that takes the C kernel's arguments. That
@@ -61,11 +62,12 @@ end
 function workloads.load(workload, options)
   local path = ("bench/kernels/%s.%s"):format(workload.name, options.extension)
   if options.extension ~= "lua" then
-    local module = gpu.loadfile(path, { check = options.check })
+    local module = gpu.loadfile(path, { check = options.check, sanitize = options.sanitize })
     return module[workload.name], function(...) return nil, ... end
   end
   local body, adapt = dofile(path)
-  return gpu.kernel(body, { check = options.check, float = "f32" }), adapt
+  local kernel_options = { check = options.check, sanitize = options.sanitize, float = "f32" }
+  return gpu.kernel(body, kernel_options), adapt
 end
 
 --- Compiles a workload and launches it once, on fresh inputs.

@@ -24,6 +24,7 @@
 ---@field include? string|string[] folders for #include
 ---@field check? boolean false drops the checks
 ---@field fast_math? boolean
+---@field sanitize? boolean on the CPU, also report races and reads of unwritten shared memory
 
 ---@class gpu.Config
 ---@field shape? gpu.Shape one thread for each element, the last axis along x
@@ -321,6 +322,56 @@ function gpu.private(dtype, ...) end
 
 ---Inside a kernel: waits for the block's other threads.
 function gpu.barrier() end
+
+---Inside a kernel: the thread's place in its warp, from 1 to 32.
+---@return integer
+function gpu.lane_idx() end
+
+---Inside a kernel: the value of the thread in another lane of the warp.
+---@generic T: number|boolean
+---@param value T
+---@param lane integer
+---@return T
+function gpu.shuffle(value, lane) end
+
+---Inside a kernel: the value of the thread that many lanes before, or else its own.
+---@generic T: number|boolean
+---@param value T
+---@param distance integer
+---@return T
+function gpu.shuffle_up(value, distance) end
+
+---Inside a kernel: the value of the thread that many lanes after, or else its own.
+---@generic T: number|boolean
+---@param value T
+---@param distance integer
+---@return T
+function gpu.shuffle_down(value, distance) end
+
+---Inside a kernel: the value of the thread whose lane, counted from 0, differs in those bits.
+---@generic T: number|boolean
+---@param value T
+---@param bits integer
+---@return T
+function gpu.shuffle_xor(value, bits) end
+
+---Inside a kernel: a bit for each lane of the warp in which the condition holds.
+---@param condition any
+---@return integer
+function gpu.ballot(condition) end
+
+---Inside a kernel: whether the condition holds in any lane of the warp.
+---@param condition any
+---@return boolean
+function gpu.warp_any(condition) end
+
+---Inside a kernel: whether the condition holds in every lane of the warp.
+---@param condition any
+---@return boolean
+function gpu.warp_all(condition) end
+
+---Inside a kernel: lets the warp's threads see each other's writes.
+function gpu.warp_sync() end
 
 ---Inside a kernel: adds to `array[index]` in one step.
 ---@param array any

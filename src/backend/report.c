@@ -17,23 +17,30 @@ static const char *unless_exact(const IrKernel *kernel, const IrInstr *operand, 
     return kernel->is_lua && operand->type == IR_I32 && is_far ? " or beyond" : "";
 }
 
-static void describe_access(const IrKernel *kernel, const Fault *fault, Error *error) {
-    const IrAccess *access = &fault->site->access;
-    const IrObject *object = access->object;
-    uint64_t element_size = object->element_size ? object->element_size : 1;
-    uint64_t length = fault->size / element_size;
+static const char *verb_of(const IrInstr *access) {
+    return access->op == IR_LOAD ? "read" : access->op == IR_STORE ? "write" : "atomic write";
+}
 
+static uint64_t element_size_of(const IrObject *object) {
+    return object->element_size ? object->element_size : 1;
+}
+
+/* As the source counts elements. */
+static int64_t index_of(const IrKernel *kernel, const Fault *fault) {
+    const IrAccess *access = &fault->site->access;
+    uint64_t element_size = element_size_of(access->object);
     __int128 byte = ((__int128)fault->index * access->scale + access->displacement) *
                     dtype_info[access->dtype].size;
-    int64_t index = (int64_t)(byte / element_size - (byte % element_size < 0) + kernel->is_lua);
-    const char *verb = fault->site->op == IR_LOAD    ? "read"
-                       : fault->site->op == IR_STORE ? "write"
-                                                     : "atomic write";
+    return (int64_t)(byte / element_size - (byte % element_size < 0) + kernel->is_lua);
+}
+
+static void describe_access(const IrKernel *kernel, const Fault *fault, Error *error) {
+    const IrObject *object = fault->site->access.object;
+    uint64_t length = fault->size / element_size_of(object);
     error_set(error, ERROR_FAULT,
-              "out of bounds %s at index %" PRId64 "%s of '%.200s', which has %" PRIu64
-              " element%s",
-              verb, index, unless_exact(kernel, fault->site->args[0], index), object_name(object),
-              length, length == 1 ? "" : "s");
+              "out of bounds %s at index %" PRId64 " of '%.200s', which has %" PRIu64 " element%s",
+              verb_of(fault->site), index_of(kernel, fault), object_name(object), length,
+              length == 1 ? "" : "s");
 }
 
 static void describe_subscript(const IrKernel *kernel, const Fault *fault, Error *error) {
@@ -66,6 +73,19 @@ static void describe_check(const IrCheck *check, Error *error) {
         error_set(error, ERROR_FAULT, "%s: %.500s", error->message, check->text);
 }
 
+static bool blame_thread(const IrKernel *kernel, const Fault *fault, Error *error) {
+    uint32_t thread[3], block[3];
+    for (int axis = 0; axis < 3; axis++) {
+        thread[axis] = fault->thread[axis] + kernel->is_lua;
+        block[axis] = fault->block[axis] + kernel->is_lua;
+    }
+    error_set(error, ERROR_FAULT,
+              "%s, in kernel '%.200s', thread (%u, %u, %u) of block (%u, %u, %u)", error->message,
+              kernel->name, thread[0], thread[1], thread[2], block[0], block[1], block[2]);
+    SourcePlace place = fault->site->place;
+    return source_error(error, ERROR_FAULT, place.file ? place : kernel->place, error->message);
+}
+
 bool report_fault(const IrKernel *kernel, const Fault *fault, Error *error) {
     const IrInstr *site = fault->site;
     if (ir_op_has(site->op, IR_ACCESS))
@@ -75,16 +95,24 @@ bool report_fault(const IrKernel *kernel, const Fault *fault, Error *error) {
     else
         describe_check(site->op == IR_CHECK ? &site->check : &(IrCheck){.kind = IR_FAULT_BARRIER},
                        error);
-    uint32_t thread[3], block[3];
-    for (int axis = 0; axis < 3; axis++) {
-        thread[axis] = fault->thread[axis] + kernel->is_lua;
-        block[axis] = fault->block[axis] + kernel->is_lua;
-    }
-    error_set(error, ERROR_FAULT,
-              "%s, in kernel '%.200s', thread (%u, %u, %u) of block (%u, %u, %u)", error->message,
-              kernel->name, thread[0], thread[1], thread[2], block[0], block[1], block[2]);
-    return source_error(error, ERROR_FAULT, site->place.file ? site->place : kernel->place,
-                        error->message);
+    return blame_thread(kernel, fault, error);
+}
+
+bool report_race(const IrKernel *kernel, const Fault *fault, const Fault *earlier, Error *error) {
+    const IrObject *object = fault->site->access.object;
+    error_set(error, ERROR_FAULT, "%s memory: %s at index %" PRId64 " of '%.200s'",
+              !earlier                           ? "use of unwritten shared"
+              : object->space == IR_SPACE_SHARED ? "data race in shared"
+                                                 : "data race in global",
+              verb_of(fault->site), index_of(kernel, fault), object_name(object));
+    blame_thread(kernel, fault, error);
+    if (!earlier)
+        return false;
+    Error other;
+    error_set(&other, ERROR_FAULT, "with no barrier between, it meets this %s of '%.200s'",
+              verb_of(earlier->site), object_name(earlier->site->access.object));
+    blame_thread(kernel, earlier, &other);
+    return error_set(error, ERROR_FAULT, "%s\n%s", error->message, other.message);
 }
 
 typedef struct {

@@ -14,6 +14,10 @@ typedef struct {
 /* Sets `error` to an ERROR_FAULT, and returns false. */
 bool report_fault(const IrKernel *kernel, const Fault *fault, Error *error);
 
+/* The same for an access that races with an `earlier` one or, when that is NULL, that reads shared
+ * memory which nothing has written. */
+bool report_race(const IrKernel *kernel, const Fault *fault, const Fault *earlier, Error *error);
+
 /* Writes what one thread's PRINT says, given its args' values, to stdout in one piece. */
 void report_print(const IrKernel *kernel, const IrInstr *print, const IrScalar *values);
 

@@ -6,10 +6,9 @@
 #include "bind/handles.h"
 #include "bind/kernels.h"
 
-enum { NAME, LANGUAGE, DEFINES, INCLUDE, CHECK, FAST_MATH, FLOAT };
-static const char *const option_names[] = {"name",  "language",  "defines", "include",
-                                           "check", "fast_math", "float",   NULL};
-static const char *const unsupported_options[] = {"sanitize", NULL};
+enum { NAME, LANGUAGE, DEFINES, INCLUDE, CHECK, FAST_MATH, FLOAT, SANITIZE };
+static const char *const option_names[] = {"name",      "language", "defines",  "include", "check",
+                                           "fast_math", "float",    "sanitize", NULL};
 
 typedef struct {
     SourceUnit unit;
@@ -98,7 +97,7 @@ static void read_include(lua_State *L, int index, SourceUnit *unit) {
 
 /* Reads the options at index 2, and leaves on the stack all that `request` points to. */
 static void read_options(lua_State *L, Request *request) {
-    int fields = push_fields(L, 2, &(FieldNames){"option", option_names, unsupported_options});
+    int fields = push_fields(L, 2, &(FieldNames){"option", option_names, NULL});
     COptions *options = &request->options;
     request->fields = fields;
     options->checked = check_flag(L, fields + CHECK, "check", true);
@@ -109,6 +108,9 @@ static void read_options(lua_State *L, Request *request) {
     if (!lua_isnil(L, fields + INCLUDE))
         check_files_allowed(L, "the option 'include'");
     options->fast_math = check_flag(L, fields + FAST_MATH, "fast_math", false);
+    options->sanitized = check_flag(L, fields + SANITIZE, "sanitize", false);
+    if (options->sanitized && !options->checked)
+        raise_format(L, "sanitize adds to the checks, so it cannot go with check = false");
     if (!lua_isnil(L, fields + LANGUAGE)) {
         options->language_given = true;
         options->language = check_name(L, fields + LANGUAGE, "language", language_names);
@@ -272,6 +274,7 @@ static int push_lua_kernel(lua_State *L, const Request *request) {
         .name = name,
         .checked = request->options.checked,
         .fast_math = request->options.fast_math,
+        .sanitized = request->options.sanitized,
         .single =
             !lua_isnil(L, fields + FLOAT) && check_name(L, fields + FLOAT, "float", float_names),
     };

@@ -91,9 +91,9 @@ static bool has_options(const LuaProgram *program, const LuaOptions *wanted) {
         !program->guessed_rank || !wanted->shape_rank || wanted->shape_rank == program->index_rank;
     return own->argument_count == wanted->argument_count && own->checked == wanted->checked &&
            own->fast_math == wanted->fast_math && own->single == wanted->single &&
-           own->is_small == wanted->is_small && own->is_covered == wanted->is_covered &&
-           own->is_of_elements == wanted->is_of_elements && rank_suits &&
-           !strcmp(own->name, wanted->name);
+           own->sanitized == wanted->sanitized && own->is_small == wanted->is_small &&
+           own->is_covered == wanted->is_covered && own->is_of_elements == wanted->is_of_elements &&
+           rank_suits && !strcmp(own->name, wanted->name);
 }
 
 /* Pushes the program's inputs in order, for as long as they suit it. */

@@ -103,10 +103,20 @@ static void abstain_once_stopped(const Container *c, IrInstr *vote) {
     vote->args[0] = ir_op2(&b, IR_AND, vote->args[0], is_going);
 }
 
+/* Elsewhere a vote of the block is out of place, and a thread that faults simply returns. Devices
+ * with warps of their own allow that. */
+static bool leads_to_barrier(const Container *c, const IrInstr *instr) {
+    const IrInstr *next = instr;
+    while (c->kernel->converges_warps && next && !ir_is_on_spine(&c->spine, next))
+        next = next->next;
+    next = next ? next : instr->list->owner;
+    return !c->kernel->converges_warps || (next && c->spine.needs_block[next->id]);
+}
+
 static bool starts_stretch(const Container *c, const IrInstr *instr) {
     if (c->is_straight)
         return contains(instr, does_work);
-    return c->spine.precedes[instr->id] && contains(instr, may_stop);
+    return c->spine.precedes[instr->id] && contains(instr, may_stop) && leads_to_barrier(c, instr);
 }
 
 static void contain_list(Container *c, IrList *list) {

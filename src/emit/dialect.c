@@ -18,6 +18,11 @@ static const char opencl_vote_setup[] = "    volatile __local u32 votes[3];\n"
                                         "    votes[1] = 0;\n"
                                         "    barrier(CLK_LOCAL_MEM_FENCE);\n";
 
+static const char cuda_shuffle[] = "static __device__ u32 shuffle(u32 value, u32 lane) {\n"
+                                   "    u32 taken = __shfl_sync(~0u, value, lane);\n"
+                                   "    return __ballot_sync(~0u, true) >> lane & 1 ? taken : 0;\n"
+                                   "}\n";
+
 #define CUDA_AXES(name) \
     { name ".x", name ".y", name ".z" }
 #define OPENCL_AXES(name) \
@@ -58,6 +63,10 @@ const Dialect
                         },
                     .adds_floats_atomically = true,
                     .vote = "(u32)__syncthreads_count($0)",
+                    .warp_sync = "__syncwarp()",
+                    .ballot = "__ballot_sync(~0u, $0)",
+                    .shuffle = "shuffle($0, $1)",
+                    .shuffle_function = cuda_shuffle,
                     .dynamic_shared = "extern __shared__ u64 dynamic_shared[]",
                     .max_fixed_shared = 48 << 10,
                     .returned_threads_arrive = true,

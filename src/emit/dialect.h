@@ -22,9 +22,11 @@ typedef struct {
     const char *atomics[IR_ATOMIC_COUNT][2];
     bool adds_floats_atomically;
 
-    const char *vote;           /* counts the threads for which $0 is true */
-    const char *vote_function;  /* what `vote` calls, or NULL when that is built in */
-    const char *vote_setup;     /* the statements that it needs at the kernel's start */
+    const char *vote;          /* counts the threads for which $0 is true */
+    const char *vote_function; /* what `vote` calls, or NULL when that is built in */
+    const char *vote_setup;    /* the statements that it needs at the kernel's start */
+    /* For all of a warp's threads at once; NULL where warps must be emulated. */
+    const char *warp_sync, *ballot, *shuffle, *shuffle_function;
     const char *dynamic_shared; /* declares `dynamic_shared`, or NULL when that is a parameter */
     uint64_t max_fixed_shared;  /* more than this must lie in dynamic shared memory */
     bool passes_buffers;        /* an array arrives as a whole buffer and an offset */

@@ -1,6 +1,7 @@
 /* emit.c: readies a kernel for a dialect, prints its body, and puts the rest around that. */
 #include "emit/printer.h"
 #include "ir/passes.h"
+#include "ir/warps.h"
 
 /* Each parameter is counted as this many bytes, which covers any padding. */
 enum { PARAMETER_BYTES = 8 };
@@ -18,6 +19,12 @@ static void name_scalars(Printer *p, const IrParameter *parameter, const char *o
 static void prepare(Printer *p) {
     IrKernel *kernel = p->kernel;
     bool is_straight = p->target->needs_straight_barriers;
+    if (!(p->variant & EMIT_CLIPPED))
+        ir_keep_warps_in_step(kernel);
+    if (!p->dialect->warp_sync)
+        ir_emulate_warps(kernel);
+    IR_WALK (instr, &kernel->body)
+        kernel->converges_warps |= ir_op_has(instr->op, IR_WARP);
     if (is_straight)
         ir_straighten_barriers(kernel);
     else

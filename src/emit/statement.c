@@ -110,6 +110,18 @@ static const char *vote_text(Printer *p, const IrInstr *vote) {
     return spell(p, dialect->vote, IR_BOOL, IR_I32, &condition);
 }
 
+static const char *warp_text(Printer *p, const IrInstr *instr) {
+    const Dialect *dialect = p->dialect;
+    if (instr->op == IR_WARP_SYNC)
+        return dialect->warp_sync;
+    if (instr->op == IR_SHUFFLE && is_first_use(p, "shuffle"))
+        text_format(&p->functions, "%s\n", dialect->shuffle_function);
+    const char *operands[2] = {value_text(p, instr->args[0]),
+                               value_text(p, instr->args[instr->arg_count - 1])};
+    return spell(p, instr->op == IR_SHUFFLE ? dialect->shuffle : dialect->ballot,
+                 instr->args[0]->type, IR_I32, operands);
+}
+
 static void print_value(Printer *p, const IrInstr *instr, const char *text) {
     const InstrPlan *plan = &p->plans[instr->id];
     if (plan->is_inline)
@@ -143,6 +155,9 @@ static void print_statement(Printer *p, const IrInstr *instr) {
     case IR_BARRIER: print_value(p, instr, p->dialect->barrier); break;
     case IR_FENCE: print_value(p, instr, p->dialect->fence); break;
     case IR_VOTE: print_value(p, instr, vote_text(p, instr)); break;
+    case IR_SHUFFLE:
+    case IR_BALLOT:
+    case IR_WARP_SYNC: print_value(p, instr, warp_text(p, instr)); break;
     case IR_CHECK: print_check(p, instr); break;
     case IR_PRINT: print_output(p, instr); break;
     case IR_BLOCK:

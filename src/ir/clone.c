@@ -56,6 +56,8 @@ static void clone_stretch(Cloner *cloner, const IrInstr *first, const IrInstr *e
             copy->check.object = clone_object(cloner, instr->check.object);
         } else if (instr->op == IR_PRINT) {
             copy->print = instr->print;
+        } else if (instr->op == IR_BARRIER) {
+            copy->is_loose = instr->is_loose;
         }
     }
 }

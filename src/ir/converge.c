@@ -5,6 +5,7 @@
 #include "ir/build.h"
 #include "ir/passes.h"
 #include "ir/spine.h"
+#include "ir/warps.h"
 
 typedef struct {
     IrKernel *kernel;
@@ -24,8 +25,9 @@ static bool varies_on_spine(const Converger *c, const IrInstr *instr) {
 static bool find_hazards(Converger *c, const IrList *list, bool diverged) {
     bool found = false;
     IR_EACH (instr, list) {
-        if (instr->op == IR_BARRIER || instr->op == IR_VOTE) {
-            c->may_divide[instr->id] = diverged;
+        if (ir_is_on_spine(&c->spine, instr) && !ir_op_has(instr->op, IR_NESTS)) {
+            c->may_divide[instr->id] =
+                diverged && (instr->op == IR_VOTE || (instr->op == IR_BARRIER && !instr->is_loose));
             found |= diverged;
         } else if (instr->op == IR_RETURN) {
             found |= diverged && !c->returned_threads_arrive && c->spine.precedes[instr->id];
@@ -173,8 +175,11 @@ static IrInstr *predicate_stretch(Converger *c, IrInstr *first) {
 
 static void predicate_barrier(Converger *c, IrInstr *barrier) {
     IrBuilder b = ir_builder_before(c->kernel, barrier);
-    if (barrier->op == IR_VOTE)
+    if (barrier->op == IR_VOTE || barrier->op == IR_BALLOT)
         barrier->args[0] = ir_op2(&b, IR_AND, barrier->args[0], is_running(c, &b));
+    else if (barrier->op == IR_SHUFFLE)
+        barrier->args[0] = ir_op3(&b, IR_SELECT, is_running(c, &b), barrier->args[0],
+                                  ir_int(&b, barrier->args[0]->type, 0));
     if (!c->kernel->checked || !c->may_divide[barrier->id])
         return;
     IrInstr *running_or_returned = compare_pending(c, &b, IR_ULE, ir_exit_code(NULL));
@@ -192,7 +197,9 @@ static void predicate_construct(Converger *c, IrInstr *construct) {
     IrBuilder b = ir_builder_at_end(c->kernel, &construct->body);
     b.place = construct->place;
     if (construct->op == IR_LOOP) {
-        ir_begin_if(&b, is_true_for_none(&b, is_running(c, &b)));
+        IrInstr *running =
+            (c->spine.needs_block[construct->id] ? ir_vote : ir_ballot)(&b, is_running(c, &b));
+        ir_begin_if(&b, ir_op2(&b, IR_EQ, running, ir_int(&b, IR_I32, 0)));
         ir_break(&b, construct);
     }
     ir_end(&b, construct);

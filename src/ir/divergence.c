@@ -40,7 +40,7 @@ static void follow_break(Finder *finder, const IrInstr *jump) {
 static bool differs_by_itself(const IrInstr *instr) {
     if (instr->op == IR_LOAD)
         return instr->access.is_volatile || instr->access.object->space == IR_SPACE_PRIVATE;
-    return instr->op == IR_ATOMIC;
+    return instr->op == IR_ATOMIC || ir_op_has(instr->op, IR_WARP);
 }
 
 static void spread(Finder *finder, const IrList *list) {

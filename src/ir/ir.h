@@ -24,6 +24,7 @@ enum {
     IR_MAX_INSTRUCTIONS = 1000000,  /* made in all, after inlining */
     IR_MAX_PRIVATE_BYTES = 1 << 16, /* of arrays in one thread */
     IR_MAX_BLOCK_THREADS = 1024,
+    IR_WARP_SIZE = 32,
 };
 
 typedef struct IrInstr IrInstr;
@@ -134,6 +135,7 @@ struct IrInstr {
         IrAccess access;      /* LOAD, STORE, ATOMIC */
         IrCheck check;
         IrPrint print;
+        bool is_loose;   /* BARRIER: it is no fault for only some threads to reach it */
         IrInstr *target; /* BREAK, GOTO */
         struct {
             IrList body, otherwise; /* only IF uses `otherwise` */
@@ -153,9 +155,11 @@ typedef struct IrKernel {
     IrSignature signature;
     bool checked; /* faults are reported; set it before ir_optimize */
     bool fast_math;
-    bool is_lua; /* so messages count from 1 */
+    bool sanitized; /* the CPU looks for races too */
+    bool is_lua;    /* so messages count from 1 */
     /* A back end may lower these in its clone, so that more is proved. */
     uint32_t max_grid[3], max_block[3];
+    bool converges_warps; /* set by a back end that needs warps' operations on the spine */
     /* What the front end sees to at each launch. */
     uint32_t max_extent;          /* of grid * block along any axis, or 0 */
     const IrRange *scalar_ranges; /* by slot, or NULL */
@@ -166,7 +170,7 @@ typedef struct IrKernel {
     Map leaves;
 
     /* Found by ir_optimize, from the kernel as it was written. */
-    bool uses_block;   /* it has shared memory or barriers, so the block's shape matters */
+    bool uses_block;   /* it has shared memory, barriers or warps, so the block's shape matters */
     bool uses_axis[3]; /* it reads a thread's or block's position along x, y, z */
     bool prints;
     uint64_t shared_bytes; /* of fixed size */
@@ -233,6 +237,10 @@ static inline uint64_t ir_index_limit(const IrAccess *access, uint64_t size) {
     if (access->scale == 1)
         return count;
     return (count + access->scale - 1 - access->displacement) / access->scale;
+}
+
+static inline bool ir_is_barrier(const IrInstr *instr) {
+    return instr->op == IR_BARRIER || instr->op == IR_VOTE;
 }
 
 static inline bool ir_is_const(const IrInstr *value) {

@@ -196,6 +196,9 @@
     X(ATOMIC,       "atomic",       IR_ACCESS | IR_EFFECT) \
     X(BARRIER,      "barrier",      IR_EFFECT) \
     X(VOTE,         "vote",         IR_EFFECT) \
+    X(SHUFFLE,      "shuffle",      IR_EFFECT | IR_WARP) \
+    X(BALLOT,       "ballot",       IR_EFFECT | IR_WARP) \
+    X(WARP_SYNC,    "warp_sync",    IR_EFFECT | IR_WARP) \
     X(FENCE,        "fence",        IR_EFFECT) \
     X(CHECK,        "check",        IR_EFFECT) \
     X(PRINT,        "print",        IR_EFFECT) \
@@ -249,6 +252,7 @@ enum {
     IR_LIBRARY = 1 << 9,
     IR_CONVERTS = 1 << 10, /* takes `from` and gives `to` */
     IR_BITCAST = 1 << 11,
+    IR_WARP = 1 << 12, /* see warps.h */
 };
 
 typedef struct {

@@ -31,6 +31,9 @@ IrDivergence ir_find_divergence(Arena *arena, const IrKernel *kernel,
                                 bool (*leaf_varies)(const IrInstr *leaf, const void *context),
                                 const void *context);
 
+/* Whether a thread of a tidy kernel may spin until another changes memory. */
+bool ir_may_wait(Arena *scratch, const IrKernel *kernel);
+
 /* Rewrites a tidy kernel so that each BARRIER and VOTE is reached by all of a block's threads or
  * by none, and leaves it tidy. A thread that has returned, or has nothing left to do but return,
  * counts as arrived. When kernel->checked, a barrier that only some of the others reach is an

@@ -2,16 +2,15 @@
 
 #include "ir/build.h"
 
-static bool mark_holders(IrSpine *spine, const IrList *list) {
+static bool mark_holders(bool *holds, const IrList *list, unsigned other_traits) {
     bool found = false;
     IR_EACH (instr, list) {
-        bool holds = instr->op == IR_BARRIER || instr->op == IR_VOTE;
+        holds[instr->id] = ir_is_barrier(instr) || ir_op_has(instr->op, other_traits);
         if (ir_op_has(instr->op, IR_NESTS)) {
-            holds |= mark_holders(spine, &instr->body);
-            holds |= mark_holders(spine, &instr->otherwise);
+            holds[instr->id] |= mark_holders(holds, &instr->body, other_traits);
+            holds[instr->id] |= mark_holders(holds, &instr->otherwise, other_traits);
         }
-        spine->holds[instr->id] = holds;
-        found |= holds;
+        found |= holds[instr->id];
     }
     return found;
 }
@@ -33,7 +32,10 @@ IrSpine ir_find_spine(IrKernel *kernel) {
     IrSpine spine = {.count = kernel->instr_count};
     spine.holds = ARENA_ARRAY(kernel->arena, bool, spine.count);
     spine.precedes = ARENA_ARRAY(kernel->arena, bool, spine.count);
-    spine.is_empty = !mark_holders(&spine, &kernel->body);
+    spine.needs_block = ARENA_ARRAY(kernel->arena, bool, spine.count);
+    mark_holders(spine.needs_block, &kernel->body, 0);
+    spine.is_empty =
+        !mark_holders(spine.holds, &kernel->body, kernel->converges_warps ? IR_WARP : 0);
     if (!spine.is_empty)
         mark_predecessors(&spine, &kernel->body, false);
     return spine;

@@ -8,8 +8,9 @@
 
 /* Describes the instructions that existed when it was found. */
 typedef struct {
-    bool *holds;    /* by id: it is on the spine */
-    bool *precedes; /* by id: a barrier may be reached after it */
+    bool *holds;       /* by id: it is on the spine */
+    bool *needs_block; /* by id: and not just for warps' operations; see kernel->converges_warps */
+    bool *precedes;    /* by id: a barrier may be reached after it */
     uint32_t count;
     bool is_empty;
 } IrSpine;

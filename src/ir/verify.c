@@ -49,7 +49,9 @@ static bool is_typed(const IrInstr *instr) {
     switch (instr->op) {
     case IR_NOT:
     case IR_IF:
+    case IR_BALLOT:
     case IR_VOTE: return args_are(instr, 0, IR_BOOL);
+    case IR_SHUFFLE: return args_are(instr, 0, IR_I32);
     case IR_CHECK: return instr->args[0]->type == IR_BOOL; /* an index to report may follow */
     case IR_SELECT: return instr->args[0]->type == IR_BOOL && args_are(instr, 1, instr->type);
     case IR_ADVANCE: return instr->args[0]->type == IR_POINTER && args_are(instr, 1, IR_I64);

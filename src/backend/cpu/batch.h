@@ -1,8 +1,8 @@
 /* batch.h: how a launch's threads are cut into batches, whose threads run together as SIMD lanes.
  *
  * A batch is a box in the grid of all threads, with x running fastest through its lanes. It is
- * exactly one block when the kernel's threads cooperate. Otherwise blocks mean nothing, and it
- * takes in as many as make a long row. */
+ * exactly one block when the kernel's threads cooperate, or it is sanitized. Otherwise blocks mean
+ * nothing, and it takes in as many as make a long row. */
 #ifndef LUAGPU_BACKEND_CPU_BATCH_H
 #define LUAGPU_BACKEND_CPU_BATCH_H
 

@@ -1,4 +1,5 @@
 #include "backend/cpu/float_mode.h"
+#include "backend/cpu/interpreter/sanitizer.h"
 #include "backend/cpu/pool.h"
 #include "backend/cpu/run.h"
 #include "backend/cpu/watchdog.h"
@@ -105,6 +106,8 @@ static bool run_batches(Job *job, Frame *frame, uint64_t first, uint64_t end) {
         if (atomic_load_explicit(&job->first_fault, memory_order_relaxed) < batch)
             return false;
         frame_begin_batch(frame, code, job->launch, origin);
+        if (frame->sanitizer)
+            sanitizer_begin_batch(frame->sanitizer, frame);
         tier_run_batch(&job->runner->tier, code, frame);
         if (job->watch.halt)
             return false;
@@ -231,8 +234,12 @@ bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
     if (!tier_begin_launch(&runner->tier, code, frame, launch, error))
         return false;
     bool may_last = runner->has_loops || job.total > MOST_UNWATCHED_OPS / code->op_count;
-    if (may_last && !watch_begin(&job.watch, launch, error))
+    if (code->kernel->sanitized && !(frame->sanitizer = sanitizer_create(code, frame)))
+        return error_no_memory(error);
+    if (may_last && !watch_begin(&job.watch, launch, error)) {
+        sanitizer_destroy(frame->sanitizer);
         return false;
+    }
     if ((job.total > 1 || runner->has_loops) && tier_is_watching(&runner->tier, code, launch)) {
         job.timed_frame = frame;
         job.timed_since = clock_seconds();
@@ -243,7 +250,9 @@ bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
     else
         run_batches(&job, frame, 0, job.total);
     bool succeeded = watch_end(&job.watch, code->kernel, error) &&
+                     sanitizer_is_clean(frame->sanitizer, error) &&
                      (job.first_fault == NO_FAULT || report_first_fault(&job, error));
+    sanitizer_destroy(frame->sanitizer);
     if (job.timed_frame && !job.watch.halt && tier_is_watching(&runner->tier, code, launch))
         report_time(&job);
     if (!succeeded || code->frame_size + job.shared_size > MAX_KEPT_FRAME)

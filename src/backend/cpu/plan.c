@@ -91,6 +91,18 @@ static void lower_plain(Lowerer *lowerer, const IrInstr *instr, StepKind kind) {
     add_args(lowerer, add_to(lowerer, lowerer->stages.of[instr->id], step), 0);
 }
 
+static void lower_exchange(Lowerer *lowerer, const IrInstr *instr) {
+    Step step = {.kind = STEP_EFFECT, .instr = instr, .result = register_of(lowerer, instr)};
+    for (uint32_t i = 0; i < instr->arg_count; i++) {
+        Register *given = register_of(lowerer, instr->args[i]), *varying = given;
+        if (!given->varies)
+            varying = new_register(lowerer, given->type, true, STAGE_BATCH);
+        add_copy(lowerer, STEP_COPY, varying, given);
+        add_arg(lowerer, &step, varying);
+    }
+    add(lowerer, step);
+}
+
 static Register *facts_of(Lowerer *lowerer, const IrInstr *pattern) {
     Register **facts = &lowerer->facts[pattern->id];
     if (!*facts) {
@@ -323,8 +335,11 @@ static void lower_instr(Lowerer *lowerer, const IrInstr *instr) {
         lower_jump(lowerer, instr);
     } else if (instr->op == IR_SET) {
         lower_set(lowerer, instr);
-    } else if (instr->op == IR_BARRIER && !lowerer->plan->takes_turns) {
-        add(lowerer, (Step){.kind = STEP_LABEL, .instr = instr});
+    } else if (instr->op == IR_BARRIER || instr->op == IR_WARP_SYNC) {
+        bool has_work = lowerer->plan->takes_turns || lowerer->plan->kernel->sanitized;
+        add(lowerer, (Step){.kind = has_work ? STEP_EFFECT : STEP_LABEL, .instr = instr});
+    } else if (ir_op_has(instr->op, IR_WARP)) {
+        lower_exchange(lowerer, instr);
     } else if (instr->op != IR_GET) {
         lower_plain(lowerer, instr, STEP_EFFECT);
     }
@@ -350,6 +365,9 @@ Plan *plan_create(Arena *arena, const IrKernel *specialized, bool takes_turns) {
     lowerer.uses = uses_find(arena, specialized, &lowerer.stages);
     Scope whole = {.resume = new_label(&lowerer)};
     lowerer.scope = &whole;
+    plan->pins_lanes = specialized->sanitized;
+    IR_WALK (instr, &specialized->body)
+        plan->pins_lanes |= ir_op_has(instr->op, IR_WARP);
     find_variables(&lowerer);
     lower_list(&lowerer, &specialized->body);
     place(&lowerer, STAGE_BATCH, whole.resume);

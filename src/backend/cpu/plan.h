@@ -27,13 +27,14 @@ typedef LIST(Register *) Registers;
 
 typedef enum {
     STEP_LABEL,   /* does nothing. It starts the life of its result, if it has one, and its `instr`
-                     may be the LOOP that starts there, or a BARRIER that the lanes pass in step. */
+                     may be the LOOP that starts there, or a BARRIER or WARP_SYNC that the lanes pass
+                     in step. */
     STEP_COMPUTE, /* the pure operation `instr` */
     STEP_COPY,
     STEP_BLEND,  /* a copy to the lanes that are on */
     STEP_SURVEY, /* examines a pattern */
     STEP_ACCESS, /* `instr`, with the args below */
-    STEP_EFFECT, /* `instr`: a CHECK, PRINT, FENCE, BARRIER or VOTE */
+    STEP_EFFECT, /* `instr`: any other effect. All that a warp exchanges is varying. */
     STEP_YIELD,  /* lets other threads run */
 
     STEP_JUMP,
@@ -75,6 +76,7 @@ typedef struct {
     Steps stages[STAGE_COUNT]; /* each ends in an END */
     Registers registers;
     bool takes_turns;
+    bool pins_lanes; /* it matters which lane a thread is in */
     uint32_t mask_depth;
     uint32_t slot_counts[SLOT_KIND_COUNT];
 } Plan;

@@ -130,6 +130,13 @@ bool cpu_program_prepare(Program *program, const Launch *launch, Error *error) {
 
 bool cpu_program_launch(Program *program, const Launch *launch, Error *error) {
     CpuProgram *own = (CpuProgram *)program;
+    Launch followed;
+    if (own->kernel->sanitized) {
+        followed = *launch;
+        followed.threads = 1;
+        followed.native = NATIVE_NEVER;
+        launch = &followed;
+    }
     FloatMode mode = float_mode_enter();
     Variant *variant = variant_for(own, launch, error);
     bool succeeded =

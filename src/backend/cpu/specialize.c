@@ -2,6 +2,7 @@
 
 #include "ir/build.h"
 #include "ir/passes.h"
+#include "ir/warps.h"
 
 static IrInstr *number(IrBuilder *b, int64_t value) {
     return ir_int(b, IR_I32, value);
@@ -114,6 +115,10 @@ static void separate_in_scratch(Arena *scratch, void *kernel) {
 IrKernel *specialize(Arena *arena, const IrKernel *kernel, const BatchShape *shape,
                      const Sizes *sizes, const SizeSet *fixed) {
     IrKernel *copy = ir_kernel_clone(arena, kernel);
+    if (copy->uses_block && !copy->sanitized)
+        ir_keep_warps_in_step(copy);
+    if (copy->uses_block && batch_lanes(shape) == 1)
+        ir_emulate_warps(copy);
     sizes_fix(copy, sizes, fixed);
     speed_up_float_remainders(copy);
     fix_block(copy, shape);

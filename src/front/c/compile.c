@@ -39,6 +39,7 @@ IrModule *c_compile(Arena *arena, const SourceUnit *unit, const COptions *option
     arena_with_scratch(arena, translate, &job);
     LIST_EACH (kernel, &job.module->kernels) {
         (*kernel)->checked = options->checked;
+        (*kernel)->sanitized = options->sanitized;
         (*kernel)->fast_math = options->fast_math;
         ir_optimize(*kernel);
     }

@@ -7,7 +7,7 @@
 typedef struct {
     bool language_given; /* otherwise the source must make it plain */
     Language language;
-    bool checked, fast_math;
+    bool checked, sanitized, fast_math;
 } COptions;
 
 /* Gives every kernel of the source, each through ir_optimize. Call it inside arena_try. The module

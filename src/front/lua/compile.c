@@ -168,6 +168,7 @@ static void finish(Lowering *lowering) {
     kernel->place = lowering->round.entry->place;
     kernel->is_lua = true;
     kernel->checked = program->options.checked;
+    kernel->sanitized = program->options.sanitized;
     kernel->fast_math = program->options.fast_math;
     kernel->max_extent = program->options.is_small ? SMALL_LIMIT : 0;
     kernel->scalar_ranges = find_scalar_ranges(lowering);

@@ -75,7 +75,7 @@ typedef struct {
     const char *name;
     int argument_count;
     int shape_rank; /* of the launch's shape, or 0 when that is to be worked out */
-    bool checked, fast_math;
+    bool checked, sanitized, fast_math;
     bool single; /* float = "f32" */
     /* It returns a value and is only ever inlined. An array argument stands for one element. */
     bool is_of_elements;

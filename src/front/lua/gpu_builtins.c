@@ -1,5 +1,6 @@
 /* gpu_builtins.c: threads' positions, their memory, and their cooperation. */
 #include "front/lua/lowering.h"
+#include "ir/warps.h"
 
 #include <string.h>
 
@@ -174,9 +175,65 @@ static void lower_atomic(Lowering *lowering, Call *call) {
               view_atomic(lowering, (IrAtomic)call->builtin->detail, call->arguments));
 }
 
+typedef enum {
+    WARP_LANE = IR_SHUFFLE_XOR + 1,
+    WARP_SYNC,
+    WARP_BALLOT,
+    WARP_ANY,
+    WARP_ALL
+} WarpCall;
+
+static const Value *shuffled(Lowering *lowering, const Call *call) {
+    IrBuilder *b = &lowering->b;
+    IrShuffle mode = (IrShuffle)call->builtin->detail;
+    const char *purpose = arena_format(lowering->round.arena, "call %s with", call->builtin->name);
+    const Value *value = call->arguments.items[0];
+    bool is_boolean = value->kind == VALUE_BOOLEAN;
+    if (!is_boolean)
+        value_require_number(lowering, value, purpose);
+    IrInstr *operand = value_as_integer(lowering, call->arguments.items[1], purpose);
+    bool is_lane = mode == IR_SHUFFLE_INDEX;
+    operand = ir_op2(b, IR_SUB, operand, ir_int(b, IR_I64, is_lane));
+    ir_check(b, ir_op2(b, IR_ULT, operand, ir_int(b, IR_I64, IR_WARP_SIZE)),
+             (IrCheck){.kind = IR_FAULT_LUA,
+                       .text = is_lane ? "a shuffle's lane must be from 1 to 32"
+                                       : "a shuffle's distance must be from 0 to 31"});
+    IrInstr *own =
+        is_boolean ? value_truth(lowering, value) : value_convert(lowering, value, value->kind);
+    return value_new(
+        lowering, value->kind,
+        ir_shuffle(b, mode, own, ir_op1(b, IR_WRAP, operand), ir_int(b, IR_I32, IR_WARP_SIZE)));
+}
+
+static const Value *voted(Lowering *lowering, const Call *call) {
+    IrBuilder *b = &lowering->b;
+    int what = call->builtin->detail;
+    IrInstr *truth = value_truth(lowering, call->arguments.items[0]);
+    IrInstr *bits = ir_ballot(b, what == WARP_ALL ? ir_op1(b, IR_NOT, truth) : truth);
+    if (what == WARP_BALLOT)
+        return value_new(lowering, VALUE_INTEGER, ir_op1(b, IR_ZEXT, bits));
+    return value_new(lowering, VALUE_BOOLEAN,
+                     ir_op2(b, what == WARP_ALL ? IR_EQ : IR_NE, bits, ir_int(b, IR_I32, 0)));
+}
+
+/* `detail` is an IrShuffle or a WarpCall. */
+static void lower_warp(Lowering *lowering, Call *call) {
+    IrBuilder *b = &lowering->b;
+    int what = call->builtin->detail;
+    if (!lowering->uses_block)
+        note_cooperation(lowering);
+    /* A lane means something only within a given block, which a sync calls for. */
+    if (what == WARP_SYNC || what == WARP_LANE)
+        ir_warp_sync(b);
+    if (what == WARP_LANE)
+        call_give(lowering, call, value_new(lowering, VALUE_INTEGER, from_one(b, ir_warp_lane(b))));
+    else if (what != WARP_SYNC)
+        call_give(lowering, call, (what < WARP_LANE ? shuffled : voted)(lowering, call));
+}
+
 bool builtin_concerns_threads(const Builtin *builtin) {
     return builtin->lower == lower_index || builtin->lower == lower_coordinates ||
-           builtin->lower == lower_barrier ||
+           builtin->lower == lower_barrier || builtin->lower == lower_warp ||
            (builtin->lower == lower_array && builtin->detail == IR_SPACE_SHARED);
 }
 
@@ -186,14 +243,23 @@ const Builtin gpu_builtins[] = {
     {"gpu.atomic_exchange", lower_atomic, 3, 3, IR_ATOMIC_EXCHANGE},
     {"gpu.atomic_max", lower_atomic, 3, 3, IR_ATOMIC_MAX},
     {"gpu.atomic_min", lower_atomic, 3, 3, IR_ATOMIC_MIN},
+    {"gpu.ballot", lower_warp, 1, 1, WARP_BALLOT},
     {"gpu.barrier", lower_barrier, 0, 0, 0},
     {"gpu.block_dim", lower_coordinates, 0, 0, IR_BLOCK_DIM},
     {"gpu.block_idx", lower_coordinates, 0, 0, IR_BLOCK_ID},
     {"gpu.global_idx", lower_coordinates, 0, 0, GLOBAL_ID},
     {"gpu.grid_dim", lower_coordinates, 0, 0, IR_GRID_DIM},
     {"gpu.index", lower_index, 0, 0, 0},
+    {"gpu.lane_idx", lower_warp, 0, 0, WARP_LANE},
     {"gpu.private", lower_array, 2, 1 + IR_MAX_RANK, IR_SPACE_PRIVATE},
     {"gpu.shared", lower_array, 2, 1 + IR_MAX_RANK, IR_SPACE_SHARED},
+    {"gpu.shuffle", lower_warp, 2, 2, IR_SHUFFLE_INDEX},
+    {"gpu.shuffle_down", lower_warp, 2, 2, IR_SHUFFLE_DOWN},
+    {"gpu.shuffle_up", lower_warp, 2, 2, IR_SHUFFLE_UP},
+    {"gpu.shuffle_xor", lower_warp, 2, 2, IR_SHUFFLE_XOR},
     {"gpu.thread_idx", lower_coordinates, 0, 0, IR_THREAD_ID},
+    {"gpu.warp_all", lower_warp, 1, 1, WARP_ALL},
+    {"gpu.warp_any", lower_warp, 1, 1, WARP_ANY},
+    {"gpu.warp_sync", lower_warp, 0, 0, WARP_SYNC},
     {0},
 };

@@ -77,7 +77,7 @@ static void survey_instructions(IrKernel *kernel) {
         for (uint32_t i = 0; i < instr->arg_count; i++)
             if (instr->args[i]->op == IR_THREAD_ID || instr->args[i]->op == IR_BLOCK_ID)
                 kernel->uses_axis[instr->args[i]->axis] = true;
-        kernel->uses_block |= instr->op == IR_BARRIER || instr->op == IR_VOTE;
+        kernel->uses_block |= ir_is_barrier(instr) || ir_op_has(instr->op, IR_WARP);
         kernel->prints |= instr->op == IR_PRINT;
         if (ir_op_has(instr->op, IR_ACCESS))
             note_access(instr);

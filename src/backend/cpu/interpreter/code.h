@@ -4,6 +4,7 @@
 
 #include "backend/cpu/interpreter/machine.h"
 #include "backend/cpu/plan.h"
+#include "backend/report.h"
 
 typedef struct {
     uint32_t offset;
@@ -54,6 +55,10 @@ static inline void frame_run(Frame *frame, const Op *op) {
     while (op)
         op = op->run(op, frame);
 }
+
+/* Fills in the thread and block of a lane, given those of its batch's first. */
+void locate_lane(const BatchShape *shape, const uint32_t thread_id[3], const uint32_t block_id[3],
+                 uint32_t lane, Fault *fault);
 
 /* The error for a frame that faulted. Returns false. */
 bool frame_report(const Frame *frame, const Code *code, Error *error);

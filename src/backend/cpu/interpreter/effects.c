@@ -23,13 +23,12 @@ static const Op *stop(const Op *op, Frame *frame, FrameState state) {
 static bool faults_in(const Op *op, Frame *frame, size_t lane, uint64_t *index) {
     const OpDetails *details = op->details;
     const Operand *operands = details->operands.items;
-    uint64_t first = operand_in_lane(frame, operands[0], lane).bits;
+    if (details->instr->op != IR_CHECK) {
+        *index = access_index(op, frame, lane);
+        return *index >= ((const Window *)AT(op->window))->limit;
+    }
     *index = details->operands.count > 1 ? operand_in_lane(frame, operands[1], lane).bits : 0;
-    if (details->instr->op == IR_CHECK)
-        return !first;
-    *index += first;
-    *index = details->instr->args[0]->type == IR_I64 ? *index : (uint32_t)*index;
-    return *index >= ((const Window *)AT(op->window))->limit;
+    return !operand_in_lane(frame, operands[0], lane).bits;
 }
 
 static uint64_t length_in(const Op *op, const Frame *frame, size_t lane) {

@@ -137,6 +137,15 @@ void frame_begin_batch(Frame *frame, const Code *code, const Launch *launch,
         turn_on_box(frame, code, inside);
 }
 
+void locate_lane(const BatchShape *shape, const uint32_t thread_id[3], const uint32_t block_id[3],
+                 uint32_t lane, Fault *fault) {
+    for (int axis = 0; axis < 3; lane /= shape->size[axis++]) {
+        uint32_t thread = thread_id[axis] + lane % shape->size[axis];
+        fault->thread[axis] = thread % shape->block[axis];
+        fault->block[axis] = block_id[axis] + thread / shape->block[axis];
+    }
+}
+
 bool frame_report(const Frame *frame, const Code *code, Error *error) {
     const Op *op = frame->fault.op;
     const IrInstr *instr = op->details->instr;
@@ -153,12 +162,6 @@ bool frame_report(const Frame *frame, const Code *code, Error *error) {
             instr->args[instr->op == IR_CHECK]->type == IR_I32 && !fault.site->access.is_unsigned;
         fault.index = is_signed_32 ? (int32_t)frame->fault.index : (int64_t)frame->fault.index;
     }
-    const BatchShape *shape = &code->shape;
-    uint32_t lane = frame->fault.lane;
-    for (int axis = 0; axis < 3; lane /= shape->size[axis++]) {
-        uint32_t thread = frame->thread_id[axis] + lane % shape->size[axis];
-        fault.thread[axis] = thread % shape->block[axis];
-        fault.block[axis] = frame->block_id[axis] + thread / shape->block[axis];
-    }
+    locate_lane(&code->shape, frame->thread_id, frame->block_id, frame->fault.lane, &fault);
     return report_fault(code->kernel, &fault, error);
 }

@@ -6,9 +6,10 @@
 #include "backend/cpu/interpreter/compute_handlers.h"
 #include "backend/cpu/interpreter/library_handlers.h"
 #include "backend/cpu/interpreter/access_handlers.h"
+#include "backend/cpu/interpreter/warp_handlers.h"
 #include "backend/cpu/interpreter/control_handlers.h"
 /* clang-format on */
 
 #define HANDLERS                                                                       \
     .vector_bytes = VECTOR_BYTES, COMPUTE_HANDLERS, LIBRARY_HANDLERS, ACCESS_HANDLERS, \
-    CONTROL_HANDLERS
+    WARP_HANDLERS, CONTROL_HANDLERS

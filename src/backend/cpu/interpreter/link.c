@@ -1,4 +1,4 @@
-#include "backend/cpu/interpreter/code.h"
+#include "backend/cpu/interpreter/sanitizer.h"
 
 /* A loop whose accesses follow patterns loses their speed by packing, so it packs later. */
 enum { PACKING_RATIO = 2, PATTERNED_PACKING_RATIO = 8, MAX_REGISTER_BYTES = 1 << 28 };
@@ -21,9 +21,11 @@ static size_t reserve(size_t *size, size_t bytes, size_t alignment) {
 
 static void lay_out_registers(Linker *linker) {
     Code *code = linker->code;
-    /* The extra line keeps the same lane of different registers in different cache sets. */
+    /* The extra line keeps the same lane of different registers in different cache sets, and
+     * completes a short last warp. */
     const size_t sizes[SLOT_KIND_COUNT] = {sizeof(IrScalar), sizeof(PatternFacts), sizeof(Bits),
-                                           4 * code->lanes + CACHE_LINE, 8 * code->lanes + CACHE_LINE};
+                                           4 * code->lanes + CACHE_LINE,
+                                           8 * code->lanes + CACHE_LINE};
     code->masks = (uint32_t)reserve(&linker->size, linker->plan->mask_depth * sizeof(Mask), 8);
     for (SlotKind kind = 0; kind < SLOT_KIND_COUNT; kind++) {
         linker->slot_sizes[kind] = sizes[kind];
@@ -121,6 +123,8 @@ static const OpDetails *loop_details(Linker *linker, const Step *repeat) {
         if (step->kind == STEP_ACCESS && step->args.items[ACCESS_FACTS])
             details->packing_ratio = PATTERNED_PACKING_RATIO;
     }
+    if (linker->plan->pins_lanes)
+        details->packing_ratio = MAX_LANES;
     return details;
 }
 
@@ -180,6 +184,8 @@ static Handler *effect_handler(const Linker *linker, IrOp effect) {
     case IR_CHECK: return run_check;
     case IR_PRINT: return run_print;
     case IR_FENCE: return run_fence;
+    case IR_SHUFFLE: return linker->isa->shuffle;
+    case IR_BALLOT: return linker->isa->ballot;
     default: return linker->plan->takes_turns ? run_barrier : run_vote;
     }
 }
@@ -227,6 +233,18 @@ static void link_step(Linker *linker, const Step *step, Op *op) {
     }
 }
 
+static void add_sanitizer(Linker *linker, const Step *step, Op *op) {
+    bool is_followed = step->kind == STEP_ACCESS ||
+                       (step->kind == STEP_EFFECT &&
+                        (ir_is_barrier(step->instr) || ir_op_has(step->instr->op, IR_WARP)));
+    if (!is_followed)
+        return;
+    OpDetails *details = details_of(linker, step);
+    details->unsanitized = op->run;
+    op->details = details;
+    op->run = run_sanitized;
+}
+
 static void link_stage(Linker *linker, Stage stage) {
     const Steps *steps = &linker->plan->stages[stage];
     size_t *op_at = ARENA_ARRAY(linker->arena, size_t, steps->count), count = 0;
@@ -241,6 +259,8 @@ static void link_stage(Linker *linker, Stage stage) {
             continue;
         Op *op = &ops[op_at[step->position]];
         link_step(linker, step, op);
+        if (linker->plan->kernel->sanitized && !linker->plan->takes_turns)
+            add_sanitizer(linker, step, op);
         if (step->target)
             op->target = &ops[op_at[step->target->position]];
     }

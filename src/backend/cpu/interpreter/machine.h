@@ -15,6 +15,7 @@ enum { GROUP = 16, WHOLE_GROUP = (1 << GROUP) - 1, WORD_LANES = 64, CACHE_LINE =
 /* A varying BOOL, and the heart of a mask. */
 typedef union {
     uint64_t words[MAX_LANES / WORD_LANES];
+    uint32_t warps[MAX_LANES / IR_WARP_SIZE];
     uint16_t groups[MAX_LANES / GROUP];
 } Bits;
 
@@ -48,6 +49,7 @@ typedef struct {
 } Swap;
 
 typedef struct Op Op;
+typedef struct Sanitizer Sanitizer;
 
 typedef struct {
     const Op *op;
@@ -68,6 +70,7 @@ typedef struct {
     bool is_alone;           /* no other thread works on this launch */
     bool streams;            /* the launch's arrays are too large for the caches */
 
+    Sanitizer *sanitizer; /* or NULL */
     /* Unless NULL, it is held for each atomic step on global memory, whose lanes need no more. */
     atomic_bool *atomics_lock;
 
@@ -102,6 +105,7 @@ typedef struct {
     LIST(Operand) operands; /* in the order of the step's args; a missing one is a uniform 0 */
     uint32_t packing_ratio; /* REPEAT: how sparse the lanes must be */
     uint32_t step_count;    /* REPEAT: in the loop */
+    Handler *unsanitized;   /* what run_sanitized stands in for */
 } OpDetails;
 
 struct Op {
@@ -201,6 +205,14 @@ INLINE int64_t signed_in_lane(const Frame *frame, Operand integers, size_t lane)
     return integers.type == IR_I64 ? scalar.i64 : scalar.i32;
 }
 
+/* An access's index, zero-extended. */
+INLINE uint64_t access_index(const Op *op, const Frame *frame, size_t lane) {
+    const Operand *parts = op->details->operands.items;
+    uint64_t index =
+        operand_in_lane(frame, parts[0], lane).bits + operand_in_lane(frame, parts[1], lane).bits;
+    return op->details->instr->args[0]->type == IR_I64 ? index : (uint32_t)index;
+}
+
 /* Stops the batch, blaming the first thread for which `op` faults. The lanes before `first_lane`
  * are done, and may have had their operands overwritten. */
 const Op *machine_fault(const Op *op, Frame *frame, size_t first_lane) __attribute__((cold));
@@ -235,6 +247,7 @@ typedef struct {
     Handler *copy_bits[2][2]; /* by form and whether it blends */
     Handler *load[MOVE_COUNT][2][INDEX_FORM_COUNT];  /* by move, wide index and index form */
     Handler *store[MOVE_COUNT][2][INDEX_FORM_COUNT]; /* likewise */
+    Handler *shuffle, *ballot;
     Handler *jump, *branch, *split, *split_with_otherwise, *otherwise, *enter, *exit, *repeat,
         *leave;
 } Isa;

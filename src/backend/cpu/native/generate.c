@@ -161,9 +161,11 @@ static unsigned most_vectors(const Writer *writer, unsigned weight) {
 
 /* A chunk is whole groups, so that the interpreter can stand in for it. */
 static unsigned vectors_for(const Writer *writer, unsigned weight, LaneRange busy) {
-    unsigned vectors = GROUP / writer->lanes, most = most_vectors(writer, weight);
-    for (unsigned chunk = GROUP; 2 * vectors <= most && chunk < busy.end - busy.first &&
-                                 writer->source->code->lanes % (2 * chunk) == 0;
+    const Code *code = writer->source->code;
+    unsigned least = code->plan->pins_lanes && can_chunk_by_warps(code) ? IR_WARP_SIZE : GROUP;
+    unsigned vectors = least / writer->lanes, most = most_vectors(writer, weight);
+    for (unsigned chunk = least;
+         2 * vectors <= most && chunk < busy.end - busy.first && code->lanes % (2 * chunk) == 0;
          chunk *= 2)
         vectors *= 2;
     return vectors;
@@ -268,7 +270,7 @@ const char *native_generate(Arena *arena, const Code *code, const Frame *frame, 
                        .definitions = {.arena = arena},
                        .body = {.arena = arena}};
     write_variables(source);
-    const bool *on_spine = find_spine(arena, code->plan);
+    const bool *on_spine = find_spine(arena, code);
     source->is_full = keeps_all_lanes(code, on_spine);
     for (uint32_t begin = 0, end = 0; end < steps->count; end++) {
         if (!on_spine[end])

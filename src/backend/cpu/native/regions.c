@@ -1,5 +1,7 @@
 #include "backend/cpu/native/regions.h"
 
+#include "backend/cpu/native/writer.h"
+
 enum { MAX_SEARCH_DEPTH = 6 };
 
 /* Two steps that must be on the spine if any from the one to the other is. */
@@ -24,11 +26,16 @@ static bool strides_over_grid(const IrInstr *loop) {
     return false;
 }
 
-static bool needs_whole_batch(const Step *step) {
+static bool needs_whole_batch(const Step *step, bool chunks_hold_warps) {
     const IrInstr *instr = step->instr;
     switch (step->kind) {
-    case STEP_LABEL: return instr && (instr->op == IR_BARRIER || strides_over_grid(instr));
-    case STEP_ACCESS: return instr->op == IR_ATOMIC || instr->access.is_volatile;
+    case STEP_LABEL:
+        if (instr && instr->op == IR_WARP_SYNC)
+            return !chunks_hold_warps;
+        return instr && (instr->op == IR_BARRIER || strides_over_grid(instr));
+    case STEP_ACCESS:
+        return instr->op == IR_ATOMIC ||
+               (instr->access.is_volatile && instr->access.object->space == IR_SPACE_GLOBAL);
     case STEP_EFFECT: return instr->op != IR_CHECK;
     default: return step->kind == STEP_END;
     }
@@ -55,12 +62,18 @@ static Spans find_spans(Arena *arena, const Plan *plan) {
     return spans;
 }
 
-bool *find_spine(Arena *arena, const Plan *plan) {
+bool can_chunk_by_warps(const Code *code) {
+    return code->lanes % IR_WARP_SIZE == 0 &&
+           code->isa->vector_bytes / sizeof(uint32_t) * MAX_VECTORS >= IR_WARP_SIZE;
+}
+
+bool *find_spine(Arena *arena, const Code *code) {
+    const Plan *plan = code->plan;
     const Steps *steps = &plan->stages[STAGE_BATCH];
     bool *on_spine = ARENA_ARRAY(arena, bool, steps->count);
     uint32_t *count_before = ARENA_ARRAY(arena, uint32_t, steps->count + 1);
     LIST_EACH (step, steps)
-        on_spine[(*step)->position] = needs_whole_batch(*step);
+        on_spine[(*step)->position] = needs_whole_batch(*step, can_chunk_by_warps(code));
     Spans spans = find_spans(arena, plan);
     for (bool changed = true; changed;) {
         changed = false;

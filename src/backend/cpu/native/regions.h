@@ -9,7 +9,10 @@
 #include "backend/cpu/interpreter/code.h"
 
 /* By the position of each step of STAGE_BATCH. */
-bool *find_spine(Arena *arena, const Plan *plan);
+bool *find_spine(Arena *arena, const Code *code);
+
+/* Whether a region can keep each warp in step, by running no less than one at a time. */
+bool can_chunk_by_warps(const Code *code);
 
 /* Whether every region starts with all lanes on, and no lane leaves it early. */
 bool keeps_all_lanes(const Code *code, const bool *on_spine);

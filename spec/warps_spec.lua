@@ -1,0 +1,168 @@
+local gpu = require "gpu"
+local support = require "spec.support"
+
+local function list(count, element)
+  local elements = {}
+  for i = 1, count do
+    elements[i] = element(i)
+  end
+  return elements
+end
+
+describe("warps", function()
+  support.each_device(function()
+    it("shuffle every type, and give zero from past a block's last thread", function()
+      local kernel = gpu.kernel(function(out, wide, real)
+        local t = gpu.thread_idx()
+        out[t][1] = gpu.shuffle(t, 3)
+        out[t][2] = gpu.shuffle_up(t, 5)
+        out[t][3] = gpu.shuffle_down(t, 7)
+        out[t][4] = gpu.shuffle_xor(t % 3 == 0, 1) and gpu.lane_idx() or -1
+        wide[t] = gpu.shuffle(t << 40 | t, 33 - gpu.lane_idx())
+        real[t] = gpu.shuffle_xor(t / 3, 2)
+      end)
+      local n = 76
+      local out, wide, real = gpu.zeros({ n, 4 }, "i32"), gpu.zeros(n, "i64"), gpu.zeros(n)
+      kernel:launch({ grid = 1, block = n }, out, wide, real)
+      local function lane(t) return (t - 1) % 32 + 1 end
+      local function live(t) return t <= n and t or 0 end
+      assert.same(list(n, function(t)
+        return {
+          t - lane(t) + 3, lane(t) > 5 and t - 5 or t, live(lane(t) <= 25 and t + 7 or t),
+          ((t - 1 ~ 1) + 1) % 3 == 0 and lane(t) or -1,
+        }
+      end), out:totable())
+      assert.same(list(n, function(t) return live(t + 33 - 2 * lane(t)) * ((1 << 40) + 1) end),
+        wide:totable())
+      assert.same(list(n, function(t) return ((t - 1 ~ 2) + 1) / 3 end), real:totable())
+    end)
+
+    it("count x first in a block of several axes", function()
+      local kernel = gpu.kernel(function(out)
+        local x, y, z = gpu.thread_idx()
+        out[z][y][x] = gpu.shuffle(100 * z + 10 * y + x, 1)
+      end)
+      local out = gpu.zeros({ 3, 3, 8 }, "i32")
+      kernel:launch({ grid = 1, block = { 8, 3, 3 } }, out)
+      assert.same(list(72, function(t) return ({ 111, 221, 331 })[(t + 31) // 32] end),
+        out:reshape(72):totable())
+    end)
+
+    it("vote among the threads that reach the vote together", function()
+      local kernel = gpu.kernel(function(out, turns)
+        local t = gpu.global_idx()
+        if t % 7 == 0 then
+          return
+        end
+        local seen = 0
+        for turn = 1, turns[t] do
+          if t % 3 == turn % 3 then
+            seen = seen * 31 + gpu.ballot(t % 2 == 0)
+          else
+            seen = seen * 31 + gpu.shuffle(t, turn) + (gpu.warp_any(t == 40) and 1000 or 0)
+          end
+        end
+        out[t] = gpu.warp_all(t < 100) and seen or -seen
+      end)
+      local n = 192
+      local turns = list(n, function(t) return t * t % 5 + t // 64 end)
+      local out = gpu.zeros(n, "i64")
+      kernel:launch({ grid = 2, block = 96 }, out, gpu.array(turns))
+      assert.same(list(n, function(t)
+        local before, seen = (t - 1) // 32 * 32, 0
+        for turn = 1, t % 7 == 0 and 0 or turns[t] do
+          local function is_with_me(other)
+            return other % 7 ~= 0 and turns[other] >= turn and (other - 1) // 32 * 32 == before
+              and (other % 3 == turn % 3) == (t % 3 == turn % 3)
+          end
+          seen = seen * 31
+          if t % 3 == turn % 3 then
+            for lane = 2, 32, 2 do
+              seen = seen + (is_with_me(before + lane) and 1 << lane - 1 or 0)
+            end
+          else
+            seen = seen + (is_with_me(before + turn) and before + turn or 0)
+              + (is_with_me(40) and 1000 or 0)
+          end
+        end
+        return t <= 96 and seen or -seen
+      end), out:totable())
+    end)
+
+    local block_sum = gpu.kernel(function(sums, x)
+      local partial, t = gpu.shared("i64", 8), gpu.thread_idx()
+      local sum = x[gpu.global_idx()]
+      for level = 4, 0, -1 do
+        sum = sum + gpu.shuffle_down(sum, 1 << level)
+      end
+      if t % 32 == 1 then
+        partial[t // 32 + 1] = sum
+      end
+      gpu.barrier()
+      if t <= 32 then
+        sum = t <= 8 and partial[t] or 0
+        for level = 2, 0, -1 do
+          sum = sum + gpu.shuffle_xor(sum, 1 << level)
+        end
+        if t == 1 then
+          sums[gpu.block_idx()] = sum
+        end
+      end
+    end)
+
+    it("work beside barriers, and report a fault without hanging", function()
+      local sums = gpu.zeros(2, "i64")
+      support.raises(function()
+        block_sum:launch({ grid = 2, block = 256 }, sums, gpu.range(1, 500))
+        gpu.synchronize()
+      end, "out of bounds", "'x'")
+      block_sum:launch({ grid = 2, block = 256 }, sums, gpu.range(1, 512))
+      assert.same({ 256 * 257 // 2, 256 * 769 // 2 }, sums:totable())
+    end)
+
+    for _, qualifier in ipairs { "volatile", "" } do
+      it(("finish a reduction in step through %s shared memory"):format(qualifier), function()
+        local kernel = gpu.kernel([[
+          __global__ void k(int *sums, const int *x) {
+            __shared__ int s[128];
+            int t = threadIdx.x;
+            s[t] = x[blockIdx.x * 128 + t];
+            __syncthreads();
+            if (t < 64) s[t] += s[t + 64];
+            __syncthreads();
+            if (t < 32) {
+              QUALIFIER int *v = s;
+              v[t] += v[t + 32]; v[t] += v[t + 16]; v[t] += v[t + 8];
+              v[t] += v[t + 4]; v[t] += v[t + 2]; v[t] += v[t + 1];
+            }
+            if (t == 0) sums[blockIdx.x] = s[0];
+          }]], { defines = { QUALIFIER = qualifier } })
+        local sums = gpu.zeros(2, "i32")
+        kernel:launch({ grid = 2, block = 128 }, sums, gpu.range(1, 256, "i32"))
+        assert.same({ 64 * 129, 64 * 385 }, sums:totable())
+      end)
+    end
+
+    it("scan in step, in a loop, through volatile global memory", function()
+      local kernel = gpu.kernel [[
+        __global__ void k(volatile int *x) {
+          int t = threadIdx.x;
+          for (int d = 1; d < 32; d *= 2)
+            if (t % 32 >= d) x[t] += x[t - d];
+        }]]
+      local x = gpu.ones(64, "i32")
+      kernel:launch({ grid = 1, block = 64 }, x)
+      assert.same(list(64, function(t) return (t - 1) % 32 + 1 end), x:totable())
+    end)
+
+    it("need a block, and lanes that exist", function()
+      local kernel = gpu.kernel(function(out, lane) out[gpu.index()] = gpu.shuffle(1, lane) end)
+      local out = gpu.zeros(32, "i32")
+      support.raises(function() kernel(out, 1) end, "block")
+      support.raises(function()
+        kernel:launch({ grid = 1, block = 32 }, out, 0)
+        gpu.synchronize()
+      end, "from 1 to 32")
+    end)
+  end)
+end)

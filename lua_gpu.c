@@ -1,8 +1,10 @@
 /* lua_gpu.c: assembles the module `gpu`. */
 #include "lua_gpu.h"
+#include "bind/algorithms.h"
 #include "bind/arrays.h"
 #include "bind/builtins.h"
 #include "bind/devices.h"
+#include "bind/files.h"
 #include "bind/functions.h"
 #include "bind/kernels.h"
 #include "bind/make.h"
@@ -29,6 +31,8 @@ int luaopen_gpu(lua_State *L) {
     make_open(L);
     operators_open(L);
     reductions_open(L);
+    algorithms_open(L);
+    files_open(L);
     kernels_open(L);
     functions_open(L);
     builtins_open(L);

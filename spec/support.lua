@@ -109,6 +109,15 @@ function support.run(command)
   return output, ending == "signal" and 128 + status or status
 end
 
+--- The command for a Python that has NumPy, or nil. PYTHON names the first to try.
+function support.find_numpy()
+  for _, python in ipairs { os.getenv "PYTHON" or "python3", "/usr/bin/python3" } do
+    if select(2, support.run(support.quote(python) .. " -c 'import numpy'")) == 0 then
+      return support.quote(python)
+    end
+  end
+end
+
 function support.write_file(path, contents)
   local file <close> = assert(io.open(path, "wb"))
   assert(file:write(contents))

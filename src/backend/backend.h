@@ -98,6 +98,32 @@ typedef enum {
     MARK_FAILED,  /* reached, or never will be, and `wait` has the error */
 } MarkState;
 
+/* It counts in elements. The pitch is from one row to the next or, if transposed, one column. */
+typedef struct {
+    Memory memory;
+    uint64_t offset;
+    int64_t pitch;
+    bool is_transposed;
+} Matrix;
+
+/* result = left * right, in f32 or f64. The result is not transposed, and overlaps neither. */
+typedef struct {
+    bool is_double;
+    int rows, columns, inner;
+    Matrix left, right, result;
+    uint32_t threads; /* cpu */
+} MatrixProduct;
+
+/* Rows of 32- or 64-bit keys in the host's memory, to be sorted with NaNs last. Given `order`, that
+ * gets their positions from 1, with equal keys in their old order, and the keys are spoilt. */
+typedef struct {
+    Dtype dtype;
+    void *keys;
+    int64_t *order;
+    size_t rows, length; /* neither is 0 */
+    uint32_t threads;
+} SortRequest;
+
 struct Backend {
     const char *name;
 
@@ -156,6 +182,12 @@ struct Backend {
     void (*unpin)(Queue *queue, void *pinned);
     bool (*send)(Queue *queue, Binding to, const void *pinned, Error *error);
     bool (*fetch)(Queue *queue, void *pinned, Binding from, Error *error);
+
+    /* Whether the device's own BLAS can be opened, for `multiply` on this main queue. */
+    bool (*has_blas)(Queue *queue);
+    bool (*multiply)(Queue *queue, const MatrixProduct *product, Error *error);
+    /* Optional, with host_memory. */
+    void (*sort)(const SortRequest *request);
 
     /* Optional: a line for gpu.info() on how things stand now. */
     void (*describe)(char *text, size_t size);

@@ -1,20 +1,16 @@
 #include "bind/make.h"
 
 #include "bind/devices.h"
+#include "bind/scripts.h"
 #include "bind/tables.h"
 #include "runtime/copy.h"
 #include "runtime/fuse/expression.h"
 
-typedef struct {
-    Dtype dtype;
-    Device *device; /* NULL unless given */
-    Shape shape;
-    bool has_dtype, has_shape;
-} Options;
+#include <sys/random.h>
 
-static Options check_options(lua_State *L, int index, Dtype usual_dtype) {
-    enum { DTYPE, DEVICE, SHAPE };
-    static const char *const names[] = {"dtype", "device", "shape", NULL};
+static Options read_options(lua_State *L, int index, Dtype usual_dtype, bool takes_seed) {
+    enum { DTYPE, DEVICE, SHAPE, SEED };
+    const char *const names[] = {"dtype", "device", "shape", takes_seed ? "seed" : NULL, NULL};
     Options options = {.dtype = usual_dtype};
     if (lua_isnoneornil(L, index))
         return options;
@@ -33,16 +29,22 @@ static Options check_options(lua_State *L, int index, Dtype usual_dtype) {
     if (options.has_shape)
         options.shape.rank =
             check_integers(L, fields + SHAPE, "shape", options.shape.lengths, IR_MAX_RANK);
+    options.has_seed = takes_seed && !lua_isnil(L, fields + SEED);
+    if (options.has_seed)
+        options.seed = check_integer(L, fields + SEED, "the seed");
     lua_settop(L, fields - 1);
     return options;
 }
 
-static Device *chosen_device(lua_State *L, const Options *options) {
+Options check_options(lua_State *L, int index, Dtype usual_dtype) {
+    return read_options(L, index, usual_dtype, false);
+}
+
+Device *chosen_device(lua_State *L, const Options *options) {
     return options->device ? options->device : default_device(L);
 }
 
-/* Gives the new array atop the stack the shape that the options ask for, and returns it to Lua. */
-static int finish(lua_State *L, Array *array, const Options *options) {
+int finish_making(lua_State *L, Array *array, const Options *options) {
     Error error;
     if (options->has_shape && !array_reshape(array, options->shape, &error)) {
         array_release(array);
@@ -52,12 +54,12 @@ static int finish(lua_State *L, Array *array, const Options *options) {
 }
 
 static int finish_from_host(lua_State *L, Array *array, const Options *options) {
-    return finish(L, move_to_device(L, array, chosen_device(L, options)), options);
+    return finish_making(L, move_to_device(L, array, chosen_device(L, options)), options);
 }
 
 static int make_copy(lua_State *L, Array *source, const Options *options) {
     Device *device = options->device ? options->device : array_device(live(L, source));
-    return finish(L, push_copy(L, source, device, options->dtype), options);
+    return finish_making(L, push_copy(L, source, device, options->dtype), options);
 }
 
 int make_clone(lua_State *L) {
@@ -76,7 +78,7 @@ int make_astype(lua_State *L) {
     Array *result = push_empty_handle(L);
     Error error;
     ATTEMPT(L, &error, expression_convert(result, source, options.dtype, &error));
-    return finish(L, result, &options);
+    return finish_making(L, result, &options);
 }
 
 int make_to(lua_State *L) {
@@ -104,7 +106,7 @@ static int make_filled(lua_State *L, int options_index, Dtype usual_dtype) {
     Array *array = push_new_array(L, chosen_device(L, &options), options.dtype, &shape);
     Error error;
     ATTEMPT(L, &error, array_fill(array, element, &error));
-    return finish(L, array, &options);
+    return finish_making(L, array, &options);
 }
 
 static int make_filled_with(lua_State *L, lua_Integer value) {
@@ -169,7 +171,7 @@ static int gpu_range(lua_State *L) {
     return finish_from_host(L, array, &options);
 }
 
-static double check_finite(lua_State *L, int index, const char *what) {
+double check_finite(lua_State *L, int index, const char *what) {
     if (lua_type(L, index) != LUA_TNUMBER || !isfinite(lua_tonumber(L, index)))
         raise_expected(L, index, what, "a finite number");
     return lua_tonumber(L, index);
@@ -213,7 +215,35 @@ static int gpu_frombytes(lua_State *L) {
                                   &(Shape){1, {(int64_t)(length / info->size)}});
     Error error;
     ATTEMPT(L, &error, array_upload(array, bytes, &error));
-    return finish(L, array, &options);
+    return finish_making(L, array, &options);
+}
+
+static int make_random(lua_State *L, bool is_normal) {
+    Shape shape = check_shape(L, 1);
+    Options options = read_options(L, 2, DTYPE_F64, true);
+    if (!dtype_is_float(options.dtype))
+        raise_format(L,
+                     "random numbers are f32 or f64, not %s: scale them, and convert with astype()",
+                     dtype_info[options.dtype].name);
+    if (!options.has_seed && getrandom(&options.seed, sizeof options.seed, 0) < 0)
+        raise_format(L, "cannot draw a seed: %m");
+    Array *array = push_new_array(L, chosen_device(L, &options), options.dtype,
+                                  &(Shape){1, {shape_size(&shape)}});
+    script_push(L, SCRIPT_RANDOM);
+    lua_pushvalue(L, -2);
+    lua_pushinteger(L, options.seed);
+    lua_pushboolean(L, is_normal);
+    lua_call(L, 3, 0);
+    *array = array_over(live(L, array)->buffer, options.dtype, &shape);
+    return finish_making(L, array, &options);
+}
+
+static int gpu_rand(lua_State *L) {
+    return make_random(L, false);
+}
+
+static int gpu_randn(lua_State *L) {
+    return make_random(L, true);
 }
 
 void make_open(lua_State *L) {
@@ -221,6 +251,7 @@ void make_open(lua_State *L) {
         {"array", gpu_array}, {"frombytes", gpu_frombytes},
         {"full", gpu_full},   {"linspace", gpu_linspace},
         {"ones", gpu_ones},   {"range", gpu_range},
+        {"rand", gpu_rand},   {"randn", gpu_randn},
         {"zeros", gpu_zeros}, {NULL, NULL},
     };
     state_add_functions(L, functions);

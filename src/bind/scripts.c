@@ -20,7 +20,8 @@ void script_push(lua_State *L, Script script) {
         lua_pop(L, 1);
         if (luaL_loadbufferx(L, text, strlen(text), scripts[script].chunk_name, "t") != LUA_OK)
             lua_error(L);
-        lua_call(L, 0, 1);
+        state_push_module(L);
+        lua_call(L, 1, 1);
         lua_pushvalue(L, -1);
         lua_rawsetp(L, -3, text);
     }

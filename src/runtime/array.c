@@ -78,6 +78,13 @@ Binding array_span(const Array *array) {
                      (uint64_t)(highest - lowest + 1) * element_size};
 }
 
+bool array_is_beside(const Array *first, const Array *second, Error *error) {
+    return array_device(first) == array_device(second) ||
+           error_set(error, ERROR_USAGE,
+                     "the arrays are on different devices, %s and %s: move one with :to()",
+                     array_device(first)->id, array_device(second)->id);
+}
+
 bool array_may_overlap(const Array *first, const Array *second) {
     bool are_foreign = first->buffer->is_exposed && second->buffer->is_exposed;
     if (first->buffer != second->buffer && !are_foreign)

@@ -72,6 +72,9 @@ bool array_is_contiguous(const Array *array);
 /* The bytes from its lowest element to the end of its highest. */
 Binding array_span(const Array *array);
 
+/* Fails unless the two are on one device. */
+bool array_is_beside(const Array *first, const Array *second, Error *error);
+
 bool array_may_overlap(const Array *first, const Array *second);
 
 static inline Binding buffer_binding(const Buffer *buffer) {

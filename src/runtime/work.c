@@ -175,6 +175,28 @@ bool work_copy(Device *target, Binding to, Device *source, Binding from, Error *
                      : work_download(source, host_address(to), from, error);
 }
 
+bool work_multiply(Device *device, const MatrixProduct *product, Error *error) {
+    Touch touches[] = {{product->left.memory.usage, false},
+                       {product->right.memory.usage, false},
+                       {product->result.memory.usage, true}};
+    Work work;
+    return work_begin(&work, device, NULL, touches, COUNT_OF(touches), error) &&
+           work_end(&work, device->backend->multiply(work.queue, product, error), error);
+}
+
+bool work_sort(const Array *keys, const Array *order, Error *error) {
+    if (!buffer_await(keys->buffer, true, error) ||
+        (order && !buffer_await(order->buffer, true, error)))
+        return false;
+    Device *device = array_device(keys);
+    size_t length = (size_t)keys->shape.lengths[keys->shape.rank - 1];
+    device->backend->sort(&(SortRequest){keys->dtype, array_host_address(keys, keys->offset),
+                                         order ? array_host_address(order, order->offset) : NULL,
+                                         (size_t)shape_size(&keys->shape) / length, length,
+                                         settings_threads(&device->runtime->settings)});
+    return true;
+}
+
 bool work_launch(Device *device, Stream *stream, const Kernel *kernel, Program *program,
                  const Launch *launch, Error *error) {
     if (!device->runtime->tracked)

@@ -45,6 +45,11 @@ bool work_fill(Device *device, Binding to, const void *pattern, size_t size, Err
 /* The devices are the same, or one is the host. */
 bool work_copy(Device *target, Binding to, Device *source, Binding from, Error *error);
 
+/* These two use the main queue. The second is for a back end that has a sort; `order` may be NULL.
+ */
+bool work_multiply(Device *device, const MatrixProduct *product, Error *error);
+bool work_sort(const Array *keys, const Array *order, Error *error);
+
 /* `stream` is NULL, or is on the device and stands in for the current one. */
 bool work_launch(Device *device, Stream *stream, const Kernel *kernel, Program *program,
                  const Launch *launch, Error *error);

@@ -1,7 +1,9 @@
 /* The CPU as a device: its description, its memory and its function table. */
+#include "backend/blas.h"
 #include "backend/cpu/launch.h"
 #include "backend/cpu/native/toolchain.h"
 #include "backend/cpu/queue.h"
+#include "backend/cpu/sort/sort.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -175,6 +177,21 @@ static Program *create_program(Queue *queue, const ProgramSource *source, Error 
     return cpu_create_program(source->kernel, isa, error);
 }
 
+static bool has_blas(Queue *queue) {
+    (void)queue;
+    return openblas_is_present();
+}
+
+static bool multiply(Queue *queue, const MatrixProduct *product, Error *error) {
+    (void)queue, (void)error;
+    openblas_multiply(product);
+    return true;
+}
+
+static void sort(const SortRequest *request) {
+    cpu_sort(request, isa->vector_bytes);
+}
+
 const Backend cpu_backend = {.name = "cpu",
                              .list = list,
                              .open_queue = cpu_open_queue,
@@ -196,5 +213,8 @@ const Backend cpu_backend = {.name = "cpu",
                              .release_mark = cpu_release_mark,
                              .follow = cpu_follow,
                              .cancel = cpu_cancel,
+                             .has_blas = has_blas,
+                             .multiply = multiply,
+                             .sort = sort,
                              .describe = native_describe,
                              .host_memory = true};

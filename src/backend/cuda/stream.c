@@ -1,6 +1,7 @@
 /* stream.c: work on a GPU. We share its primary context with the host, and make that current only
  * for the length of a call. Everything goes on our own stream, since the plain copies and fills
  * would not wait for it. */
+#include "backend/blas.h"
 #include "backend/cuda/device.h"
 
 #include <stdlib.h>
@@ -9,6 +10,8 @@
 struct Stream {
     CudaDevice *device;
     void *context, *handle;
+    Cublas *blas;
+    bool has_sought_blas;
 };
 
 static bool check(Stream *stream, CudaResult result, const char *call, Error *error) {
@@ -72,8 +75,11 @@ static Stream *open_stream(Accelerator *accelerator, Error *error) {
 }
 
 static void close_stream(Stream *stream) {
-    if (enter_to_clean_up(stream))
+    if (enter_to_clean_up(stream)) {
+        if (stream->blas)
+            cublas_close(stream->blas);
         leave(cuda_api.cuStreamDestroy(stream->handle));
+    }
     cuda_api.cuDevicePrimaryCtxRelease(stream->device->handle);
     free(stream);
 }
@@ -259,6 +265,20 @@ static bool run(Stream *stream, Function *function, const Dispatch *dispatch, Er
                       dispatch->values, NULL));
 }
 
+static bool has_blas(Stream *stream) {
+    Error ignored;
+    if (!stream->has_sought_blas && enter(stream, &ignored)) {
+        stream->blas = cublas_open(stream->handle);
+        leave(true);
+    }
+    stream->has_sought_blas = true;
+    return stream->blas;
+}
+
+static bool multiply(Stream *stream, const MatrixProduct *product, Error *error) {
+    return enter(stream, error) && leave(cublas_multiply(stream->blas, product, error));
+}
+
 const Driver cuda_driver = {
     .open = open_stream,
     .close = close_stream,
@@ -275,6 +295,8 @@ const Driver cuda_driver = {
     .query = query,
     .follow = follow,
     .forget = forget,
+    .has_blas = has_blas,
+    .multiply = multiply,
     .identify = identify,
     .build = build,
     .load = load,

@@ -79,6 +79,9 @@ struct Driver {
     bool (*follow)(Stream *stream, void *event, Error *error);
     void (*forget)(Stream *stream, void *event);
 
+    bool (*has_blas)(Stream *stream);
+    bool (*multiply)(Stream *stream, const MatrixProduct *product, Error *error);
+
     /* Adds its compiler and the options that it would give it. False if it cannot. */
     bool (*identify)(Stream *stream, const Build *build, CacheKey *key);
     /* Building fails with ERROR_SOURCE when the compiler refuses the text. Given an empty `binary`,

@@ -33,6 +33,9 @@ void offload_unpin(Queue *queue, void *pinned);
 bool offload_send(Queue *queue, Binding to, const void *pinned, Error *error);
 bool offload_fetch(Queue *queue, void *pinned, Binding from, Error *error);
 
+bool offload_has_blas(Queue *queue);
+bool offload_multiply(Queue *queue, const MatrixProduct *product, Error *error);
+
 Mark *offload_mark(Queue *queue, Error *error);
 MarkState offload_poll(Mark *mark);
 void offload_await(Mark *mark);
@@ -47,14 +50,15 @@ bool offload_block_limit(Program *program, const char *cache_folder, uint32_t *t
 bool offload_launch(Queue *queue, Program *program, const Launch *launch, Error *error);
 
 /* All of a Backend's initialiser but `name` and `list`. */
-#define OFFLOAD_FUNCTIONS                                                                       \
-    .open_queue = offload_open_queue, .close_queue = offload_close_queue,                       \
-    .allocate = offload_allocate, .release = offload_release, .upload = offload_upload,         \
-    .download = offload_download, .copy = offload_copy, .fill = offload_fill,                   \
-    .create_program = offload_create_program, .destroy_program = offload_destroy_program,       \
-    .prepare = offload_prepare, .block_limit = offload_block_limit, .launch = offload_launch,   \
-    .wait = offload_wait, .pin = offload_pin, .unpin = offload_unpin, .send = offload_send,     \
-    .fetch = offload_fetch, .mark = offload_mark, .poll = offload_poll, .await = offload_await, \
-    .release_mark = offload_release_mark, .follow = offload_follow
+#define OFFLOAD_FUNCTIONS                                                                         \
+    .open_queue = offload_open_queue, .close_queue = offload_close_queue,                         \
+    .allocate = offload_allocate, .release = offload_release, .upload = offload_upload,           \
+    .download = offload_download, .copy = offload_copy, .fill = offload_fill,                     \
+    .create_program = offload_create_program, .destroy_program = offload_destroy_program,         \
+    .prepare = offload_prepare, .block_limit = offload_block_limit, .launch = offload_launch,     \
+    .wait = offload_wait, .pin = offload_pin, .unpin = offload_unpin, .send = offload_send,       \
+    .fetch = offload_fetch, .mark = offload_mark, .poll = offload_poll, .await = offload_await,   \
+    .release_mark = offload_release_mark, .follow = offload_follow, .has_blas = offload_has_blas, \
+    .multiply = offload_multiply
 
 #endif

@@ -151,6 +151,24 @@ bool offload_fill(Queue *queue, Binding to, const void *pattern, size_t size, Er
            queue->driver->fill(queue->stream, to, pattern, size, error);
 }
 
+bool offload_has_blas(Queue *queue) {
+    HostGuard guard;
+    host_guard_begin(&guard);
+    bool has_blas =
+        accelerator_is_usable(queue->device, NULL) && queue->driver->has_blas(queue->stream);
+    host_guard_end(&guard);
+    return has_blas;
+}
+
+/* The library may compile its kernels. */
+bool offload_multiply(Queue *queue, const MatrixProduct *product, Error *error) {
+    HostGuard guard;
+    host_guard_begin(&guard);
+    bool multiplied = queue->driver->multiply(queue->stream, product, error);
+    host_guard_end(&guard);
+    return multiplied;
+}
+
 static bool raise_fault(Queue *queue, Error *error) {
     if (!queue->has_fault)
         return true;

@@ -1,5 +1,6 @@
 /* stream.c: work on an OpenCL device, through an in-order command queue. The driver itself keeps a
  * released buffer or kernel until the commands that use it are done. */
+#include "backend/blas.h"
 #include "backend/opencl/device.h"
 
 #include <inttypes.h>
@@ -294,6 +295,15 @@ static bool run(Stream *stream, Function *function, const Dispatch *dispatch, Er
            OPENCL_CALL(clFlush, stream->queue);
 }
 
+/* CLBlast's kernels are made for GPUs, and take PoCL many seconds to build. */
+static bool has_blas(Stream *stream) {
+    return stream->device->accelerator.hardware.is_gpu && clblast_is_present();
+}
+
+static bool multiply(Stream *stream, const MatrixProduct *product, Error *error) {
+    return clblast_multiply(stream->queue, product, error);
+}
+
 const Driver opencl_driver = {
     .open = open_stream,
     .close = close_stream,
@@ -310,6 +320,8 @@ const Driver opencl_driver = {
     .query = query,
     .follow = follow,
     .forget = forget,
+    .has_blas = has_blas,
+    .multiply = multiply,
     .identify = identify,
     .build = build,
     .load = load,

@@ -11,14 +11,11 @@
 enum { TILE = 32, TILE_ROWS_AT_ONCE = 8, TILE_PITCH = TILE + 1, MOST_TILES = 3, LEAST_TILED = 16 };
 
 static void store_result(Generator *generator) {
-    generate_store(generator, generator->formula->access_count - 1, generate_result(generator));
+    generate_store(generator, generator->formula->access_count - 1, generate_result(generator, 0));
 }
 
 static void build_plain(Generator *generator) {
-    int rank = generator->formula->shape.rank;
-    for (int axis = 0; axis < 2 && axis < rank; axis++)
-        generator->positions[rank - 1 - axis] = generate_global_id(generator, (uint32_t)axis);
-    generate_positions(generator, rank - 2, generate_global_id(generator, 2));
+    generate_thread_positions(generator, generator->formula->shape.rank);
     store_result(generator);
 }
 
@@ -63,24 +60,22 @@ static void build_tiled(Generator *generator) {
     const Formula *formula = generator->formula;
     int count = generator->scheme->details[0];
     const int *accesses = generator->scheme->details + 1;
-    generate_positions(generator, formula->shape.rank - 2, generate_id(generator, IR_BLOCK_ID, 2));
+    generate_positions(generator, 0, formula->shape.rank - 2,
+                       generate_id(generator, IR_BLOCK_ID, 2));
 
-    IrObject *tiles[MOST_TILES];
+    Elements tiles[MOST_TILES];
     TileWalk walk = begin_tile(generator, true);
     for (int i = 0; i < count; i++) {
         Dtype dtype = formula->accesses[accesses[i]].dtype;
         tiles[i] = generate_shared(generator, dtype, TILE * TILE_PITCH);
-        IrInstr *element = generate_load(generator, accesses[i]);
-        ir_store(b, dtype, generate_pointer(generator, tiles[i], walk.slot), element, false);
+        generate_put(generator, tiles[i], walk.slot, generate_load(generator, accesses[i]));
     }
     end_tile(generator, &walk);
     ir_barrier(b);
 
     walk = begin_tile(generator, false);
     for (int i = 0; i < count; i++)
-        generator->staged[accesses[i]] =
-            ir_load(b, formula->accesses[accesses[i]].dtype,
-                    generate_pointer(generator, tiles[i], walk.slot), false);
+        generator->staged[accesses[i]] = generate_get(generator, tiles[i], walk.slot);
     store_result(generator);
     end_tile(generator, &walk);
 }
@@ -108,8 +103,7 @@ static bool choose_tiles(Formula *formula, Scheme *scheme) {
 
 static bool run(Formula *formula, const void *context, Error *error) {
     const Array *to = context;
-    Layout layout = layout_of(to, &to->shape);
-    formula_simplify(formula, to->shape.rank, 1, formula_add_access(formula, &layout, to->dtype));
+    formula_simplify(formula, to->shape.rank, 1, formula_add_array(formula, to));
     Scheme scheme = {build_plain, "elementwise", formula->shape.rank - 1, {0}};
     bool is_tiled = choose_tiles(formula, &scheme);
     LaunchConfig config = {0};
@@ -121,7 +115,7 @@ static bool run(Formula *formula, const void *context, Error *error) {
             .grid = {3, {(along[0] + TILE - 1) / TILE, (along[1] + TILE - 1) / TILE, along[2]}},
             .block = {2, {TILE, TILE_ROWS_AT_ONCE, 1}}};
     }
-    return generator_launch(formula, &scheme, &config, 0, error);
+    return generator_launch(formula, &scheme, &config, error);
 }
 
 bool elementwise_run(const Array *to, const Array *from, Error *error) {

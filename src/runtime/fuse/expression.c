@@ -40,28 +40,22 @@ static bool join_shapes(Shape *shape, const Shape *other, Error *error) {
 }
 
 Device *expression_join(const Argument *arguments, int count, Shape *shape, Error *error) {
-    Device *device = NULL;
+    const Array *first = NULL;
     for (int i = 0; i < count; i++) {
         const Array *array = arguments[i].array;
         if (!array)
             continue;
-        if (!array->buffer) {
-            error_set(error, ERROR_USAGE, "this array was freed");
-            return NULL;
-        }
-        if (!device) {
-            device = array_device(array);
-            *shape = array->shape;
-        } else if (array_device(array) != device) {
+        if (!array->buffer || buffer_is_reclaimed(array->buffer)) {
             error_set(error, ERROR_USAGE,
-                      "the arrays are on different devices, %s and %s: move one with :to()",
-                      device->id, array_device(array)->id);
-            return NULL;
-        } else if (!join_shapes(shape, &array->shape, error)) {
+                      array->buffer ? RECLAIMED_MESSAGE : "this array was freed");
             return NULL;
         }
+        if (!first)
+            *shape = (first = array)->shape;
+        else if (!array_is_beside(first, array, error) || !join_shapes(shape, &array->shape, error))
+            return NULL;
     }
-    return device;
+    return first ? array_device(first) : NULL;
 }
 
 /* The memory that only expressions keep in use, below this one. */
@@ -121,7 +115,7 @@ void expression_drop(Expression *expression) {
 /* `model` has all but its shape, depth and operands. */
 static bool create(Array *result, const Expression *model, const Argument *arguments,
                    const Dtype *converted, Error *error) {
-    Shape shape;
+    Shape shape = {0};
     Device *device = expression_join(arguments, model->count, &shape, error);
     if (!device)
         return false;
@@ -167,7 +161,7 @@ static bool create(Array *result, const Expression *model, const Argument *argum
 }
 
 bool expression_apply(Array *result, Operator op, const Argument *arguments, Error *error) {
-    Argument typed[MOST_OPERATOR_OPERANDS];
+    Argument typed[MOST_OPERATOR_OPERANDS] = {0};
     OperandType types[MOST_OPERATOR_OPERANDS];
     int count = operator_info[op].operands;
     for (int i = 0; i < count; i++)

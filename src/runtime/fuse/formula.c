@@ -22,7 +22,22 @@ typedef struct {
 } Flattener;
 
 int formula_add_access(Formula *formula, const Layout *layout, Dtype dtype) {
-    formula->accesses[formula->access_count] = (Access){*layout, dtype};
+    formula->accesses[formula->access_count] = (Access){*layout, dtype, 0};
+    return formula->access_count++;
+}
+
+int formula_add_array(Formula *formula, const Array *array) {
+    Layout layout = layout_of(array, &formula->shape);
+    return formula_add_access(formula, &layout, array->dtype);
+}
+
+int formula_add_span(Formula *formula, const Array *array) {
+    Binding span = array_span(array);
+    uint64_t size = dtype_info[array->dtype].size;
+    formula->accesses[formula->access_count] =
+        (Access){{array->buffer, (int64_t)(span.offset / size), {0}},
+                 array->dtype,
+                 (int64_t)(span.size / size)};
     return formula->access_count++;
 }
 
@@ -45,7 +60,7 @@ int formula_add_call(Formula *formula, const Callee *callee) {
 static int add_term(Formula *formula, Operator op, Dtype dtype, int index, const int *operands,
                     int count) {
     if (formula->term_count == MOST_TERMS ||
-        (size_t)(formula->operand_count + count) > COUNT_OF(formula->operands))
+        (size_t)formula->operand_count + (size_t)count > COUNT_OF(formula->operands))
         return NO_TERM;
     formula->terms[formula->term_count] =
         (Term){op, dtype, (uint16_t)index, (uint16_t)formula->operand_count, (uint16_t)count};
@@ -191,40 +206,51 @@ static Buffer *deepest_operand(const Expression *expression) {
 }
 
 typedef struct {
-    const Array *source;
+    const Source *sources;
+    int count;
     const Shape *shape;
-    Dtype dtype;
     FormulaUser *use;
     const void *context;
 } Request;
 
+/* What to evaluate when the formula grew too large at this source. */
+static Buffer *part_to_cut(const Request *request, int position) {
+    Buffer *buffer = request->sources[position].array->buffer;
+    if (!position)
+        return deepest_operand(buffer->pending);
+    return buffer->pending ? buffer : request->sources[0].array->buffer;
+}
+
 /* Apart from its caller, so that its large frame is gone while an obstacle is evaluated. */
 __attribute__((noinline)) static bool attempt(const Request *request, Buffer **obstacle,
                                               Error *error) {
-    const Array *source = request->source;
     Formula formula;
     memset(&formula, 0, offsetof(Formula, terms));
-    formula.device = array_device(source);
+    formula.device = array_device(request->sources[0].array);
     formula.shape = *request->shape;
     Flattener flattener;
     flattener.formula = &formula;
     flattener.obstacle = NULL;
     flattener.seen_count = 0;
-    Layout layout = layout_of(source, request->shape);
-    formula.result =
-        add_conversion(&formula, add_layout(&flattener, &layout, source->dtype), request->dtype);
-    if (formula.result != NO_TERM) {
-        *obstacle = NULL;
-        count_uses(&flattener, source->buffer);
-        return request->use(&formula, request->context, error);
+    for (int i = 0; i < request->count; i++) {
+        const Source *source = &request->sources[i];
+        Layout layout = layout_of(source->array, request->shape);
+        int term = add_layout(&flattener, &layout, source->array->dtype);
+        formula.results[i] = add_conversion(&formula, term, source->dtype);
+        if (formula.results[i] == NO_TERM) {
+            *obstacle = flattener.obstacle ? flattener.obstacle : part_to_cut(request, i);
+            return !*obstacle &&
+                   error_set(error, ERROR_USAGE, "the function reads too many numbers or arrays");
+        }
     }
-    *obstacle = flattener.obstacle ? flattener.obstacle : deepest_operand(source->buffer->pending);
-    return error_set(error, ERROR_USAGE, "the function reads too many numbers or arrays");
+    *obstacle = NULL;
+    count_uses(&flattener, request->sources[0].array->buffer);
+    return request->use(&formula, request->context, error);
 }
 
-bool formula_with(const Array *source, const Shape *shape, Dtype dtype, FormulaUser *use,
-                  const void *context, Error *error) {
-    Request request = {source, shape, dtype, use, context};
+bool formula_of(const Source *sources, int count, const Shape *shape, FormulaUser *use,
+                const void *context, Error *error) {
+    Request request = {sources, count, shape, use, context};
     for (Buffer *obstacle; !attempt(&request, &obstacle, error);)
         if (!obstacle || !expression_evaluate(obstacle, error))
             return false;
@@ -243,9 +269,14 @@ void formula_swap_axes(Formula *formula, int first, int second) {
         swap(formula->accesses[i].layout.strides, first, second);
 }
 
-static void drop_axis(Formula *formula, int axis) {
-    for (formula->shape.rank--; axis < formula->shape.rank; axis++)
+void formula_move_axis_last(Formula *formula, int axis) {
+    for (; axis + 1 < formula->shape.rank; axis++)
         formula_swap_axes(formula, axis, axis + 1);
+}
+
+static void drop_axis(Formula *formula, int axis) {
+    formula_move_axis_last(formula, axis);
+    formula->shape.rank--;
 }
 
 static bool continues_axis(const Formula *formula, int axis) {

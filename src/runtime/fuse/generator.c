@@ -3,6 +3,7 @@
 #include "ir/passes.h"
 #include "runtime/function.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define XXH_INLINE_ALL
@@ -16,7 +17,8 @@ enum { STEP_BITS = 3, FROM_LOWEST = 4, IS_INDEX = 8, DTYPE_SHIFT = 4 };
 /* Everything that a kernel's IR depends on. Only its first `size` bytes count. */
 typedef struct {
     Scheme scheme;
-    uint8_t rank, is_wide, may_fault, result, term_count, access_count;
+    uint8_t rank, is_wide, may_fault, results[MOST_RESULTS], term_count, access_count,
+        binding_count;
     uint16_t scalar_count;
     uint8_t rest[MOST_ACCESSES + MOST_TERMS * (sizeof(Term) + MOST_OPERATOR_OPERANDS) +
                  MOST_CALLS * sizeof(FormulaCall)];
@@ -33,10 +35,10 @@ typedef struct {
     LIST(Module *) callees;
 } Entry;
 
-/* After the formula's own scalars come the extra one, the lengths, and then for each access its
+/* After the formula's own scalars come the extras, the lengths, and then for each access its
  * start and its strides. */
 static uint32_t length_slot(const Formula *formula, int axis) {
-    return formula->scalar_count + 1 + (uint32_t)axis;
+    return formula->scalar_count + MOST_EXTRAS + (uint32_t)axis;
 }
 
 static uint32_t start_slot(const Formula *formula, int access) {
@@ -55,8 +57,8 @@ IrInstr *generate_length(Generator *generator, int axis) {
     return index_parameter(generator, length_slot(generator->formula, axis));
 }
 
-IrInstr *generate_extra(Generator *generator) {
-    return index_parameter(generator, generator->formula->scalar_count);
+IrInstr *generate_extra(Generator *generator, int position) {
+    return index_parameter(generator, generator->formula->scalar_count + (uint32_t)position);
 }
 
 IrInstr *generate_id(Generator *generator, IrOp op, uint32_t axis) {
@@ -74,14 +76,25 @@ IrInstr *generate_global_id(Generator *generator, uint32_t axis) {
     return generate_scaled_sum(generator, block, size, generate_id(generator, IR_THREAD_ID, axis));
 }
 
-void generate_positions(Generator *generator, int axes, IrInstr *flat) {
-    for (int axis = axes - 1; axis > 0; axis--) {
+IrInstr *generate_groups(Generator *generator, IrInstr *count, int64_t size) {
+    IrInstr *padded = ir_op2(generator->b, IR_ADD, count, generate_number(generator, size - 1));
+    return ir_op2(generator->b, IR_UDIV, padded, generate_number(generator, size));
+}
+
+void generate_positions(Generator *generator, int first, int end, IrInstr *flat) {
+    for (int axis = end - 1; axis > first; axis--) {
         IrInstr *length = generate_length(generator, axis);
         generator->positions[axis] = ir_op2(generator->b, IR_UREM, flat, length);
         flat = ir_op2(generator->b, IR_UDIV, flat, length);
     }
-    if (axes > 0)
-        generator->positions[0] = flat;
+    if (end > first)
+        generator->positions[first] = flat;
+}
+
+void generate_thread_positions(Generator *generator, int axes) {
+    for (int axis = 0; axis < 2 && axis < axes; axis++)
+        generator->positions[axes - 1 - axis] = generate_global_id(generator, (uint32_t)axis);
+    generate_positions(generator, 0, axes - 2, generate_global_id(generator, 2));
 }
 
 static IrInstr *generate_index(Generator *generator, int access) {
@@ -98,27 +111,38 @@ static IrInstr *generate_index(Generator *generator, int access) {
     return index;
 }
 
-IrInstr *generate_pointer(Generator *generator, IrObject *object, IrInstr *index) {
+IrInstr *generate_pointer(Generator *generator, Elements elements, IrInstr *index) {
     IrBuilder *b = generator->b;
-    index = ir_convert(b, index, generator->index_dtype, DTYPE_I64);
-    return ir_advance(b, ir_address(b, object), index, object->element_size);
+    index = ir_convert(b, index, index->type == IR_I32 ? DTYPE_I32 : DTYPE_I64, DTYPE_I64);
+    return ir_advance(b, ir_address(b, elements.object), index, elements.object->element_size);
+}
+
+IrInstr *generate_get(Generator *generator, Elements elements, IrInstr *index) {
+    return ir_load(generator->b, elements.dtype, generate_pointer(generator, elements, index),
+                   false);
+}
+
+void generate_put(Generator *generator, Elements elements, IrInstr *index, IrInstr *value) {
+    ir_store(generator->b, elements.dtype, generate_pointer(generator, elements, index), value,
+             false);
 }
 
 IrInstr *generate_load(Generator *generator, int access) {
     if (generator->staged[access])
         return generator->staged[access];
-    Dtype dtype = generator->formula->accesses[access].dtype;
+    Elements elements = generator->elements[access];
     IrInstr *index = generate_index(generator, access);
-    if (generator->steps[access] & IS_INDEX)
-        return ir_convert(generator->b, index, generator->index_dtype, dtype);
-    return ir_load(generator->b, dtype,
-                   generate_pointer(generator, generator->objects[access], index), false);
+    return generator->steps[access] & IS_INDEX
+               ? ir_convert(generator->b, index, generator->index_dtype, elements.dtype)
+               : generate_get(generator, elements, index);
 }
 
 void generate_store(Generator *generator, int access, IrInstr *value) {
-    IrInstr *index = generate_index(generator, access);
-    ir_store(generator->b, generator->formula->accesses[access].dtype,
-             generate_pointer(generator, generator->objects[access], index), value, false);
+    generate_put(generator, generator->elements[access], generate_index(generator, access), value);
+}
+
+IrInstr *generate_if_less(Generator *generator, IrInstr *x, IrInstr *y) {
+    return ir_begin_if(generator->b, ir_op2(generator->b, IR_SLT, x, y));
 }
 
 IrInstr *generate_call(Generator *generator, int call, IrInstr *const *elements) {
@@ -127,41 +151,44 @@ IrInstr *generate_call(Generator *generator, int call, IrInstr *const *elements)
                               called->first_slot, called->first_binding);
 }
 
-IrInstr *generate_result(Generator *generator) {
+/* `values` holds the terms that have been made so far. */
+static IrInstr *generate_term(Generator *generator, int position, IrInstr **values) {
+    if (values[position])
+        return values[position];
     const Formula *formula = generator->formula;
+    const Term *term = &formula->terms[position];
     IrBuilder *b = generator->b;
-    IrInstr *values[MOST_TERMS];
-    for (int i = 0; i < formula->term_count; i++) {
-        const Term *term = &formula->terms[i];
-        IrInstr *operands[MOST_OPERANDS] = {0};
-        Dtype dtypes[MOST_OPERANDS] = {0};
-        for (int j = 0; j < term->operand_count; j++) {
-            int operand = formula->operands[term->first_operand + j];
-            operands[j] = values[operand];
-            dtypes[j] = formula->terms[operand].dtype;
-        }
-        switch (term->op) {
-        case TERM_ACCESS: values[i] = generate_load(generator, term->index); break;
-        case TERM_SCALAR:
-            values[i] = ir_parameter(b, dtype_info[term->dtype].value, term->index);
-            break;
-        case TERM_CONVERT: values[i] = ir_convert(b, operands[0], dtypes[0], term->dtype); break;
-        case TERM_CALL: values[i] = generate_call(generator, term->index, operands); break;
-        default: values[i] = operator_build(b, term->op, dtypes, operands);
-        }
+    IrInstr *operands[MOST_OPERANDS] = {0}, *value;
+    Dtype dtypes[MOST_OPERANDS] = {0};
+    for (int i = 0; i < term->operand_count; i++) {
+        int operand = formula->operands[term->first_operand + i];
+        operands[i] = generate_term(generator, operand, values);
+        dtypes[i] = formula->terms[operand].dtype;
     }
-    return values[formula->result];
+    switch (term->op) {
+    case TERM_ACCESS: value = generate_load(generator, term->index); break;
+    case TERM_SCALAR: value = ir_parameter(b, dtype_info[term->dtype].value, term->index); break;
+    case TERM_CONVERT: value = ir_convert(b, operands[0], dtypes[0], term->dtype); break;
+    case TERM_CALL: value = generate_call(generator, term->index, operands); break;
+    default: value = operator_build(b, term->op, dtypes, operands);
+    }
+    return values[position] = value;
+}
+
+IrInstr *generate_result(Generator *generator, int source) {
+    IrInstr *values[MOST_TERMS] = {0};
+    return generate_term(generator, generator->formula->results[source], values);
 }
 
 /* Its address tells our own objects, whose accesses are in bounds, from a Lua function's. */
 static const char own_name[] = "elements";
 
-IrObject *generate_shared(Generator *generator, Dtype dtype, uint64_t count) {
+Elements generate_shared(Generator *generator, Dtype dtype, uint64_t count) {
     IrObject *object =
         ir_object_create(generator->b->kernel, IR_SPACE_SHARED, own_name, (SourcePlace){0});
     object->element_size = dtype_info[dtype].size;
     object->size = count * object->element_size;
-    return object;
+    return (Elements){object, dtype};
 }
 
 CountedLoop generate_loop(Generator *generator, IrInstr *turns) {
@@ -197,7 +224,7 @@ static IrKernel *build_kernel(Arena *arena, const Formula *formula, const Key *k
         IrObject *object = ir_object_create(kernel, IR_SPACE_GLOBAL, own_name, b.place);
         object->binding = (int)formula->binding_count + i;
         object->element_size = dtype_info[formula->accesses[i].dtype].size;
-        generator.objects[i] = object;
+        generator.elements[i] = (Elements){object, formula->accesses[i].dtype};
     }
     key->scheme.build(&generator);
     ir_optimize(kernel);
@@ -269,7 +296,8 @@ static uint8_t bind_access(Formula *formula, int index, int lane_axis, Key *key)
     const Access *access = &formula->accesses[index];
     const Layout *layout = &access->layout;
     IrScalar *scalars = &formula->scalars[start_slot(formula, index)];
-    int64_t below = 0, above = 0, step = layout->strides[lane_axis];
+    int64_t below = 0, above = access->count ? access->count - 1 : 0,
+            step = layout->strides[lane_axis];
     for (int axis = 0; axis < formula->shape.rank; axis++) {
         int64_t reach = (formula->shape.lengths[axis] - 1) * layout->strides[axis];
         *(reach < 0 ? &below : &above) += reach;
@@ -289,14 +317,27 @@ static uint8_t bind_access(Formula *formula, int index, int lane_axis, Key *key)
            (uint8_t)(access->dtype << DTYPE_SHIFT);
 }
 
+static bool needs_wide_index(const Formula *formula, const LaunchConfig *config) {
+    uint64_t all = 0;
+    for (int axis = 0; axis < formula->shape.rank; axis++)
+        all |= (uint64_t)formula->shape.lengths[axis];
+    for (int i = 0; i < MOST_EXTRAS; i++)
+        all |= (uint64_t)llabs(formula->extras[i]);
+    for (int axis = 0; axis < 3; axis++)
+        all |= config->threads.along[axis] | config->grid.along[axis];
+    return all >= MOST_NARROW_INDEX;
+}
+
 bool generator_launch(Formula *formula, const Scheme *scheme, const LaunchConfig *config,
-                      int64_t extra, Error *error) {
+                      Error *error) {
     Key key;
     key.scheme = *scheme;
     key.rank = (uint8_t)formula->shape.rank;
-    key.is_wide = shape_size(&formula->shape) > MOST_NARROW_INDEX;
+    key.is_wide = needs_wide_index(formula, config);
     key.may_fault = formula->may_fault;
-    key.result = (uint8_t)formula->result;
+    for (int i = 0; i < MOST_RESULTS; i++)
+        key.results[i] = (uint8_t)formula->results[i];
+    key.binding_count = (uint8_t)formula->binding_count;
     key.term_count = (uint8_t)formula->term_count;
     key.access_count = (uint8_t)formula->access_count;
     key.scalar_count = (uint16_t)formula->scalar_count;
@@ -308,7 +349,7 @@ bool generator_launch(Formula *formula, const Scheme *scheme, const LaunchConfig
     end = mempcpy(end, formula->calls, (size_t)formula->call_count * sizeof(FormulaCall));
     key.size = (size_t)(end - (uint8_t *)&key);
 
-    formula->scalars[formula->scalar_count].i64 = extra;
+    memcpy(&formula->scalars[formula->scalar_count], formula->extras, sizeof formula->extras);
     for (int axis = 0; axis < formula->shape.rank; axis++)
         formula->scalars[length_slot(formula, axis)].i64 = formula->shape.lengths[axis];
     uint32_t slots = start_slot(formula, formula->access_count);

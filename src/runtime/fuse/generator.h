@@ -10,6 +10,10 @@ typedef enum { STEP_ANY, STEP_NONE, STEP_ONE } Step;
 
 typedef struct Generator Generator;
 
+static inline int64_t groups_of(int64_t count, int64_t size) {
+    return (count + size - 1) / size;
+}
+
 /* A kernel's shape around its formula. It has no padding, and is a part of the key, so `build` may
  * depend on nothing else but the formula's terms, types and rank. */
 typedef struct {
@@ -19,26 +23,31 @@ typedef struct {
     int details[7];
 } Scheme;
 
+/* Shared memory or an access's, as a row of elements. */
+typedef struct {
+    IrObject *object;
+    Dtype dtype;
+} Elements;
+
 struct Generator {
     IrBuilder *b;
     const Formula *formula;
     const Scheme *scheme;
     Dtype index_dtype;
+    Elements elements[MOST_ACCESSES];
     IrInstr *positions[IR_MAX_RANK]; /* the scheme sets these before each access */
     IrInstr *staged[MOST_ACCESSES];  /* and these, for an input that it has loaded itself */
 
     const uint8_t *steps;
-    IrObject *objects[MOST_ACCESSES];
 };
 
-/* `extra` is one more integer for the kernel, no larger than the formula's size. */
 bool generator_launch(Formula *formula, const Scheme *scheme, const LaunchConfig *config,
-                      int64_t extra, Error *error);
+                      Error *error);
 
 /* These give integers of the index type. */
 IrInstr *generate_number(Generator *generator, int64_t number);
 IrInstr *generate_length(Generator *generator, int axis);
-IrInstr *generate_extra(Generator *generator);
+IrInstr *generate_extra(Generator *generator, int position);
 /* `op` is THREAD_ID or BLOCK_ID. */
 IrInstr *generate_id(Generator *generator, IrOp op, uint32_t axis);
 IrInstr *generate_global_id(Generator *generator, uint32_t axis);
@@ -46,18 +55,29 @@ IrInstr *generate_global_id(Generator *generator, uint32_t axis);
 /* x * factor + y */
 IrInstr *generate_scaled_sum(Generator *generator, IrInstr *x, IrInstr *factor, IrInstr *y);
 
-/* Sets the positions of the first `axes` axes, from one that counts through them all. */
-void generate_positions(Generator *generator, int axes, IrInstr *flat);
+/* How many groups of `size` it takes to cover `count`. */
+IrInstr *generate_groups(Generator *generator, IrInstr *count, int64_t size);
 
+/* Sets the positions of the axes from `first` to before `end`, from one that counts through them.
+ */
+void generate_positions(Generator *generator, int first, int end, IrInstr *flat);
+/* Sets those of the first `axes` axes, for a launch that has one thread for each. */
+void generate_thread_positions(Generator *generator, int axes);
+
+/* These are at the current positions. */
 IrInstr *generate_load(Generator *generator, int access);
 void generate_store(Generator *generator, int access, IrInstr *value);
+IrInstr *generate_result(Generator *generator, int source);
 
-/* Each of these two may be used only once in a kernel. */
-IrInstr *generate_result(Generator *generator);
 IrInstr *generate_call(Generator *generator, int call, IrInstr *const *elements);
 
-IrObject *generate_shared(Generator *generator, Dtype dtype, uint64_t count);
-IrInstr *generate_pointer(Generator *generator, IrObject *object, IrInstr *index);
+Elements generate_shared(Generator *generator, Dtype dtype, uint64_t count);
+IrInstr *generate_pointer(Generator *generator, Elements elements, IrInstr *index);
+IrInstr *generate_get(Generator *generator, Elements elements, IrInstr *index);
+void generate_put(Generator *generator, Elements elements, IrInstr *index, IrInstr *value);
+
+/* Begins a branch that is taken if x < y. */
+IrInstr *generate_if_less(Generator *generator, IrInstr *x, IrInstr *y);
 
 typedef struct {
     IrInstr *construct, *turn; /* which counts from 0 */

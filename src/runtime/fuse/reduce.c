@@ -43,19 +43,15 @@ typedef struct {
     const int *details;
     Reducer reducer;
     int axis, first_output;
-    IrVariable *variables[MOST_STATE_VALUES];
+    ReducerVariables held;
 } Writer;
 
 static void set_state(Writer *writer, ReducerState state) {
-    for (int i = 0; i < writer->reducer.count; i++)
-        ir_set(writer->generator->b, writer->variables[i], state.values[i]);
+    reducer_set(writer->generator->b, &writer->held, state);
 }
 
 static ReducerState get_state(Writer *writer) {
-    ReducerState state = {0};
-    for (int i = 0; i < writer->reducer.count; i++)
-        state.values[i] = ir_get(writer->generator->b, writer->variables[i]);
-    return state;
+    return reducer_get(writer->generator->b, &writer->held);
 }
 
 static IrInstr *constant_of(Writer *writer) {
@@ -70,9 +66,7 @@ static Writer start_writing(Generator *generator) {
                      .axis = generator->formula->shape.rank - 1};
     writer.first_output =
         generator->formula->access_count - (details[IS_LAST] ? 1 : writer.reducer.count);
-    for (int i = 0; i < writer.reducer.count; i++)
-        writer.variables[i] = ir_variable_create(
-            generator->b->kernel, dtype_info[writer.reducer.dtypes[i]].value, "state");
+    writer.held = reducer_variables(generator->b, &writer.reducer);
     set_state(&writer, details[REDUCTION] == REDUCE_FOLD
                            ? (ReducerState){{constant_of(&writer)}}
                            : reducer_identity(generator->b, &writer.reducer));
@@ -102,7 +96,7 @@ static void fold_element(Writer *writer, IrInstr *element, IrInstr *turn) {
 
 static void take_element(Writer *writer, IrInstr *turn) {
     Generator *generator = writer->generator;
-    ReducerState next = {{generate_result(generator)}};
+    ReducerState next = {{generate_result(generator, 0)}};
     if (writer->details[HAS_SECOND])
         next.values[1] = generate_load(generator, writer->first_output - 1);
     if (writer->reducer.reduction == REDUCE_FOLD)
@@ -118,25 +112,25 @@ static void take_element(Writer *writer, IrInstr *turn) {
 static void take_chunk(Writer *writer, IrInstr *chunk, IrInstr *lane, int step, bool is_uniform) {
     Generator *generator = writer->generator;
     IrBuilder *b = generator->b;
-    IrInstr *size = generate_extra(generator), *length = generate_length(generator, writer->axis);
+    IrInstr *size = generate_extra(generator, 0),
+            *length = generate_length(generator, writer->axis);
     IrInstr *start = ir_op2(b, IR_MUL, chunk, size), *stride = generate_number(generator, step);
     IrInstr *turns = size;
     if (is_uniform) {
         turns = ir_op2(b, IR_SMIN, size, ir_op2(b, IR_SUB, length, start));
-        turns = ir_op2(b, IR_ADD, turns, generate_number(generator, step - 1));
-        turns = ir_op2(b, IR_UDIV, turns, stride);
+        turns = generate_groups(generator, turns, step);
     }
     start = ir_op2(b, IR_ADD, start, lane);
     /* Should every element equal the identity, the first is the best. */
     if (writer->details[HAS_SECOND] &&
         !generator->formula->accesses[writer->first_output - 1].layout.buffer) {
         generator->positions[writer->axis] = start;
-        ir_set(b, writer->variables[1], generate_load(generator, writer->first_output - 1));
+        ir_set(b, writer->held.variables[1], generate_load(generator, writer->first_output - 1));
     }
     CountedLoop loop = generate_loop(generator, turns);
     IrInstr *position = generate_scaled_sum(generator, loop.turn, stride, start);
     generator->positions[writer->axis] = position;
-    IrInstr *guard = ir_begin_if(b, ir_op2(b, IR_SLT, position, length));
+    IrInstr *guard = generate_if_less(generator, position, length);
     take_element(writer, loop.turn);
     ir_end(b, guard);
     generate_loop_end(generator, &loop);
@@ -155,24 +149,22 @@ static void store_state(Writer *writer, IrInstr *chunk, ReducerState state) {
 static void build_columns(Generator *generator) {
     Writer writer = start_writing(generator);
     generator->positions[writer.axis - 1] = generate_global_id(generator, 0);
-    generate_positions(generator, writer.axis - 1, generate_global_id(generator, 2));
+    generate_positions(generator, 0, writer.axis - 1, generate_global_id(generator, 2));
     IrInstr *chunk =
         writer.details[IS_LAST] ? generate_number(generator, 0) : generate_global_id(generator, 1);
     take_chunk(&writer, chunk, generate_number(generator, 0), 1, false);
     store_state(&writer, chunk, get_state(&writer));
 }
 
-static void put_shared(Writer *writer, IrObject **shared, IrInstr *index, ReducerState state) {
+static void put_shared(Writer *writer, const Elements *shared, IrInstr *index, ReducerState state) {
     for (int i = 0; i < writer->reducer.count; i++)
-        ir_store(writer->generator->b, writer->reducer.dtypes[i],
-                 generate_pointer(writer->generator, shared[i], index), state.values[i], false);
+        generate_put(writer->generator, shared[i], index, state.values[i]);
 }
 
-static ReducerState get_shared(Writer *writer, IrObject **shared, IrInstr *index) {
+static ReducerState get_shared(Writer *writer, const Elements *shared, IrInstr *index) {
     ReducerState state = {0};
     for (int i = 0; i < writer->reducer.count; i++)
-        state.values[i] = ir_load(writer->generator->b, writer->reducer.dtypes[i],
-                                  generate_pointer(writer->generator, shared[i], index), false);
+        state.values[i] = generate_get(writer->generator, shared[i], index);
     return state;
 }
 
@@ -181,19 +173,19 @@ static void build_rows(Generator *generator) {
     Writer writer = start_writing(generator);
     int block = writer.details[BLOCK];
     generator->positions[writer.axis - 1] = generate_id(generator, IR_BLOCK_ID, 1);
-    generate_positions(generator, writer.axis - 1, generate_id(generator, IR_BLOCK_ID, 2));
+    generate_positions(generator, 0, writer.axis - 1, generate_id(generator, IR_BLOCK_ID, 2));
     IrInstr *chunk = generate_id(generator, IR_BLOCK_ID, 0);
     IrInstr *lane = generate_id(generator, IR_THREAD_ID, 0);
     take_chunk(&writer, chunk, lane, block, true);
 
-    IrObject *shared[MOST_STATE_VALUES];
+    Elements shared[MOST_STATE_VALUES] = {0};
     for (int i = 0; i < writer.reducer.count; i++)
         shared[i] = generate_shared(generator, writer.reducer.dtypes[i], (uint64_t)block);
     put_shared(&writer, shared, lane, get_state(&writer));
     for (int64_t half = block / 2; half > 0; half /= 2) {
         ir_barrier(b);
         IrInstr *distance = generate_number(generator, half);
-        IrInstr *guard = ir_begin_if(b, ir_op2(b, IR_SLT, lane, distance));
+        IrInstr *guard = generate_if_less(generator, lane, distance);
         ReducerState own = get_shared(&writer, shared, lane);
         ReducerState other = get_shared(&writer, shared, ir_op2(b, IR_ADD, lane, distance));
         own = reducer_merge(b, &writer.reducer, own, other, false);
@@ -203,11 +195,6 @@ static void build_rows(Generator *generator) {
             store_state(&writer, chunk, own);
         ir_end(b, guard);
     }
-}
-
-static void move_axis_last(Formula *formula, int axis) {
-    for (; axis + 1 < formula->shape.rank; axis++)
-        formula_swap_axes(formula, axis, axis + 1);
 }
 
 /* Leaves the axis to reduce last, with at least one before it. Of all axes it takes one at a time,
@@ -222,7 +209,7 @@ static void arrange_axes(Formula *formula, const Pass *pass) {
             if (shape->lengths[axis] < LEAST_ROW && shape->lengths[other] > shape->lengths[axis])
                 axis = other;
     }
-    move_axis_last(formula, axis);
+    formula_move_axis_last(formula, axis);
     formula_simplify(formula, shape->rank - 1, 1, -1);
 }
 
@@ -334,7 +321,8 @@ static bool run_pass(Formula *formula, const void *context, Error *error) {
     } else {
         config.threads = (Extent){3, {columns, (uint64_t)chunks, rest}};
     }
-    return generator_launch(formula, &scheme, &config, size, error);
+    formula->extras[0] = size;
+    return generator_launch(formula, &scheme, &config, error);
 }
 
 static bool run_passes(Pass pass, const Array *source, Dtype dtype, Error *error) {

@@ -17,6 +17,26 @@ Reducer reducer_for(Reduction reduction, Dtype dtype, bool is_long) {
     return (Reducer){reduction, adds && dtype_is_float(dtype) ? 2 : 1, {dtype, dtype}, dtype};
 }
 
+ReducerVariables reducer_variables(IrBuilder *b, const Reducer *reducer) {
+    ReducerVariables held = {.count = reducer->count};
+    for (int i = 0; i < held.count; i++)
+        held.variables[i] =
+            ir_variable_create(b->kernel, dtype_info[reducer->dtypes[i]].value, "state");
+    return held;
+}
+
+ReducerState reducer_get(IrBuilder *b, const ReducerVariables *held) {
+    ReducerState state = {0};
+    for (int i = 0; i < held->count; i++)
+        state.values[i] = ir_get(b, held->variables[i]);
+    return state;
+}
+
+void reducer_set(IrBuilder *b, const ReducerVariables *held, ReducerState state) {
+    for (int i = 0; i < held->count; i++)
+        ir_set(b, held->variables[i], state.values[i]);
+}
+
 Operator reduction_operator(Reduction reduction) {
     switch (reduction) {
     case REDUCE_PROD: return OPERATOR_MULTIPLY;

@@ -40,6 +40,16 @@ typedef struct {
     IrInstr *values[MOST_STATE_VALUES];
 } ReducerState;
 
+/* A state that goes round a loop. */
+typedef struct {
+    int count;
+    IrVariable *variables[MOST_STATE_VALUES];
+} ReducerVariables;
+
+ReducerVariables reducer_variables(IrBuilder *b, const Reducer *reducer);
+ReducerState reducer_get(IrBuilder *b, const ReducerVariables *held);
+void reducer_set(IrBuilder *b, const ReducerVariables *held, ReducerState state);
+
 /* For elements of `dtype`, which are converted to the first of its types. `is_long` says that a
  * position may not fit in 32 bits. */
 Reducer reducer_for(Reduction reduction, Dtype dtype, bool is_long);

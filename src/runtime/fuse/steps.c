@@ -1,7 +1,6 @@
 #include "runtime/fuse/steps.h"
 
 #include "runtime/copy.h"
-#include "runtime/hazard.h"
 
 Array *steps_next(Steps *steps) {
     Array *next = &steps->results[steps->count++];
@@ -32,11 +31,14 @@ Array *step_element(Steps *steps, Device *device, Dtype dtype, IrScalar element)
                     array_set(made, 0, element, steps->error));
 }
 
-const Array *step_contiguous(Steps *steps, const Array *x) {
-    if (!array_is_contiguous(x))
-        return STEP(steps, made, array_copy(made, x, array_device(x), x->dtype, steps->error));
-    steps->has_failed = steps->has_failed || !buffer_before_read(x->buffer, steps->error);
-    return x;
+Array step_flat(Steps *steps, const Array *x) {
+    Array flat = *x;
+    Shape shape = {1, {shape_size(&x->shape)}};
+    if (steps->has_failed || array_reshape(&flat, shape, steps->error))
+        return flat;
+    const Array *copy =
+        STEP(steps, made, array_copy(made, x, array_device(x), x->dtype, steps->error));
+    return array_over(copy->buffer, x->dtype, &shape);
 }
 
 bool steps_finish(Steps *steps, Array *result, const Array *last) {

@@ -46,8 +46,8 @@ const Array *step_convert(Steps *steps, const Array *x, Dtype dtype);
 Array *step_reduce(Steps *steps, const Array *x, Reduction reduction, int axis);
 /* An array with no axes. */
 Array *step_element(Steps *steps, Device *device, Dtype dtype, IrScalar element);
-/* Gives an array that has memory and is contiguous: `x` itself if it can. */
-const Array *step_contiguous(Steps *steps, const Array *x);
+/* The elements along one axis: a view of `x` if there can be one. */
+Array step_flat(Steps *steps, const Array *x);
 
 /* Releases the steps. Unless one failed, `result` then owns a view that is a copy of `last`. Both
  * may be NULL. */

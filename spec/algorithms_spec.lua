@@ -1,0 +1,129 @@
+local gpu = require "gpu"
+local support = require "spec.support"
+local raises = support.raises
+
+local function cpu(contents, dtype)
+  return gpu.array(contents, { dtype = dtype, device = "cpu" })
+end
+
+local function small_integers(shape, seed)
+  return gpu.floor(gpu.rand(shape, { seed = seed, device = "cpu" }) * 19) - 9
+end
+
+describe("array algorithms", function()
+  support.each_device(function(device)
+    it("scan and select across tiles", function()
+      local a = gpu.range(1, 200000, "f32") / 7
+      local sums = a:cumsum()
+      assert.equal(a:to "cpu":cumsum():tobytes(), sums:tobytes())
+      assert.near(200000 * 200001 / 14, sums[200000], 512)
+      local integers = gpu.range(1, 200000)
+      local chosen = integers:select((integers & 3):eq(3))
+      assert.equal(gpu.range(3, 200000, 4):tobytes(), chosen:tobytes())
+    end)
+
+    it("take, and report an index that is outside", function()
+      local a = gpu.array { 10, 20, 30 }
+      assert.same({ 30, 10, 30 }, a:take { 3, 1, -1 }:totable())
+      raises(function() return a:take { 1, 4 }:totable() end, "index 4", "3 elements")
+      raises(function() return a:take { 1, 0 }:totable() end, "index 0")
+    end)
+
+    it("count in bins", function()
+      local a = gpu.array { 0, 0.5, 1, 2, 2.5, -1, 0 / 0 }
+      assert.same({ 2, 2 }, a:histogram(2, 0, 2):totable())
+    end)
+
+    it("multiply matrices", function()
+      local left, right = small_integers({ 21, 130 }, 1), small_integers({ 130, 70 }, 2)
+      local expected = (left:reshape { 21, 130, 1 } * right):sum(2)
+      local product = gpu.matmul(left:to(device), right:to(device), { blas = false })
+      assert.equal(expected:tobytes(), product:tobytes())
+    end)
+
+    it("draw the numbers that kernels do", function()
+      local drawn = gpu.rand({ 2, 3 }, { seed = 5 })
+      assert.same({ gpu.random(5, 1), gpu.random(5, 6) }, { drawn[1][1], drawn[2][3] })
+    end)
+  end)
+
+  support.each_backend(function(device)
+    it("sort stably, with NaNs last", function()
+      local a = gpu.array({ 2, 0 / 0, 0.0, -1 / 0, 2, -0.0, -(0 / 0), 1 }, "f32")
+      assert.same({ 4, 3, 6, 8, 1, 5, 2, 7 }, a:argsort():totable())
+      local rows = small_integers({ 3, 1001 }, 3):astype "f32"
+      assert.equal(rows:argsort():tobytes(), rows:to(device):argsort():tobytes())
+      assert.equal(string.pack("ffffff", -1 / 0, -0.0, 0.0, 1, 2, 2),
+        a:sort():slice { 1, 6 }:tobytes())
+    end)
+  end)
+
+  for _, isa in ipairs { "portable", "avx2", "avx512" } do
+    it("sort any pattern with " .. isa, function()
+      local output, status = support.run_lua([[
+        local gpu = require "gpu"
+        gpu.configure { threads = 3 }
+        for _, n in ipairs { 1, 2, 15, 17, 63, 129, 257, 300, 1000, 5003, 150001 } do
+          local i, noise = gpu.range(1, n), gpu.rand(n, { seed = n })
+          for _, a in ipairs {
+            i, -i, i % 3, gpu.min(i, n - i), gpu.full(n, math.maxinteger),
+            (i % 50 << 57) + i * 77 % 9, noise - 0.5, noise:astype "f32",
+            (noise * 2 ^ 32):astype "u32", (noise * 2 ^ 64):astype "u64",
+          } do
+            local sorted, order = a:sort(), a:argsort()
+            local earlier, later = sorted:slice { 1, -2 }, sorted:slice { 2, -1 }
+            assert(order:histogram(n, 0.5, n + 0.5):eq(1):all() and a:take(order):eq(sorted):all())
+            local kept_order = order:slice { 1, -2 }:lt(order:slice { 2, -1 })
+            assert((earlier:lt(later) | earlier:eq(later) & kept_order):all())
+          end
+        end]], { LUA_GPU_DEVICE = "cpu", LUA_GPU_ISA = isa })
+      if output:find "runs only" then
+        pending("this processor lacks " .. isa)
+      end
+      assert.same({ "", 0 }, { output, status })
+    end)
+  end
+
+  it("do not drift in a running sum", function()
+    local tenths = gpu.full(1 << 22, 0.1, { dtype = "f32", device = "cpu" })
+    local tenth = gpu.f32(0.1)
+    assert.near(tenth * (1 << 22), tenths:cumsum()[1 << 22], 0.1)
+    assert.equal(tenth * (1 << 17), tenths:reshape { -1, 32 }:cumsum(1)[1 << 17][32])
+  end)
+
+  it("draw other numbers each time, unless seeded", function()
+    local options = { device = "cpu", dtype = "f32" }
+    assert.are_not.equal(gpu.rand(8, options):tobytes(), gpu.rand(8, options):tobytes())
+    local normal = gpu.randn(1e5, { device = "cpu", seed = 1 })
+    assert.near(gpu.normal(1, 7), normal[7], 1e-12)
+    assert.near(0, normal:mean(), 0.02)
+    assert.near(1, normal:std(), 0.02)
+    assert.same({ 0, 2 }, gpu.rand({ 0, 2 }, options).shape)
+  end)
+
+  it("give a Lua value for the product of two vectors", function()
+    assert.equal(32, cpu { 1, 2, 3 }:dot { 4, 5, 6 })
+    assert.equal(1 << 41, cpu({ 1 << 20, 1 << 20 }, "i32"):dot(cpu({ 1 << 20, 1 << 20 }, "i32")))
+  end)
+
+  it("find a histogram's bounds, and join arguments or a list", function()
+    assert.same({ 2, 0, 1 }, cpu { 1, 1, 4 }:histogram(3):totable())
+    assert.same({ 1, 2, 3.5 }, gpu.concat(cpu { 1, 2 }, cpu { 3.5 }):totable())
+    assert.same({ { 1, 2 } }, gpu.concat({ cpu { { 1 } }, { { 2 } } }, 2):totable())
+  end)
+
+  it("name what is wrong", function()
+    local a, m = cpu { 1, 2, 3 }, cpu { { 1, 2 } }
+    raises(function() return gpu.matmul(m, a) end, "{1, 2}", "{3}")
+    raises(function() return gpu.concat(a, m) end, "{3}", "{1, 2}")
+    raises(function() return gpu.concat {} end, "at least one")
+    raises(function() return a:select { true } end, "{3}", "{1}")
+    raises(function() return a:select(a) end, "bool", "i64")
+    raises(function() return a:take { 1.5 } end, "integers", "f64")
+    raises(function() return a:histogram(0) end, "at least 1")
+    raises(function() return a:histogram(2, 3, 1) end, "low bound")
+    raises(function() return cpu { 0 / 0 }:histogram(2) end, "finite")
+    raises(function() return gpu.rand(2, "i32") end, "f32 or f64")
+    raises(function() return gpu.rand(2, { sed = 1 }) end, "seed")
+  end)
+end)

@@ -243,7 +243,7 @@ describe("A Lua kernel's launch", function()
       end, { name = "accumulate" })
       for _, target in ipairs { "cuda", "opencl" } do
         local source = kernel:source(target, gpu.ones(4), 3)
-        for _, name in ipairs { "accumulate", "heights", "limit", "total" } do
+        for _, name in ipairs { "accumulate", "heights", "limit", "total", "step" } do
           assert.matches(name, source, 1, true)
         end
       end

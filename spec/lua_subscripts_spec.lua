@@ -11,7 +11,8 @@ local VALUES = {
   "$T", "$T", "$T + 1", "$T - 1", "$T + 2", "$T + $T", "$T - $T", "$T - $T + 1", "2 * $T - 1",
   "$V // 2", "($V) % w + 1", "($V) % h", "($V) % n + 1", "($V) // n", "math.min($V, $T)",
   "math.max($V, 1)", "math.min(math.max($V, 1), $T)", "math.floor(($V) * 0.75) + 1",
-  "($C and $T or $T)", "math.abs($V)", "(($V) & 3) + 1",
+  "math.ceil($T / 2)", "math.floor(($V) / w * h + 0.5)", "($C and $T or $T)", "math.abs($V)",
+  "(($V) & 3) + 1",
 }
 local CONDITIONS = {
   "$V <= $T", "$V < $T", "$V >= 1", "$V > 1", "$T ~= $T", "$T == $T", "($C and $C)", "($C or $C)",
@@ -24,7 +25,8 @@ local GUARDS = {
 }
 local LOOPS = {
   "for k = 1, math.min($T, 4) do", "for k = -1, 1 do", "for k = $T % 5, 1, -1 do",
-  "for k = w - 2, w do", "local k = 0 while k < n do k = k + 2", "do local k = x",
+  "for k = w - 2, w do", "for k = y, $T % 7 - 1 do", "local k = 0 while k < n do k = k + 2",
+  "do local k = x",
 }
 local READS = {
   "a[v][u]", "a[v][u]", "a[v][u - 1]", "a[v + 1][u]", "row[u]", "a[y][u]", "a[v][x]",

@@ -157,6 +157,7 @@ typedef struct IrKernel {
     bool fast_math;
     bool sanitized; /* the CPU looks for races too */
     bool is_lua;    /* so messages count from 1 */
+    bool crosses;   /* threads that are neighbours along y, not x, touch neighbours in some array */
     /* A back end may lower these in its clone, so that more is proved. */
     uint32_t max_grid[3], max_block[3];
     bool converges_warps; /* set by a back end that needs warps' operations on the spine */

@@ -35,8 +35,8 @@ IrInstr *ir_saturate(IrBuilder *b, IrInstr *value) {
 
 IrInstr *ir_low_half(IrBuilder *b, IrInstr *value) {
     if (!comes_from_float(value))
-        return ir_op1(b, IR_WRAP, value);
-    IrInstr *number = value->args[0];
+        return NULL;
+    IrInstr *number = ir_current(value->args[0]);
     IrType type = number->type;
     IrInstr *high = ir_op1(b, IR_RINT, ir_op2(b, IR_FMUL, number, ir_float(b, type, 0x1p-32)));
     IrInstr *low = ir_op2(b, IR_FSUB, number, ir_op2(b, IR_FMUL, high, ir_float(b, type, 0x1p32)));

@@ -13,7 +13,7 @@ enum { IR_SATURATED = 1 << 30 };
  * For both, any float that `value` comes from must be known to have an I64's value. */
 IrInstr *ir_saturate(IrBuilder *b, IrInstr *value);
 
-/* As WRAP. */
+/* As WRAP, or NULL where that would be no cheaper. */
 IrInstr *ir_low_half(IrBuilder *b, IrInstr *value);
 
 #endif

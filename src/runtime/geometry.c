@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { WARP = 32, USUAL_BLOCK = 256 };
+enum { WARP = 32, TILE = 16, USUAL_BLOCK = 256 };
 
 static const char axis_names[] = "xyz";
 
@@ -42,8 +42,8 @@ static void choose_block(const GeometryRules *rules, const Extent *threads, uint
     uint32_t room = limit;
     for (int axis = 0; axis < 3; axis++) {
         uint64_t length = threads->along[axis];
-        block[axis] =
-            power_of_two_to_cover(length, room < max_block[axis] ? room : max_block[axis]);
+        uint32_t most = axis == 0 && rules->kernel->crosses ? TILE : max_block[axis];
+        block[axis] = power_of_two_to_cover(length, room < most ? room : most);
         /* With many rows, idle threads at the end of each would add up. */
         while (threads->rank > 1 && block[axis] > WARP &&
                (-length & (block[axis] - 1)) > length / 8)

@@ -14,7 +14,8 @@ enum {
 };
 
 KernelTraits kernel_traits(Arena *scratch, const IrKernel *kernel) {
-    KernelTraits traits = {.uses_block = kernel->uses_block || kernel->sanitized};
+    KernelTraits traits = {.crosses = kernel->crosses,
+                           .uses_block = kernel->uses_block || kernel->sanitized};
     IR_WALK (instr, &kernel->body)
         traits.has_loops |= instr->op == IR_LOOP;
     traits.waits = traits.has_loops && ir_may_wait(scratch, kernel);
@@ -56,7 +57,8 @@ BatchShape batch_shape(const KernelTraits *traits, const Launch *launch) {
         if (traits->waits) {
             size = 1;
         } else if (!traits->uses_block) {
-            size = size_along(block, launch_extent(launch, axis), room);
+            size = size_along(block, launch_extent(launch, axis),
+                              axis == 0 && traits->crosses ? block : room);
             if (axis > 0 && size > room)
                 size = 1;
             if (size > 1)

@@ -14,7 +14,8 @@ enum { MAX_LANES = IR_MAX_BLOCK_THREADS };
 typedef struct {
     bool uses_block;
     bool has_loops;
-    bool waits; /* a thread may spin until another changes memory, so they must take turns */
+    bool crosses; /* as the IR kernel says, so a batch is a tile and not a row */
+    bool waits;   /* a thread may spin until another changes memory, so they must take turns */
     uint64_t private_bytes;
 } KernelTraits;
 

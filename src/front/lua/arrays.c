@@ -180,12 +180,9 @@ static IrInstr *to_element(Lowering *lowering, const View *view, const Value *va
         return value->scalar;
     case DTYPE_F32: return value_as_float(lowering, value, VALUE_F32, purpose);
     case DTYPE_F64: return value_as_float(lowering, value, VALUE_F64, purpose);
-    case DTYPE_I64:
-    case DTYPE_U64: return value_as_integer(lowering, value, purpose);
     default:
-        return ir_convert(&lowering->b,
-                          ir_low_half(&lowering->b, value_as_integer(lowering, value, purpose)),
-                          DTYPE_I32, view->dtype);
+        return ir_convert(&lowering->b, value_as_integer(lowering, value, purpose), DTYPE_I64,
+                          view->dtype);
     }
 }
 

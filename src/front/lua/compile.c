@@ -174,6 +174,9 @@ static void finish(Lowering *lowering) {
     kernel->scalar_ranges = find_scalar_ranges(lowering);
     describe_signature(lowering, &kernel->signature);
     merge_equal_uses(program);
+    LIST_EACH (use, &program->uses)
+        kernel->crosses |= use->is_complete && use->position == program->index_rank - 2 &&
+                           use->axis == use->array->type.rank - 1;
     ir_optimize(kernel);
     if (program->options.is_of_elements) {
         program->is_pure = element_is_pure(kernel);

@@ -2,7 +2,8 @@
  * is the shape that the passes know. A second test, after the turn, covers what Lua does beyond
  * that: it stops short of overflow and at a NaN. Ranges usually remove it.
  *
- * An integer counter is kept one below the loop's variable, since that is what subscripts need. */
+ * An integer counter is kept one below the loop's variable, since that is what subscripts need,
+ * unless the loop seems to count from 0. */
 #include "front/lua/lowering.h"
 
 #include <math.h>
@@ -19,7 +20,7 @@ static const Value *plus(Lowering *lowering, const Value *value, int64_t number)
 
 const Value *counting_variable(Lowering *lowering, const Value **control) {
     const Value *counter = control[COUNTER];
-    return counter->kind == VALUE_INTEGER ? plus(lowering, counter, 1) : counter;
+    return control[LIMIT]->counter_lags ? plus(lowering, counter, 1) : counter;
 }
 
 /* Rounds the limit toward the counter. The result says whether no integer lies on that side. */
@@ -35,6 +36,14 @@ static IrInstr *limit_to_integer(Lowering *lowering, const Value **control) {
     control[LIMIT] = value_new(lowering, VALUE_INTEGER,
                                ir_convert(b, limit, number_dtype(limit->type), DTYPE_I64));
     return ir_op3(b, IR_SELECT, up, ir_op1(b, IR_NOT, is_above), is_beyond);
+}
+
+static bool counts_from_zero(const Value **control) {
+    const IrInstr *first = control[COUNTER]->scalar, *limit = control[LIMIT]->scalar;
+    if (ir_is_const(first))
+        return ir_const_value(first) < 1;
+    return limit->op == IR_ADD && ir_is_const(limit->args[1]) &&
+           ir_const_value(limit->args[1]) == -1 && first->op != IR_ADD;
 }
 
 IrInstr *counting_prepare(Lowering *lowering, const Value **control) {
@@ -53,14 +62,20 @@ IrInstr *counting_prepare(Lowering *lowering, const Value **control) {
         control[part] = value_new(lowering, kind, number);
         LIST_PUSH(lowering->round.arena, &lowering->round.indices, number);
     }
-    if (is_whole)
-        control[COUNTER] = plus(lowering, control[COUNTER], -1);
     IrInstr *stands_still =
         value_compare(lowering, ORDER_EQUAL, control[STEP], value_integer(lowering, 0));
     ir_check(b, ir_op1(b, IR_NOT, stands_still),
              (IrCheck){.kind = IR_FAULT_LUA, .text = "'for' step is zero"});
-    return is_whole && control[LIMIT]->scalar->type != IR_I64 ? limit_to_integer(lowering, control)
-                                                              : ir_int(b, IR_BOOL, false);
+    IrInstr *is_empty = is_whole && control[LIMIT]->scalar->type != IR_I64
+                            ? limit_to_integer(lowering, control)
+                            : ir_int(b, IR_BOOL, false);
+    if (is_whole && !counts_from_zero(control)) {
+        Value *limit = value_copy(lowering, control[LIMIT]);
+        limit->counter_lags = true;
+        control[LIMIT] = limit;
+        control[COUNTER] = plus(lowering, control[COUNTER], -1);
+    }
+    return is_empty;
 }
 
 /* Tests `first` against `second` when counting up, and the other way round when counting down. */
@@ -77,9 +92,9 @@ bool counting_is_short(const Value **control) {
         if (control[part]->scalar->type != IR_I64 || !ir_is_const(control[part]->scalar))
             return false;
     double distance = (double)control[LIMIT]->scalar->constant.i64 -
-                      (double)control[COUNTER]->scalar->constant.i64;
+                      (double)control[COUNTER]->scalar->constant.i64 - control[LIMIT]->counter_lags;
     return fabs((double)control[LIMIT]->scalar->constant.i64) < 0x1p31 &&
-           distance / (double)control[STEP]->scalar->constant.i64 <= MAX_UNROLLED_TURNS;
+           distance / (double)control[STEP]->scalar->constant.i64 < MAX_UNROLLED_TURNS;
 }
 
 static void ask_counters_behind(Lowering *lowering, const IrInstr *key, int depth) {

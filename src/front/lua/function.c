@@ -164,6 +164,18 @@ static void begin_turn(Activation *activation, const Value **control, int end) {
     control[FOR_REGISTERS - 1] = counting_variable(activation->lowering, control);
 }
 
+/* For printed source. The loop's variable comes into scope with its body. */
+static void name_counter(Activation *activation, const Value **control, int variable) {
+    const LocalName *local =
+        prototype_local(activation->prototype, variable, activation->position + 1);
+    IrInstr *counter = control[0]->scalar;
+    if (local)
+        counter->name = counter->variable->name =
+            control[1]->counter_lags
+                ? arena_format(activation->lowering->arena, "before_%s", local->name)
+                : local->name;
+}
+
 static void begin_for(Activation *activation, Bytecode code) {
     Lowering *lowering = activation->lowering;
     const Value **control = for_control(activation, code.a);
@@ -178,8 +190,10 @@ static void begin_for(Activation *activation, Bytecode code) {
     if (!*is_wanted || !counting_is_short(control)) {
         activation->junctions[activation->position].for_loop =
             loop_enter(lowering, site_memory(activation, MEMORY_FOR, NULL), activation->registers);
-        if (control[0]->scalar->op == IR_GET)
+        if (control[0]->scalar->op == IR_GET) {
             *(bool **)table_at(&lowering->round.counters, control[0]->scalar->id) = is_wanted;
+            name_counter(activation, control, code.a + FOR_REGISTERS - 1);
+        }
     }
     begin_turn(activation, control, end);
 }

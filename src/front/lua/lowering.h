@@ -69,6 +69,7 @@ typedef struct Value {
     const Subscript *picked_by; /* a row is nil when this subscript is out of bounds */
     const struct Value *tested; /* what it was, before a test showed whether it is nil */
     int position;               /* which result of gpu.index() it is, from 1; or 0 */
+    bool counter_lags;          /* for the limit of a `for`: see counting.c */
     bool is_product;            /* it may be fused into a sum */
 } Value;
 

@@ -1,5 +1,7 @@
 #include "ir/pass/bounds.h"
 
+#include "ir/pass/float_range.h"
+
 /* These keep the work for each instruction bounded. */
 enum {
     MAX_CONDITION_DEPTH = 6, /* through AND, OR and NOT */
@@ -248,6 +250,8 @@ static bool has_range(IrType type) {
 void bounds_visit(Bounds *bounds, const IrInstr *instr) {
     if (instr->op == IR_SET && has_range(instr->args[0]->type)) {
         visit_set(bounds, instr);
+    } else if (float_range_applies(instr)) {
+        bounds_set(bounds, instr, float_range_of_result(bounds, instr));
     } else if (has_range(instr->type)) {
         Range args[3] = {{0}};
         for (uint32_t i = 0; i < instr->arg_count; i++)

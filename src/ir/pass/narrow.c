@@ -195,6 +195,12 @@ static IrInstr *simpler_value(Narrower *narrower, IrBuilder *b, const IrInstr *i
     Range range = bounds_of(&narrower->bounds, instr);
     if (range.low == range.high)
         return ir_int(b, instr->type, range.low);
+    if (instr->op == IR_WRAP && narrower->kernel->scalar_ranges)
+        return ir_low_half(b, instr->args[0]);
+    if ((instr->op == IR_F32_TO_I64 || instr->op == IR_F64_TO_I64) && fits_32_bits(narrower, instr))
+        return ir_op1(
+            b, IR_SEXT,
+            ir_op1(b, instr->op == IR_F32_TO_I64 ? IR_F32_TO_I32 : IR_F64_TO_I32, instr->args[0]));
     if (ir_op_has(instr->op, IR_INTEGERS) && ir_op_has(instr->op, IR_TESTS))
         return simpler_test(narrower, b, instr);
     return instr->type == IR_I64 ? in_32_bits(narrower, b, instr) : NULL;

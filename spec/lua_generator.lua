@@ -39,8 +39,8 @@ local TEMPLATES = {
   S = {
     "($I % 5)", "($I & 63)", "($I % 7 - 3)", "($S + $S)", "($S - $S)", "($S * $S)", "($S // 2)",
     "math.min($S, $S)", "math.max(math.min(math.floor(tame($F) * 1e4) + 1, 9), $S)",
-    "math.max($S, 0)", "math.ceil($S / 3 - 0.5)", "math.floor(($S + $S) * 0.3)", "($B and $S or $S)",
-    "($S % (($S & 3) + 1))",
+    "math.max($S, 0)", "math.ceil($S / 3 - 0.5)", "math.floor(($S + $S) * 0.3)",
+    "($B and $S or $S)", "($S % (($S & 3) + 1))",
   },
 }
 local CONSTANTS = {

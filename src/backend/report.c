@@ -38,9 +38,11 @@ static void describe_access(const IrKernel *kernel, const Fault *fault, Error *e
     const IrObject *object = fault->site->access.object;
     uint64_t length = fault->size / element_size_of(object);
     error_set(error, ERROR_FAULT,
-              "out of bounds %s at index %" PRId64 " of '%.200s', which has %" PRIu64 " element%s",
-              verb_of(fault->site), index_of(kernel, fault), object_name(object), length,
-              length == 1 ? "" : "s");
+              "out of bounds %s at index %" PRId64 "%s of '%.200s', which has %" PRIu64
+              " element%s",
+              verb_of(fault->site), index_of(kernel, fault),
+              unless_exact(kernel, fault->site->args[0], index_of(kernel, fault)),
+              object_name(object), length, length == 1 ? "" : "s");
 }
 
 static void describe_subscript(const IrKernel *kernel, const Fault *fault, Error *error) {

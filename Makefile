@@ -4,8 +4,33 @@
 # make game     builds and runs the example of a host; ARGS goes to it
 # make test     runs the specs on every core; or, given ARGS, one Busted with those arguments,
 #               as in ARGS="spec/arrays_spec.lua --exclude-tags=native,opencl,cuda"
+#               SANITIZER=address adds AddressSanitizer and UBSan, and SANITIZER=thread the other
+# make fuzz     runs libFuzzer, with clang, on TARGET=c_source, bytecode or npy; ARGS goes to it
 # make bench    runs the benchmarks; ARGS goes to bench/run.lua, as in ARGS=--help
 # make lint, make format, make install, make clean
+
+ifeq ($(MAKECMDGOALS),fuzz)
+BUILD ?= build/fuzz
+CC := clang
+CPPFLAGS += -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+SANITIZER_FLAGS := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+else ifeq ($(SANITIZER),address)
+SANITIZER_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all
+else ifeq ($(SANITIZER),thread)
+SANITIZER_FLAGS := -fsanitize=thread -Wno-tsan
+endif
+
+ifdef SANITIZER_FLAGS
+BUILD ?= build/$(SANITIZER)
+override CFLAGS := -O1 -g1 -fno-omit-frame-pointer $(SANITIZER_FLAGS)
+export SANITIZER_FLAGS
+export LSAN_OPTIONS := suppressions=$(CURDIR)/spec/leaks.supp:print_suppressions=0
+export ASAN_OPTIONS := allocator_may_return_null=1:quarantine_size_mb=64
+export UBSAN_OPTIONS := print_stacktrace=1
+export TSAN_OPTIONS := die_after_fork=0:halt_on_error=1:atexit_sleep_ms=0
+else
+VECTORISE := -O3
+endif
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -33,13 +58,14 @@ REQUIRED_FLAGS = -std=gnu11 -D_GNU_SOURCE -Isrc $(LUA_CFLAGS) $(CPPFLAGS) -Wall 
 HOST_FLAGS = $(CFLAGS) $(LDFLAGS) $(CPPFLAGS) -Wall -Wextra -I$(BUILD) $(LUA_CFLAGS)
 SYSTEM_LIBS := -pthread -ldl -lm
 SDL ?= $(shell pkg-config --silence-errors --cflags --libs sdl2)
-WITH_MODULE = LUA=$(LUA) LUA_GPU_BUILD=$(abspath $(BUILD)) LUA_GPU_CACHE=$(abspath $(BUILD))/cache \
+RUN_LUA = $(if $(SANITIZER),$(abspath $(BUILD))/lua,$(LUA))
+WITH_MODULE = LUA=$(RUN_LUA) LUA_GPU_BUILD=$(abspath $(BUILD)) LUA_GPU_CACHE=$(abspath $(BUILD))/cache \
     LUA_CPATH_5_4="$(abspath $(BUILD))/?.so;$${LUA_CPATH_5_4:-$${LUA_CPATH:-;}}"
 
 # In `make -j setup test` nothing may start before the packages are there.
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
-.PHONY: all setup demo game test bench install install-module clean format lint lint-c lint-lua
+.PHONY: all setup demo game test fuzz bench install install-module clean format lint lint-c lint-lua
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/gpu.so $(BUILD)/libluagpu.a $(BUILD)/lua_gpu.h
@@ -69,7 +95,7 @@ $(BUILD)/%.o: %.c | $(AFTER_SETUP)
 	    status=$$?; cat $(@:.o=.warnings) >&2; exit $$status
 
 # The interpreter's loops over lanes rely on the vectoriser.
-$(BUILD)/src/backend/cpu/interpreter/isa_%.o: FILE_FLAGS := -O3 -fno-trapping-math
+$(BUILD)/src/backend/cpu/interpreter/isa_%.o: FILE_FLAGS := $(VECTORISE) -fno-trapping-math
 
 # The compiler's dependency files do not list what the assembler embeds.
 $(patsubst %.c,$(BUILD)/%.o,$(shell grep -l '\.incbin' $(SOURCES))): $(wildcard lua/gpu/*.lua) \
@@ -106,9 +132,30 @@ game: $(BUILD)/game
 $(BUILD)/embedder.so: spec/embedder.c $(BUILD)/gpu.so $(BUILD)/lua_gpu.h
 	$(CC) $(HOST_FLAGS) -shared -fPIC -o $@ $< $(abspath $(BUILD))/gpu.so -pthread
 
-test: all $(BUILD)/game $(BUILD)/embedder.so $(BUILD)/locale/de_DE.UTF-8
+$(BUILD)/failing: spec/failing.c $(BUILD)/libluagpu.a $(BUILD)/lua_gpu.h
+	$(CC) $(HOST_FLAGS) -o $@ $(filter %.c %.a,$^) $(LUA_LIBS) $(SYSTEM_LIBS) \
+	    $$(sed -n 's/.*__wrap_\([a-z_]*\)(.*/-Wl,--wrap=\1/p' $<)
+
+test: all $(addprefix $(BUILD)/,game embedder.so failing $(if $(SANITIZER),lua)) \
+    $(BUILD)/locale/de_DE.UTF-8
 	@$(WITH_MODULE) LOCPATH=$(abspath $(BUILD))/locale LUA_GPU_CC_TIMEOUT=300 \
-	    $(if $(ARGS),busted --lua=$(LUA) $(ARGS),spec/run_all $(BUILD)/spec)
+	    $(if $(ARGS),busted --lua=$(RUN_LUA) $(ARGS),spec/run_all $(BUILD)/spec)
+
+# A sanitizer's library has to be loaded first. LD_PRELOAD would reach compilers and shells too.
+$(BUILD)/lua:
+	@mkdir -p $(@D)
+	patchelf --output $@ $$(command -v $(LUA)) --add-needed \
+	    $$(realpath $$($(CC) -print-file-name=lib$(if $(filter thread,$(SANITIZER)),t,a)san.so))
+
+$(BUILD)/fuzzer: spec/fuzz/harness.c $(OBJECTS) $(BUILD)/lua_gpu.h
+	@$(CC) $(HOST_FLAGS) -fsanitize=fuzzer -o $@ $(filter %.c %.o,$^) $(LUA_LIBS) $(SYSTEM_LIBS)
+
+TARGET ?= c_source
+fuzz: $(BUILD)/fuzzer
+	@mkdir -p $(BUILD)/$(TARGET)
+	@$(LUA) spec/fuzz/seeds.lua $(TARGET) $(BUILD)/$(TARGET) spec/*.lua bench/kernels/*
+	LUA_GPU_BUILD=$(BUILD) LUA_GPU_FUZZ=spec/fuzz/$(TARGET).lua $< $(BUILD)/$(TARGET) -max_len=2048 \
+	    -detect_leaks=0 -close_fd_mask=1 -timeout=60 -artifact_prefix=$(BUILD)/ $(ARGS)
 
 # A locale with a decimal comma. The specs that need it are skipped if it cannot be built.
 $(BUILD)/locale/de_DE.UTF-8: | $(AFTER_SETUP)

@@ -1,4 +1,5 @@
 /* A Lua module that lets specs act as a host program: signals, float mode, threads and fork. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fenv.h>
 #include <lauxlib.h>
@@ -6,6 +7,7 @@
 #include <lualib.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -98,6 +100,24 @@ static int fork_and_wait(lua_State *L) {
     return 1;
 }
 
+/* Gives this thread's CUDA context, after making device 0's primary one current if asked, and
+ * whether that one is in use. */
+static int cuda_context(lua_State *L) {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW), *context = NULL;
+    int (*retain)(void **, int) = dlsym(driver, "cuDevicePrimaryCtxRetain");
+    int (*set_current)(void *) = dlsym(driver, "cuCtxSetCurrent");
+    int (*get_current)(void **) = dlsym(driver, "cuCtxGetCurrent");
+    int (*get_state)(int, unsigned *, int *) = dlsym(driver, "cuDevicePrimaryCtxGetState");
+    unsigned flags;
+    int is_active;
+    if ((lua_toboolean(L, 1) && (retain(&context, 0) || set_current(context))) ||
+        get_current(&context) || get_state(0, &flags, &is_active))
+        return luaL_error(L, "a CUDA call failed");
+    lua_pushinteger(L, (lua_Integer)(uintptr_t)context);
+    lua_pushboolean(L, is_active);
+    return 2;
+}
+
 int luaopen_probe(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"host_state", host_state},
@@ -107,6 +127,7 @@ int luaopen_probe(lua_State *L) {
         {"reap_children", reap_children},
         {"run_in_threads", run_in_threads},
         {"fork", fork_and_wait},
+        {"cuda_context", cuda_context},
         {NULL, NULL},
     };
     luaL_newlib(L, functions);

@@ -12,6 +12,9 @@ local SCRIPT = [[
     total = total + number
     assert(array[#array] == total)
     add:launch(config, gpu.zeros(#array, "i32"), 1) -- still queued when the state moves or closes
+    local stream = gpu.stream()
+    add:launch({ shape = #array, stream = stream }, array, 0)
+    add:launch({ shape = #array, stream = stream }, array:clone(), 1)
     io.write "."
   end
 ]]
@@ -55,5 +58,55 @@ describe("a C host", function()
     it("may run states side by side, each with its own settings", function()
       assert_runs("parallel", 4)
     end)
+  end)
+end)
+
+describe("a forked child", function()
+  support.each_tier(function()
+    it("has working streams and timeouts, and is told of the work that it lost", function()
+      local folder <close> = support.temporary_folder()
+      assert.same({ "child\nparent\t0\n", 0 }, { support.run_lua(support.build_probe(folder) .. [[
+        local gpu = require "gpu"
+        gpu.use "cpu"
+        local count = gpu.kernel "function(a) local i = gpu.index() a[i] = a[i] + 1 end"
+        local spin = gpu.kernel "function() while true do end end"
+        local idle, busy, a = gpu.stream(), gpu.stream(), gpu.zeros(1e6)
+        count:launch({ stream = idle }, a)
+        idle:synchronize()
+        assert(not pcall(spin.launch, spin, { shape = 1, timeout = 0.01 }))
+        spin:launch { shape = 1, stream = busy }
+        local status = probe.fork()
+        if status then return print("parent", status) end
+        assert(select(2, pcall(busy.synchronize, busy)):find "forked while the stream had work")
+        count:launch({ stream = idle }, a)
+        count:launch({ stream = busy }, a)
+        assert(a[1e6] == 3)
+        assert(select(2, pcall(spin.launch, spin, { shape = 1, timeout = 0.01 })):find "timed out")
+        print "child"]]) })
+    end)
+  end)
+end)
+
+describe("a host that uses CUDA itself #cuda", function()
+  it("shares the primary context, and keeps its current one", function()
+    local device, reason = require "gpu".device "cuda"
+    if not device then return pending(reason) end
+    local folder <close> = support.temporary_folder()
+    assert.same({ "", 0 }, { support.run_lua(support.build_probe(folder) .. [[
+      local function work()
+        local gpu = require "gpu"
+        gpu.use "cuda"
+        local a, stream <close> = gpu.ones(4), gpu.stream()
+        stream:copy(a, a + 1)
+        assert(a[4] == 2)
+        a:free()
+        gpu.device():trim()
+      end
+      work()
+      local current, is_primary_active = probe.cuda_context()
+      assert(current == 0 and is_primary_active)
+      local own = probe.cuda_context "make the primary one current"
+      work()
+      assert(own ~= 0 and probe.cuda_context() == own)]]) })
   end)
 end)

@@ -139,8 +139,9 @@ function support.temporary_folder(files)
 end
 
 --- Runs `source` in a new Lua process that can require the module, with the variables of
---- `environment` set (or unset, by `false`). Returns as `support.run` does; a hang gives 124.
-function support.run_lua(source, environment)
+--- `environment` set (or unset, by `false`), after the shell commands `first`. Returns as
+--- `support.run` does; a hang gives 124.
+function support.run_lua(source, environment, first)
   local folder <close> = support.temporary_folder { ["child.lua"] = source }
   local words = { "LUA_CPATH_5_4=" .. support.quote(package.cpath) }
   for name, value in pairs(environment or {}) do
@@ -151,7 +152,8 @@ function support.run_lua(source, environment)
     end
   end
   return support.run(
-    ("timeout 300 env %s %s %s"):format(
+    ("%s timeout 300 env %s %s %s"):format(
+      first or "",
       table.concat(words, " "),
       os.getenv "LUA" or "lua5.4",
       support.quote(folder.path .. "/child.lua")

@@ -13,14 +13,14 @@ local RUNAWAYS = {
   ["an empty loop"] = { c_kernel "for (;;) {}", { shape = 1 } },
   ["a loop that differs between threads"] = { c_kernel "while (x) x += 2; *a = x;", BLOCKS },
   ["a loop that gathers"] = {
-    c_kernel "while (threadIdx.x == 3 && x) x += 2 + a[x % 4]; a[5] = x;", BLOCKS },
+    c_kernel "while (threadIdx.x == 3 && x) x += 2 + a[x % 4]; if (!x) a[5] = 1;", BLOCKS },
   ["short loops within each other"] = {
     c_kernel(("for (int i = 0; i < a[0] + 99; i++) "):rep(8) .. "x = x * x + 1; a[1] = x;"),
     BLOCKS },
   ["a loop around a barrier"] = { c_kernel "while (!a[0]) __syncthreads();", BLOCKS },
   ["a goto"] = { c_kernel "again: x += 2; if (x) goto again; *a = x;", BLOCKS },
   ["a lock that is never released"] = { c_kernel "while (atomicCAS(a, 0, 1)) {}", BLOCKS },
-  ["a vast grid"] = { c_kernel "a[0] = x;", { grid = { 2 ^ 30, 2 ^ 20 }, block = 64 } },
+  ["a vast grid"] = { c_kernel "if (a[0]) a[1] = x;", { grid = { 2 ^ 30, 2 ^ 20 }, block = 64 } },
   ["a loop in Lua"] = { "function(a) while a[1] == 0 do end end", { shape = 1000 } },
 }
 

@@ -7,6 +7,16 @@
 
 enum { SMALLEST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20, ALIGNMENT = alignof(max_align_t) };
 
+/* AddressSanitizer is told which bytes are in use, and each allocation has a gap after it. */
+#if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+#include <sanitizer/asan_interface.h>
+enum { GAP = 8 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+enum { GAP = 0 };
+#endif
+
 struct ArenaChunk {
     struct ArenaChunk *previous;
     alignas(max_align_t) char bytes[];
@@ -89,17 +99,19 @@ static void add_chunk(Arena *arena, size_t needed) {
     arena->next = chunk->bytes;
     arena->end = chunk->bytes + size;
     arena->size += size;
+    ASAN_POISON_MEMORY_REGION(chunk->bytes, size);
 }
 
 void *arena_allocate(Arena *arena, size_t count, size_t size) {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > ARENA_LIMIT)
         fail_too_large(arena);
-    bytes = round_up(bytes, ALIGNMENT);
-    if (!arena->next || bytes > (size_t)(arena->end - arena->next))
-        add_chunk(arena, bytes);
+    size_t taken = round_up(bytes + GAP, ALIGNMENT);
+    if (!arena->next || taken > (size_t)(arena->end - arena->next))
+        add_chunk(arena, taken);
     void *memory = arena->next;
-    arena->next += bytes;
+    arena->next += taken;
+    ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
     return memset(memory, 0, bytes);
 }
 

@@ -25,7 +25,7 @@ typedef struct {
     Particle *particles;
     Script *script; /* NULL while there is none that works */
     struct stat file;
-    double next_look, stepping_seconds;
+    double next_look, stepping_seconds; /* the first step, which compiles, is not timed */
     long steps;
 } Game;
 
@@ -82,7 +82,7 @@ static void reload_if_changed(Game *game) {
 static void step(Game *game, const Moment *moment) {
     double start = seconds_now();
     if (script_step(game->script, moment)) {
-        game->stepping_seconds += seconds_now() - start;
+        game->stepping_seconds += game->steps ? seconds_now() - start : 0;
         game->steps++;
     } else {
         script_close(game->script);
@@ -114,7 +114,7 @@ static void report(const Game *game) {
     }
     printf("%ld steps of %ld particles, %.2f microseconds each; their centre is at %.4f, %.4f\n",
            game->steps, game->count,
-           game->steps ? game->stepping_seconds * 1e6 / (double)game->steps : 0,
+           game->steps > 1 ? game->stepping_seconds * 1e6 / (double)(game->steps - 1) : 0,
            x / (double)game->count, y / (double)game->count);
 }
 

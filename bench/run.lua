@@ -116,7 +116,9 @@ end
 local function print_row(label, columns, cell_for)
   local cells = { ("%-" .. (columns.label_width or 34) .. "s"):format(label) }
   for _, column in ipairs(columns) do
-    cells[#cells + 1] = ("%" .. math.max(#column.name + 2, 10) .. "s"):format(cell_for(column))
+    local width = math.max(#column.name, #(column.base or ""), 7) + 3
+    cells[#cells + 1] = ("%" .. width .. "s"):format(
+      cell_for(column))
   end
   print(table.concat(cells))
   io.stdout:flush()
@@ -154,10 +156,31 @@ local function geometric_mean(...)
   return math.exp(sum / select("#", ...))
 end
 
+--- The columns, and two more that only ratios have: the faster OpenCL peer for each workload, and
+--- PoCL against the interpreter.
+local function with_derived(columns, times)
+  local all, pocl, intel = { table.unpack(columns) }, times[known.pocl], times[known.intel]
+  local function add(column, seconds)
+    all[#all + 1], times[column] = column, seconds
+  end
+  if pocl and intel then
+    local least = {}
+    for row = 1, #pocl do
+      least[row] = math.min(pocl[row], intel[row])
+    end
+    add({ name = "best-opencl" }, least)
+  end
+  if pocl then
+    add({ name = "pocl", base = "interpreter" }, pocl)
+  end
+  return all
+end
+
 local function print_ratios(names, columns, times)
   local function base_of(column) return known[column.base or "native"] end
   local ratios = {}
-  columns = those(columns, function(each) return each ~= known.native and times[base_of(each)] end)
+  columns = those(with_derived(columns, times),
+    function(each) return each ~= known.native and times[base_of(each)] end)
   if #columns == 0 then
     return
   end

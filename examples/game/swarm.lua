@@ -19,6 +19,6 @@ local step = gpu.kernel(function(rows, dt, goal_x, goal_y)
 end, { float = "f32" })
 
 return function(time, dt, mouse_x, mouse_y)
-  step(particles, dt,
-    mouse_x or 0.5 + 0.3 * math.cos(time), mouse_y or 0.5 + 0.3 * math.sin(1.3 * time))
+  local goal_x, goal_y = 0.5 + 0.3 * math.cos(time), 0.5 + 0.3 * math.sin(1.3 * time)
+  step(particles, dt, mouse_x or goal_x, mouse_y or goal_y)
 end

@@ -2,6 +2,7 @@
 
 #include "runtime/fuse/expression.h"
 #include "runtime/stream.h"
+#include "runtime/work.h"
 
 #include <stdlib.h>
 
@@ -204,22 +205,32 @@ static void start_life(Buffer *buffer, Device *device, uint64_t size) {
     ring_add_first(&device->pool.live, &buffer->link);
 }
 
+/* OpenCL places new memory by a command on the main queue, which may discard what another queue
+ * wrote before it. */
+static bool note_allocation(const Buffer *buffer, Error *error) {
+    Work work;
+    return work_begin(&work, buffer->device, NULL, &(Touch){buffer->memory.usage, true}, 1,
+                      error) &&
+           work_end(&work, true, error);
+}
+
 Buffer *buffer_create(Device *device, uint64_t size, Error *error) {
     if (device->runtime->tracked)
         streams_reap(device->runtime);
     if (!device_open(device, error) || !check_room(device, size, error))
         return NULL;
     Pool *pool = &device->pool;
-    Buffer *buffer = find_idle(pool, size);
-    if (buffer)
-        remove_idle(pool, buffer);
-    else
-        buffer = create_fresh(device, size, error);
+    Buffer *idle = find_idle(pool, size), *buffer = idle ? idle : create_fresh(device, size, error);
+    if (idle)
+        remove_idle(pool, idle);
     if (!buffer)
         return NULL;
     start_life(buffer, device, size);
     pool->used += size;
-    return buffer;
+    if (idle || !device->main_stream || note_allocation(buffer, error))
+        return buffer;
+    buffer_release(buffer);
+    return NULL;
 }
 
 Buffer *buffer_adopt(Device *device, void *handle, uint64_t size, void (*give_back)(void *owner),

@@ -15,6 +15,10 @@ describe("random kernels", function()
   end)
 end)
 
+local function has_avx2()
+  return select(2, support.run "grep -q avx2 /proc/cpuinfo") == 0
+end
+
 describe("the CPU", function()
   support.each_tier(function(_, native)
     local function check_in_child(first_seed, environment)
@@ -97,6 +101,27 @@ describe("the CPU", function()
         kernel:launch({ shape = #xs }, out, gpu.array(xs), gpu.array(ys), y)
         assert.same(expected, out:totable())
       end
+    end)
+
+    it("converts between doubles and 64-bit integers", function()
+      assert.same({ "", 0 }, { support.run_lua([==[
+        local gpu = require "gpu"
+        local kernel = gpu.kernel [[
+          __global__ void k(long long *whole, double *real, const long long *xs) {
+            int i = blockIdx.x * blockDim.x + threadIdx.x;
+            real[i] = xs[i];
+            whole[i] = real[i] * 0.75;
+          }]]
+        local xs = {}
+        math.randomseed(3)
+        for i = 1, 64 * 32 do
+          xs[i] = math.random(0) // (1 << math.min(62, (i - 1) // 32))
+        end
+        local whole, real = gpu.zeros(#xs, "i64"), gpu.zeros(#xs)
+        kernel(whole, real, gpu.array(xs))
+        for i, x in ipairs(xs) do
+          assert(real[i] == x + 0.0 and whole[i] == math.modf(x * 0.75), x)
+        end]==], { LUA_GPU_DEVICE = "cpu", LUA_GPU_ISA = has_avx2() and "avx2" or "portable" }) })
     end)
 
     it("reads what it has just written through another name for the array", function()

@@ -128,7 +128,7 @@ static IrInstr *fold_float(IrBuilder *b, IrOp op, IrInstr **args) {
         return args[0]->args[0];
     if ((op != IR_FMUL && op != IR_FDIV) || !ir_is_const(args[1]))
         return NULL;
-    double number = args[1]->type == IR_F32 ? args[1]->constant.f32 : args[1]->constant.f64;
+    double number = float_constant(args[1]);
     if (number == 1)
         return args[0];
     int exponent;
@@ -227,6 +227,7 @@ IrInstr *ir_fold(IrBuilder *b, IrOp op, uint32_t count, IrInstr **args) {
     switch (op) {
     case IR_SELECT: return fold_select(b, args[0], args[1], args[2]);
     case IR_ADVANCE: return is_number(args[1], 0) ? args[0] : NULL;
+    case IR_POW: return ir_fold_power(b, args[0], args[1]);
     case IR_DISTANCE: return NULL;
     case IR_POINTER_BITS: return args[0]->op == IR_BITS_POINTER ? args[0]->args[0] : NULL;
     case IR_BITS_POINTER:

@@ -8,6 +8,9 @@
  * `args`, so that a constant comes last. */
 IrInstr *ir_fold(IrBuilder *b, IrOp op, uint32_t count, IrInstr **args);
 
+/* The part of that for POW. */
+IrInstr *ir_fold_power(IrBuilder *b, IrInstr *x, IrInstr *y);
+
 bool ir_op_divides(IrOp op);
 
 #endif

@@ -253,6 +253,10 @@ static inline int64_t ir_const_value(const IrInstr *value) {
     return value->type == IR_I64 ? value->constant.i64 : value->constant.i32;
 }
 
+static inline double float_constant(const IrInstr *number) {
+    return number->type == IR_F32 ? number->constant.f32 : number->constant.f64;
+}
+
 /* Fails with ERROR_INTERNAL unless types, scopes and targets are all in order. */
 void ir_verify(const IrKernel *kernel);
 

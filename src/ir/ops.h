@@ -90,7 +90,7 @@
     X(FLE,     "fle",     2, a <= b, "$0 <= $1", "$0 <= $1")
 
 /* F32 or F64, giving the same type: the C library's function of that name, which every device
- * has, to within a few ulp. Never folded, since the host's result may not be the device's.
+ * has, to within a few ulp. Only POW is folded, since the host's result may not be the device's.
  * On the CPU it is SLEEF's, or with "mvec" glibc's where that has one, since it is much faster.
  *    id       function   operands, SLEEF's accuracy suffix for f32 and for f64 */
 #define IR_LIBRARY_OPS(X) \

@@ -42,7 +42,7 @@ static IrInstr *on_floats(IrBuilder *b, Arithmetic operation, IrInstr *x, IrInst
     case ARITHMETIC_SUBTRACT: return ir_op2(b, IR_FSUB, x, y);
     case ARITHMETIC_MULTIPLY: return ir_op2(b, IR_FMUL, x, y);
     case ARITHMETIC_MODULO: return lua_float_modulo(b, x, y);
-    case ARITHMETIC_POWER: return lua_power(b, x, y);
+    case ARITHMETIC_POWER: return ir_op2(b, IR_POW, x, y);
     case ARITHMETIC_DIVIDE: return ir_op2(b, IR_FDIV, x, y);
     default: return ir_op1(b, IR_FLOOR, ir_op2(b, IR_FDIV, x, y));
     }

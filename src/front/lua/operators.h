@@ -10,12 +10,7 @@ IrInstr *lua_shift(IrBuilder *b, bool left, IrInstr *x, IrInstr *count);
 
 /* These take F32 or F64. */
 IrInstr *lua_float_modulo(IrBuilder *b, IrInstr *x, IrInstr *y);
-IrInstr *lua_power(IrBuilder *b, IrInstr *x, IrInstr *y);
 /* number * 2^exponent, for an I64 exponent. */
 IrInstr *float_scale(IrBuilder *b, IrInstr *number, IrInstr *exponent);
-
-static inline double float_constant(const IrInstr *number) {
-    return number->type == IR_F32 ? number->constant.f32 : number->constant.f64;
-}
 
 #endif

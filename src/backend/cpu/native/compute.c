@@ -51,7 +51,7 @@ static void define(Source *source, IrOp op, IrType type) {
 const char *operation(Writer *writer, IrOp op, IrType type, bool on_vectors) {
     define(writer->source, op, type);
     /* The prelude builds these few from float tests. */
-    if (op == IR_FMIN || op == IR_FMAX || op == IR_F32_TO_I32) {
+    if (op == IR_FMIN || op == IR_FMAX || op == IR_F32_TO_I32 || op == IR_F64_TO_I64) {
         define(writer->source, IR_FLT, type);
         define(writer->source, IR_FLE, type);
         define(writer->source, IR_FNE, type);

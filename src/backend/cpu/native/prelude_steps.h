@@ -17,6 +17,25 @@
        whole_ = SELECT_I32(FLE_F32(a_, splat_F32(-0x1p31F)), splat_I32(0x80000000), whole_); \
        SELECT_I32(high_, splat_I32(0x7FFFFFFF), whole_); })
 
+#if VECTOR_BYTES == 32
+/* AVX2 cannot convert 64-bit integers, so they pass through the low bits of doubles. */
+INLINE half_F64 from_halves(half_I64 x, uint64_t sign) {
+    half_F64 high = (half_F64)((x ^ sign) >> 32 | 0x4530000000000000);
+    return high - (0x1p84 + 0x1p52 + (double)sign) + (half_F64)((x & 0xFFFFFFFF) | 0x4330000000000000);
+}
+#define FROM_HALVES(x, sign) ({ I64 x_ = (x); (F64){from_halves(x_.low, sign), from_halves(x_.high, sign)}; })
+#define I64_TO_F64_I64(x) FROM_HALVES(x, 1UL << 63)
+#define U64_TO_F64_I64(x) FROM_HALVES(x, 0)
+#define WHOLE_PART(x) ((half_I64)((x) + 0x1.8p52) - 0x4338000000000000)
+#define F64_TO_I64_F64(x) \
+    ({ F64 whole_ = TRUNC_F64(x); \
+       I64 integers_ = {WHOLE_PART(whole_.low), WHOLE_PART(whole_.high)}; \
+       if (UNLIKELY(!all(FLT_F64(FABS_F64(whole_), splat_F64(0x1p51))))) \
+           for (int i_ = 0; i_ < LANES; i_++) \
+               ((s_I64 *)&integers_)[i_] = s_F64_TO_I64_F64(((s_F64 *)&whole_)[i_]); \
+       integers_; })
+#endif
+
 /* Division of 32-bit integers, as the interpreter does it: by doubles. */
 INLINE F64 as_doubles(I32 x, int is_signed) {
     F64 wide = I32_TO_F64_I32(is_signed ? x : x ^ 0x80000000);

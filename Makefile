@@ -65,7 +65,7 @@ WITH_MODULE = LUA=$(RUN_LUA) LUA_GPU_BUILD=$(abspath $(BUILD)) LUA_GPU_CACHE=$(a
 # In `make -j setup test` nothing may start before the packages are there.
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
-.PHONY: all setup demo game test fuzz bench bench-embedding install install-module clean format lint lint-c lint-lua
+.PHONY: all setup demo game test fuzz bench bench-embedding bench-races install install-module clean format lint lint-c lint-lua
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/gpu.so $(BUILD)/libluagpu.a $(BUILD)/lua_gpu.h
@@ -162,8 +162,11 @@ $(BUILD)/locale/de_DE.UTF-8: | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	-localedef -i de_DE -f UTF-8 $(abspath $@) || rm -rf $@
 
-bench: all $(if $(ARGS),,bench-embedding)
+bench: all $(if $(ARGS),,bench-embedding bench-races)
 	@$(WITH_MODULE) $(LUA) bench/run.lua $(ARGS)
+
+bench-races: all
+	@$(WITH_MODULE) $(LUA) bench/races.lua
 
 bench-embedding: $(BUILD)/game $(BUILD)/embedder.so
 	@$(WITH_MODULE) $(LUA) bench/embedding.lua

@@ -124,6 +124,25 @@ describe("the CPU", function()
         end]==], { LUA_GPU_DEVICE = "cpu", LUA_GPU_ISA = has_avx2() and "avx2" or "portable" }) })
     end)
 
+    it("runs a kernel whose rows lie along x, and blames the right thread", function()
+      local kernel = gpu.kernel [[
+        __global__ void k(int *out, int rows, int columns) {
+          int row = blockIdx.x * blockDim.x + threadIdx.x;
+          int column = blockIdx.y * blockDim.y + threadIdx.y;
+          if (row < rows && column < columns)
+            out[row * columns + column] = 1000 * row + column + 1000000 * (gridDim.x + blockDim.y);
+        }]]
+      local config, expected = { grid = { 3, 20 }, block = { 8, 4 } }, {}
+      for at = 0, 21 * 77 - 1 do
+        expected[at + 1] = 1000 * (at // 77) + at % 77 + 7000000
+      end
+      local out = gpu.zeros(#expected, "i32")
+      kernel:launch(config, out, 21, 77)
+      assert.same(expected, out:totable())
+      support.raises(function() kernel:launch(config, out:slice { 1, -2 }, 21, 77) end,
+        "thread (4, 0, 0) of block (2, 19, 0)")
+    end)
+
     it("reads what it has just written through another name for the array", function()
       local kernel = gpu.kernel [[
         __global__ void k(int *to, const int *from) {

@@ -45,7 +45,7 @@ local CONDITIONS = {
 
 --- A statement in C, and a function from a thread's state to nothing.
 local function statement(words)
-  local kind, k = math.random(6), math.random(0, words - 1)
+  local kind, k = math.random(8), math.random(0, words - 1)
   local slot = ("out[i * %s + %d]"):format(pick { "W", "W", "w" }, k)
   if kind <= 2 then
     local text, index = read_index(words)
@@ -64,6 +64,18 @@ local function statement(words)
     end
   end
   local condition = pick(CONDITIONS)
+  if kind == 5 then
+    local name, is_ragged = pick { "in", "out" }, math.random(2) == 1
+    local text = "for (int j = 0; j < w - %s; j++) { sum += (int)%s[i * w + j]; if (%s) %s }"
+    local store = "out[i * w + j] = sum & 127;"
+    return text:format(is_ragged and "i % 3" or 0, name, condition[1], store),
+      function(t)
+        for at = t.i * words + 1, t.i * words + words - (is_ragged and t.i % 3 or 0) do
+          t.sum = t.sum + (name == "in" and t.input or t.output)[at]
+          t.output[at] = condition[2](t.i, t.sum) and t.sum & 127 or t.output[at]
+        end
+      end
+  end
   return ("if (%s) %s = sum & 127;"):format(condition[1], slot), function(t)
     if condition[2](t.i, t.sum) then
       t.output[t.i * words + k + 1] = t.sum & 127
@@ -83,7 +95,7 @@ __global__ void k(%s *out, const %s *in, int n, int w) {
 --- Raises unless the kernel of that seed gives its model's results on the default device.
 function random_access.check(seed)
   math.randomseed(seed)
-  local dtype, words = pick(TYPES), pick { 1, 1, 2, 3, 4, 5, 8, 12, 16, 19 }
+  local dtype, words = pick(TYPES), pick { 1, 1, 2, 3, 4, 5, 8, 12, 16, 19, 37, 50 }
   local n = math.random(40, 700)
   local texts, steps, input, expected = {}, {}, {}, {}
   for i = 1, math.random(2, 9) do

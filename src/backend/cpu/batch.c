@@ -6,6 +6,7 @@ enum {
     /* Enough to make dispatch cheap, while a typical kernel's registers stay in the L1 cache. */
     USUAL_LANES = 512,
     FEWEST_LANES = 64,
+    TILE_WIDTH = 32, /* so that both a row and a column fill whole cache lines */
     BATCHES_PER_THREAD = 4,
     MANY_THREADS = 1 << 15,
     MANY_LIGHT = 1 << 18,
@@ -14,11 +15,12 @@ enum {
 };
 
 KernelTraits kernel_traits(Arena *scratch, const IrKernel *kernel) {
-    KernelTraits traits = {.crosses = kernel->crosses,
-                           .uses_block = kernel->uses_block || kernel->sanitized};
+    KernelTraits traits = {.uses_block = kernel->uses_block || kernel->sanitized};
     IR_WALK (instr, &kernel->body)
         traits.has_loops |= instr->op == IR_LOOP;
     traits.waits = traits.has_loops && ir_may_wait(scratch, kernel);
+    if (!traits.uses_block && !traits.waits)
+        find_preferred_axis(kernel, &traits);
     LIST_EACH (object, &kernel->objects)
         if ((*object)->space == IR_SPACE_PRIVATE && (*object)->alignment)
             traits.private_bytes += (*object)->size;
@@ -57,8 +59,8 @@ BatchShape batch_shape(const KernelTraits *traits, const Launch *launch) {
         if (traits->waits) {
             size = 1;
         } else if (!traits->uses_block) {
-            size = size_along(block, launch_extent(launch, axis),
-                              axis == 0 && traits->crosses ? block : room);
+            bool is_tile = !axis && traits->transposes && launch_extent(launch, 1) >= TILE_WIDTH;
+            size = size_along(block, launch_extent(launch, axis), is_tile ? TILE_WIDTH : room);
             if (axis > 0 && size > room)
                 size = 1;
             if (size > 1)

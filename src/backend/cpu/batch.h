@@ -14,8 +14,9 @@ enum { MAX_LANES = IR_MAX_BLOCK_THREADS };
 typedef struct {
     bool uses_block;
     bool has_loops;
-    bool crosses; /* as the IR kernel says, so a batch is a tile and not a row */
-    bool waits;   /* a thread may spin until another changes memory, so they must take turns */
+    bool waits;      /* a thread may spin until another changes memory, so they must take turns */
+    bool prefers_y;  /* it is threads along y that use neighbouring elements */
+    bool transposes; /* it is those along x for some accesses, and along y for others */
     uint64_t private_bytes;
 } KernelTraits;
 
@@ -27,11 +28,22 @@ typedef struct {
     uint32_t size[3];       /* along each axis, a multiple or a divisor of the block's size */
     uint32_t is_small_grid; /* every thread's position in the grid is below SMALL_GRID */
     uint32_t is_large;      /* the launch has enough threads to repay more work on its code */
+    uint32_t is_exchanged;  /* x and y have changed places, in the launch and in all of the above */
 } BatchShape;
 
 enum { SMALL_GRID = 1 << 30 };
 
 BatchShape batch_shape(const KernelTraits *traits, const Launch *launch);
+
+void find_preferred_axis(const IrKernel *kernel, KernelTraits *traits);
+void exchange_kernel_axes(IrKernel *kernel);
+
+#define EXCHANGE_AXES(sizes)              \
+    do {                                  \
+        __auto_type along_x = (sizes)[0]; \
+        (sizes)[0] = (sizes)[1];          \
+        (sizes)[1] = along_x;             \
+    } while (0)
 
 static inline uint32_t batch_lanes(const BatchShape *shape) {
     return shape->size[0] * shape->size[1] * shape->size[2];

@@ -5,7 +5,7 @@
 #include "ir/pass/bounds.h"
 #include "ir/passes.h"
 
-enum { MAX_TRIPS = 32, MAX_UNROLLED_SIZE = 400 };
+enum { MAX_TRIPS = 32, MAX_UNROLLED_SIZE = 400, MAX_SEARCH_DEPTH = 4 };
 
 /* These keep compile time linear. */
 enum { MAX_GROWTH = 1500, MAX_ROUNDS = 3, MAX_LOOPS = 64 };
@@ -39,13 +39,27 @@ static bool is_exit(const IrInstr *instr) {
     return bounds_is_guard(instr) && !instr->otherwise.first;
 }
 
+static bool follows_load(const IrInstr *value, const IrInstr *loop, int depth) {
+    bool follows = value->op == IR_LOAD && ir_is_inside(value, loop);
+    for (uint32_t i = 0; i < value->arg_count && depth < MAX_SEARCH_DEPTH; i++)
+        follows |= ir_op_has(value->op, IR_PURE) && follows_load(value->args[i], loop, depth + 1);
+    return follows;
+}
+
+/* Such a loop waits on gathers, and short code leaves room to overlap more of them. */
+static bool gathers(const IrInstr *access, const IrInstr *loop) {
+    return access->access.object->space == IR_SPACE_GLOBAL &&
+           follows_load(access->args[0], loop, 0);
+}
+
 /* The size of an innermost loop that touches memory; otherwise 0. Arithmetic alone gains nothing
  * from unrolling, since lanes already share the cost of the loop. */
 static uint32_t size_if_worth_unrolling(const IrInstr *loop) {
     uint32_t size = 0;
     bool accesses = false;
     IR_WALK (instr, &loop->body) {
-        if (instr->op == IR_LOOP || instr->op == IR_PRINT || ir_op_has(instr->op, IR_LIBRARY))
+        if (instr->op == IR_LOOP || instr->op == IR_PRINT || ir_op_has(instr->op, IR_LIBRARY) ||
+            (ir_op_has(instr->op, IR_ACCESS) && gathers(instr, loop)))
             return 0;
         accesses |= ir_op_has(instr->op, IR_ACCESS);
         size += instr->op != IR_GET && instr->op != IR_SET;

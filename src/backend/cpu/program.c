@@ -101,8 +101,20 @@ static Variant *create_variant(CpuProgram *program, const Key *key, Error *error
     return variant;
 }
 
-static Variant *variant_for(CpuProgram *program, const Launch *launch, Error *error) {
+/* Also changes the launch to what the variant expects. */
+static Variant *variant_for(CpuProgram *program, Launch *launch, Error *error) {
+    if (program->kernel->sanitized) {
+        launch->threads = 1;
+        launch->native = NATIVE_NEVER;
+    }
+    bool exchanges = program->traits.prefers_y && launch_extent(launch, 1) >= GROUP;
+    if (exchanges) {
+        EXCHANGE_AXES(launch->grid);
+        EXCHANGE_AXES(launch->block);
+        EXCHANGE_AXES(launch->extent);
+    }
     Key key = {.shape = batch_shape(&program->traits, launch)};
+    key.shape.is_exchanged = exchanges;
     if (key.shape.is_large && launch->scalars)
         key.sizes = sizes_choose(&program->sizes, launch);
     Variant **link = &program->variants;
@@ -123,25 +135,20 @@ static Variant *variant_for(CpuProgram *program, const Launch *launch, Error *er
 
 bool cpu_program_prepare(Program *program, const Launch *launch, Error *error) {
     FloatMode mode = float_mode_enter();
-    bool succeeded = variant_for((CpuProgram *)program, launch, error) != NULL;
+    Launch adapted = *launch;
+    bool succeeded = variant_for((CpuProgram *)program, &adapted, error) != NULL;
     float_mode_leave(mode);
     return succeeded;
 }
 
 bool cpu_program_launch(Program *program, const Launch *launch, Error *error) {
     CpuProgram *own = (CpuProgram *)program;
-    Launch followed;
-    if (own->kernel->sanitized) {
-        followed = *launch;
-        followed.threads = 1;
-        followed.native = NATIVE_NEVER;
-        launch = &followed;
-    }
+    Launch adapted = *launch;
     FloatMode mode = float_mode_enter();
-    Variant *variant = variant_for(own, launch, error);
+    Variant *variant = variant_for(own, &adapted, error);
     bool succeeded =
-        variant && (own->traits.waits ? run_in_turns(variant->runner.code, launch, error)
-                                      : run_in_parallel(&variant->runner, launch, error));
+        variant && (own->traits.waits ? run_in_turns(variant->runner.code, &adapted, error)
+                                      : run_in_parallel(&variant->runner, &adapted, error));
     float_mode_leave(mode);
     return succeeded;
 }

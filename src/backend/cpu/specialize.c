@@ -115,6 +115,8 @@ static void separate_in_scratch(Arena *scratch, void *kernel) {
 IrKernel *specialize(Arena *arena, const IrKernel *kernel, const BatchShape *shape,
                      const Sizes *sizes, const SizeSet *fixed) {
     IrKernel *copy = ir_kernel_clone(arena, kernel);
+    if (shape->is_exchanged)
+        exchange_kernel_axes(copy);
     if (copy->uses_block && !copy->sanitized)
         ir_keep_warps_in_step(copy);
     if (copy->uses_block && batch_lanes(shape) == 1)

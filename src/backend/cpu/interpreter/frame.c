@@ -144,6 +144,10 @@ void locate_lane(const BatchShape *shape, const uint32_t thread_id[3], const uin
         fault->thread[axis] = thread % shape->block[axis];
         fault->block[axis] = block_id[axis] + thread / shape->block[axis];
     }
+    if (shape->is_exchanged) {
+        EXCHANGE_AXES(fault->thread);
+        EXCHANGE_AXES(fault->block);
+    }
 }
 
 bool frame_report(const Frame *frame, const Code *code, Error *error) {

@@ -83,6 +83,13 @@ Field field_of(const Access *access) {
     return (Field){origin, constant * access->scale + access->ir->displacement};
 }
 
+bool may_overlap(const Source *source, const IrObject *one, const IrObject *other) {
+    if (one->space != other->space)
+        return false;
+    bool are_bound = one->binding >= 0 && other->binding >= 0;
+    return one == other || (are_bound && !(one->space == IR_SPACE_GLOBAL && source->are_apart));
+}
+
 const char *stored_bits(const Access *access, bool as_vector) {
     Writer *writer = access->writer;
     const char *value = (as_vector ? vector_of : scalar_of)(writer, access->value);
@@ -112,7 +119,6 @@ void write_guard(const Access *access, const char *fails) {
     write_line(access->writer, fails ? "else {" : "{");
 }
 
-/* What the loop adds to an index in each turn, if that is plain to see; otherwise 0. */
 static int64_t step_of(const IrInstr *index, const IrInstr *loop, int depth) {
     if (!ir_is_inside(index, loop) || depth > MAX_SEARCH_DEPTH)
         return 0;
@@ -127,6 +133,10 @@ static int64_t step_of(const IrInstr *index, const IrInstr *loop, int depth) {
     const IrInstr *next = set ? set->args[0] : index;
     bool counts = next->op == IR_ADD && next->args[0] == index && ir_is_const(next->args[1]);
     return counts ? (int32_t)ir_const_value(next->args[1]) : 0;
+}
+
+int64_t index_step(const IrInstr *index, const IrInstr *loop) {
+    return step_of(index, loop, 0);
 }
 
 static int64_t step_in_loop(const Writer *writer, const Step *access) {
@@ -321,11 +331,14 @@ static void write_regular(const Access *access) {
 void write_access(Writer *writer, const Step *step) {
     Access access = access_of(writer, step);
     bool is_single = !access.varying || writer->lanes == 1;
-    if (!is_single && write_field(&access))
+    bool is_row = writer->source->row_ends[step->position];
+    if (!is_single && !is_row && write_field(&access))
         return;
     write_line(writer, "{");
     if (is_single)
         write_single(&access);
+    else if (is_row)
+        write_row(&access);
     else if (access.form.stride == IRREGULAR)
         write_scattered(&access);
     else

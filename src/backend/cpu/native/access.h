@@ -50,7 +50,13 @@ void write_run(const Access *access, const char *first);
  * test for whether any index from `before` below those to `after` above is out of bounds. */
 const char *write_starts(const Access *access, int64_t before, int64_t after);
 
+/* What the loop adds to an index in each turn, if that is plain to see; otherwise 0. */
+int64_t index_step(const IrInstr *index, const IrInstr *loop);
+
+bool may_overlap(const Source *source, const IrObject *one, const IrObject *other);
+
 void write_scattered(const Access *access);
+void write_row(const Access *access);
 
 /* Prints the access as part of a record, unless it cannot be one. */
 bool write_field(const Access *access);

@@ -23,7 +23,8 @@ static unsigned lanes_worth_finishing_alone(const Writer *writer, const Step *re
     for (uint32_t position = repeat->target->position + 1; position < repeat->position;
          position++) {
         const Step *step = writer->source->steps[position];
-        if (step->instr && (step->instr->op == IR_LOOP || ir_op_has(step->instr->op, IR_LIBRARY)))
+        if (writer->source->row_ends[position] ||
+            (step->instr && (step->instr->op == IR_LOOP || ir_op_has(step->instr->op, IR_LIBRARY))))
             return 0;
         scatters |= is_scattered(writer->source, step);
         vector_cost +=

@@ -10,6 +10,7 @@ __asm__(".pushsection .rodata\n"
         ".incbin \"src/backend/cpu/native/prelude_x86.h\"\n"
         ".incbin \"src/backend/cpu/native/prelude_steps.h\"\n"
         ".incbin \"src/backend/cpu/native/prelude_access.h\"\n"
+        ".incbin \"src/backend/cpu/native/prelude_rows.h\"\n"
         ".byte 0\n"
         ".popsection");
 extern const char native_prelude[] __attribute__((visibility("hidden")));
@@ -18,6 +19,7 @@ enum {
     /* More vectors are interleaved only while the code stays this small, for the compiler's sake.
      */
     BUDGET = 256,
+    LONG_KERNEL = 200, /* steps, beyond which its regions share the budget */
     UNEVEN_LOOP_BUDGET = 64,
     SCATTERED_WEIGHT = 12,
     SHUFFLED_WEIGHT = 4,
@@ -78,8 +80,11 @@ static void write_chunk(Writer *writer, const Registers *written) {
         if ((*reg)->first < writer->begin)
             write_reload(writer, *reg);
     }
-    for (uint32_t position = writer->begin; position < writer->end; position++)
+    declare_rows(writer);
+    for (uint32_t position = writer->begin; position < writer->end; position++) {
         write_step(writer, writer->source->steps[position]);
+        close_rows(writer, position + 1);
+    }
     LIST_EACH (reg, written)
         if ((*reg)->varies && (*reg)->last >= writer->end)
             write_spill(writer, *reg);
@@ -156,7 +161,9 @@ static unsigned most_vectors(const Writer *writer, unsigned weight) {
             MAX_VECTORS * weigh(writer, step->target->position, position) > UNEVEN_LOOP_BUDGET)
             most = MAX_VECTORS / 2;
     }
-    return BUDGET / weight < most ? BUDGET / weight : most;
+    size_t ops = writer->source->code->op_count;
+    unsigned budget = ops > LONG_KERNEL ? (unsigned)(BUDGET * LONG_KERNEL / ops) : BUDGET;
+    return budget / weight < most ? budget / weight : most;
 }
 
 /* A chunk is whole groups, so that the interpreter can stand in for it. */
@@ -267,6 +274,7 @@ const char *native_generate(Arena *arena, const Code *code, const Frame *frame, 
                        .steps = steps->items,
                        .are_apart = are_apart,
                        .records = ARENA_ARRAY(arena, struct Record *, steps->count),
+                       .row_ends = ARENA_ARRAY(arena, uint32_t, steps->count),
                        .definitions = {.arena = arena},
                        .body = {.arena = arena}};
     write_variables(source);

@@ -1,4 +1,4 @@
-/* prelude_access.h: the last part of the prelude, with what loads and stores need. */
+/* prelude_access.h: follows prelude_steps.h, with what loads and stores need. */
 
 /* clang-format off */
 #define get_run_uint32_t(at) load_I32(at, 0)

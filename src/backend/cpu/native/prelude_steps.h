@@ -4,18 +4,43 @@
 /* These follow from others. */
 #define FABS_F64(x) \
     ({ I64 raw_ = F64_BITS_F64(x); BITS_F64_I64((I64){raw_.low << 1 >> 1, raw_.high << 1 >> 1}); })
+#if VECTOR_BYTES >= 32
+#define EXTREME(instruction, x, y) \
+    ({ F32 a_ = (x), b_ = (y); SELECT_F32(FNE_F32(a_, a_), b_, X86_2(F32, instruction, b_, a_)); })
+#define FMIN_F32(x, y) EXTREME("vminps", x, y)
+#define FMAX_F32(x, y) EXTREME("vmaxps", x, y)
+#else
 #define FMIN_F32(x, y) PICK(F32, FLT_F32(b_, a_), x, y)
 #define FMAX_F32(x, y) PICK(F32, FLT_F32(a_, b_), x, y)
+#endif
 #define FMIN_F64(x, y) PICK(F64, FLT_F64(b_, a_), x, y)
 #define FMAX_F64(x, y) PICK(F64, FLT_F64(a_, b_), x, y)
 #define PICK(type, takes_second, x, y) \
     ({ type a_ = (x), b_ = (y); SELECT_##type(OR_BOOL(takes_second, FNE_##type(a_, a_)), b_, a_); })
+#if VECTOR_BYTES >= 32
+#define F32_TO_I32_F32(x) \
+    ({ F32 a_ = (x); \
+       I32 whole_ = SELECT_I32(FNE_F32(a_, a_), (I32){0}, X86_1(I32, "vcvttps2dq", a_)); \
+       SELECT_I32(FLE_F32(splat_F32(0x1p31F), a_), splat_I32(0x7FFFFFFF), whole_); })
+#else
 #define F32_TO_I32_F32(x) \
     ({ F32 a_ = (x); \
        BOOL high_ = FLE_F32(splat_F32(0x1p31F), a_), usual_ = FLT_F32(FABS_F32(a_), splat_F32(0x1p31F)); \
        I32 whole_ = (I32)__builtin_convertvector(SELECT_F32(usual_, a_, (F32){0}), Signed32); \
        whole_ = SELECT_I32(FLE_F32(a_, splat_F32(-0x1p31F)), splat_I32(0x80000000), whole_); \
        SELECT_I32(high_, splat_I32(0x7FFFFFFF), whole_); })
+#endif
+
+#if VECTOR_BYTES >= 32
+#define NIBBLE_BITS(i, unused) (0x02010100 + (((i) & 1) + ((i) >> 1 & 1)) * 0x01010101)
+INLINE I32 bits_in_bytes(I32 x) {
+    I32 table = MAKE_I32(NIBBLE_BITS, 0);
+    return X86_2(I32, "vpshufb", table, x & 0x0F0F0F0F) + X86_2(I32, "vpshufb", table, x >> 4 & 0x0F0F0F0F);
+}
+#define POPCOUNT_I32(x) (bits_in_bytes(x) * 0x01010101 >> 24)
+#define BITS_IN_HALF(x) X86_2(half_I64, "vpsadbw", bits_in_bytes((I32)(x)), (I32){0})
+#define POPCOUNT_I64(x) ({ I64 x_ = (x); (I64){BITS_IN_HALF(x_.low), BITS_IN_HALF(x_.high)}; })
+#endif
 
 #if VECTOR_BYTES == 32
 /* AVX2 cannot convert 64-bit integers, so they pass through the low bits of doubles. */

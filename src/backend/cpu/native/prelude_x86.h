@@ -24,6 +24,8 @@ typedef VECTOR(uint32_t, VECTOR_BYTES / 2) Narrow;
 #define FUSED(Type, suffix, x, y, z) ((Type)__builtin_ia32_vfmadd##suffix##512_mask(x, y, z, -1, 4))
 #define SMIN_I64(x, y) WIDE_2(I64, "vpminsq", x, y)
 #define SMAX_I64(x, y) WIDE_2(I64, "vpmaxsq", x, y)
+#define CLZ_I32(x) X86_1(I32, "vplzcntd", x)
+#define CLZ_I64(x) WIDE_1(I64, "vplzcntq", x)
 #define U32_TO_F32_I32(x) X86_1(F32, "vcvtudq2ps", x)
 #define I64_TO_F64_I64(x) WIDE_1(F64, "vcvtqq2pd", x)
 #define U64_TO_F64_I64(x) WIDE_1(F64, "vcvtuqq2pd", x)

@@ -47,13 +47,6 @@ static bool try_adding(Record *record, const Access *first, const Access *next) 
     return true;
 }
 
-static bool may_overlap(const Source *source, const IrObject *one, const IrObject *other) {
-    if (one->space != other->space)
-        return false;
-    bool are_bound = one->binding >= 0 && other->binding >= 0;
-    return one == other || (are_bound && !(one->space == IR_SPACE_GLOBAL && source->are_apart));
-}
-
 /* Takes in accesses until the code branches, or another access could tell the difference. */
 static void gather_record(const Access *first, unsigned words) {
     Writer *writer = first->writer;

@@ -19,6 +19,7 @@ typedef struct {
     bool are_apart;
     bool is_full;            /* outside its branches, every lane of a batch is on */
     struct Record **records; /* by position: the one that an access belongs to */
+    uint32_t *row_ends;      /* by position: for an access with a tile, where its loop is over */
     unsigned shuffle_count;
     Text definitions, body;
     bool defined[IR_OP_COUNT][IR_TYPE_COUNT];
@@ -39,6 +40,7 @@ typedef struct {
     const Step *guard;        /* the SPLIT that made it, if its lanes only take values and EXIT */
     Loops loops;              /* the heads of those that are open */
     LIST(uint32_t) histories; /* the offsets of those that it keeps */
+    LIST(const Step *) rows;  /* its accesses that have tiles */
 } Writer;
 
 #define FORMAT(writer, ...) arena_format((writer)->source->arena, __VA_ARGS__)
@@ -82,6 +84,9 @@ const char *operation(Writer *writer, IrOp op, IrType type, bool on_vectors);
 void write_compute(Writer *writer, const Step *step);
 void write_copy(Writer *writer, const Step *step);
 void write_access(Writer *writer, const Step *step);
+/* See rows.c. The first starts a chunk, and the second comes before each position in it. */
+void declare_rows(Writer *writer);
+void close_rows(Writer *writer, uint32_t position);
 /* Labels, jumps, masks and checks. */
 void write_control(Writer *writer, const Step *step);
 

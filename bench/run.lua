@@ -3,7 +3,8 @@ make bench ARGS="[OPTION...] [NAME...]"
 
 Times the workloads, and checks each result against PoCL's. A NAME is a workload; `core` or `other`
 for a group of them; `compile` for their compile times; or `costs` for start-up, launches, threads,
-copies and memory. The default is everything.
+copies and memory. The default is everything. `arrays`, given first, runs the array library's suite
+alone, which has its own --help.
 
   --columns=A,B   only these columns
   --alone         only lua-gpu's columns
@@ -20,6 +21,11 @@ copies and memory. The default is everything.
 
 local shell = require "bench.shell"
 local workloads = require "bench.workloads"
+
+if arg[1] == "arrays" then
+  table.remove(arg, 1)
+  return dofile "bench/arrays/run.lua"
+end
 
 local GROUPS = { core = 1, other = 2 }
 
@@ -321,4 +327,7 @@ if options.parts.compile then
 end
 if options.parts.costs then
   measure_costs(columns)
+end
+if #arg == 0 then
+  dofile "bench/arrays/run.lua"
 end

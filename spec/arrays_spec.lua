@@ -90,7 +90,7 @@ support.each_device(function(device)
       assert.same({ { 1, 3 }, { 5, 7 } }, gpu.range(1, 7, 2, { shape = { 2, 2 } }):totable())
       raises(function() gpu.range(1, 5, 0) end, "step")
       raises(function() gpu.range(0, 1, 0.25) end, "integer", "0.25")
-      raises(function() gpu.range(250, 260, "u8") end, "256 is out of range for u8")
+      raises(function() gpu.range(250, 260, "u8") end, "260 is out of range for u8")
       raises(function() gpu.range(bottom, top) end, "too large")
     end)
 

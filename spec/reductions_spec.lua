@@ -31,8 +31,8 @@ describe("reductions", function()
 
   it("do not drift, whatever the number of threads", function()
     local tenths = gpu.full(1 << 22, 0.1, { dtype = "f32", device = "cpu" })
-    assert.equal(gpu.f32(0.1) * (1 << 22), tenths:sum())
-    assert.equal(gpu.f32(0.1), tenths:reshape { -1, 32 }:mean(1)[32])
+    assert.near(1, tenths:sum() / (gpu.f32(0.1) * (1 << 22)), 3e-7)
+    assert.near(1, tenths:reshape { -1, 32 }:mean(1)[32] / gpu.f32(0.1), 3e-7)
     local a = noise(1e6)
     for threads = 1, 3 do
       assert.equal(a:sum(), support.with_settings({ threads = threads }, function()

@@ -8,6 +8,10 @@
 ---@alias gpu.DeviceOrName gpu.Device|string
 ---@alias gpu.Options gpu.Dtype|{ dtype: gpu.Dtype?, device: gpu.DeviceOrName?, shape: gpu.Shape? }
 
+---@alias gpu.Operand gpu.Array|gpu.Element|table
+---@alias gpu.RandomOptions gpu.Options|{ seed: number? }
+---@alias gpu.Tolerance { rtol: number?, atol: number?, equal_nan: boolean? }
+
 ---@class gpu.Settings
 ---@field threads? integer CPU threads
 ---@field schedule? "dynamic"|"static" how blocks are shared among them
@@ -60,7 +64,88 @@ function Device:synchronize() end
 ---Gives the cached memory back.
 function Device:trim() end
 
----@class gpu.Array
+---Of Lua values alone, each gives a Lua value.
+---@alias gpu.Unary fun(x: gpu.Operand): any
+---@alias gpu.Binary fun(x: gpu.Operand, y: gpu.Operand): any
+---With no axis, it gives a Lua value.
+---@alias gpu.Reduction fun(array: gpu.Operand, axis?: integer): any
+
+---Each is both a function of the module and a method of arrays. See docs/arrays.md.
+---@class gpu.ArrayFunctions
+---@field abs gpu.Unary
+---@field sign gpu.Unary
+---@field floor gpu.Unary
+---@field ceil gpu.Unary
+---@field trunc gpu.Unary
+---@field round gpu.Unary
+---@field sqrt gpu.Unary
+---@field rsqrt gpu.Unary
+---@field cbrt gpu.Unary
+---@field exp gpu.Unary
+---@field exp2 gpu.Unary
+---@field expm1 gpu.Unary
+---@field log gpu.Unary
+---@field log2 gpu.Unary
+---@field log10 gpu.Unary
+---@field log1p gpu.Unary
+---@field sin gpu.Unary
+---@field cos gpu.Unary
+---@field tan gpu.Unary
+---@field asin gpu.Unary
+---@field acos gpu.Unary
+---@field sinh gpu.Unary
+---@field cosh gpu.Unary
+---@field tanh gpu.Unary
+---@field asinh gpu.Unary
+---@field acosh gpu.Unary
+---@field atanh gpu.Unary
+---@field erf gpu.Unary
+---@field erfc gpu.Unary
+---@field gamma gpu.Unary
+---@field lgamma gpu.Unary
+---@field isnan gpu.Unary
+---@field isinf gpu.Unary
+---@field isfinite gpu.Unary
+---@field atan fun(y: gpu.Operand, x?: gpu.Operand): any
+---@field lt gpu.Binary
+---@field le gpu.Binary
+---@field gt gpu.Binary
+---@field ge gpu.Binary
+---@field eq gpu.Binary
+---@field ne gpu.Binary
+---@field fmod gpu.Binary
+---@field copysign gpu.Binary
+---@field hypot gpu.Binary
+---@field atan2 gpu.Binary
+---@field sum gpu.Reduction
+---@field prod gpu.Reduction
+---@field mean gpu.Reduction
+---@field argmin gpu.Reduction
+---@field argmax gpu.Reduction
+---@field any gpu.Reduction
+---@field all gpu.Reduction
+---@field where fun(condition: gpu.Operand, x: gpu.Operand, y: gpu.Operand): any
+---@field clip fun(array: gpu.Operand, low?: gpu.Operand, high?: gpu.Operand): gpu.Array
+---@field isclose fun(x: gpu.Operand, y: gpu.Operand, tolerance?: gpu.Tolerance): gpu.Array
+---@field allclose fun(x: gpu.Operand, y: gpu.Operand, tolerance?: gpu.Tolerance): boolean
+---@field std fun(array: gpu.Operand, axis?: integer, correction?: integer): any
+---@field var fun(array: gpu.Operand, axis?: integer, correction?: integer): any
+---@field reduce fun(array: gpu.Operand, fn: function, initial: gpu.Element, options?: table): any
+---@field dot fun(x: gpu.Operand, y: gpu.Operand): any
+---@field matmul fun(x: gpu.Operand, y: gpu.Operand, options?: { blas: boolean? }): any
+---@field cumsum fun(array: gpu.Operand, axis?: integer): gpu.Array
+---@field cumprod fun(array: gpu.Operand, axis?: integer): gpu.Array
+---@field sort fun(array: gpu.Operand, axis?: integer): gpu.Array
+---@field argsort fun(array: gpu.Operand, axis?: integer): gpu.Array
+---@field take fun(array: gpu.Operand, indices: gpu.Array|table, axis?: integer): gpu.Array
+---@field select fun(array: gpu.Operand, mask: gpu.Array|table): gpu.Array
+---@field histogram fun(array: gpu.Operand, bins?: number, low?: number, high?: number): gpu.Array
+---@field concat fun(...: gpu.Array|table|integer): gpu.Array the arrays, then perhaps an axis
+---@field save fun(array: gpu.Array, path: string): true?, string?
+
+---@class gpu.Array: gpu.ArrayFunctions
+---@field min gpu.Reduction
+---@field max gpu.Reduction
 ---@field shape integer[]
 ---@field ndim integer
 ---@field size integer
@@ -70,6 +155,20 @@ function Device:trim() end
 ---@field contiguous boolean
 ---@field [integer] any an element, or a view of a row
 ---@operator len: integer
+---@operator add(gpu.Operand): gpu.Array
+---@operator sub(gpu.Operand): gpu.Array
+---@operator mul(gpu.Operand): gpu.Array
+---@operator div(gpu.Operand): gpu.Array
+---@operator idiv(gpu.Operand): gpu.Array
+---@operator mod(gpu.Operand): gpu.Array
+---@operator pow(gpu.Operand): gpu.Array
+---@operator band(gpu.Operand): gpu.Array
+---@operator bor(gpu.Operand): gpu.Array
+---@operator bxor(gpu.Operand): gpu.Array
+---@operator shl(gpu.Operand): gpu.Array
+---@operator shr(gpu.Operand): gpu.Array
+---@operator unm: gpu.Array
+---@operator bnot: gpu.Array
 local Array = {}
 
 ---A view. Each argument is `{first, last, step}` for an axis, or an index that drops the axis.
@@ -117,6 +216,10 @@ function Array:clone(options) end
 ---@param source gpu.Array|table|string|gpu.Element
 ---@return gpu.Array self
 function Array:assign(source) end
+
+---Computes an expression now.
+---@return gpu.Array self
+function Array:eval() end
 
 ---Lets go of the memory now.
 function Array:free() end
@@ -184,7 +287,7 @@ local Module = {}
 ---@return gpu.Array
 function Module:global(name, device) end
 
----@class gpu
+---@class gpu: gpu.ArrayFunctions
 ---@field version string
 local gpu = {}
 
@@ -265,6 +368,41 @@ function gpu.linspace(first, last, count, options) end
 ---@param options? gpu.Options
 ---@return gpu.Array
 function gpu.frombytes(bytes, options) end
+
+---Uniform in [0, 1).
+---@param shape gpu.Shape
+---@param options? gpu.RandomOptions
+---@return gpu.Array
+function gpu.rand(shape, options) end
+
+---From the standard normal distribution.
+---@param shape gpu.Shape
+---@param options? gpu.RandomOptions
+---@return gpu.Array
+function gpu.randn(shape, options) end
+
+---Reads a .npy file.
+---@param path string
+---@param options? gpu.Options
+---@return gpu.Array?
+---@return string? cause
+function gpu.load(path, options) end
+
+---Applies a Lua function to each element. Arguments that are not arrays go to every call.
+---@param fn function
+---@param ... any
+---@return gpu.Array
+function gpu.map(fn, ...) end
+
+---The least of its arguments, element by element; or of one array.
+---@param ... gpu.Operand
+---@return any
+function gpu.min(...) end
+
+---The greatest of its arguments, element by element; or of one array.
+---@param ... gpu.Operand
+---@return any
+function gpu.max(...) end
 
 ---Compiles one kernel from CUDA C, OpenCL C or Lua.
 ---@param source string|function

@@ -7,7 +7,7 @@
 
 Array *push_empty_handle(lua_State *L) {
     Array *array = object_push_new(L, CLASS_ARRAY, sizeof *array, 0);
-    *array = (Array){0};
+    array_lay_over(array, NULL, DTYPE_BOOL, &(Shape){0});
     return array;
 }
 

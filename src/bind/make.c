@@ -148,6 +148,21 @@ static int64_t range_length(lua_State *L, int64_t first, int64_t last, int64_t s
     return steps < INT64_MAX ? (int64_t)steps + 1 : INT64_MAX;
 }
 
+static void write_range(const Array *array, uint64_t value, uint64_t step) {
+    void *elements = array->buffer->memory.handle;
+    int64_t length = array->shape.lengths[0];
+#define AS_CASE(id, name, Type, ...)                                                    \
+    case DTYPE_##id:                                                                    \
+        _Pragma("omp simd") for (int64_t i = 0; i < length; i++)((Type *)elements)[i] = \
+            (Type)(int64_t)(value + (uint64_t)i * step);                                \
+        break;
+    switch (array->dtype) {
+        DTYPES(AS_CASE)
+    default: __builtin_unreachable();
+    }
+#undef AS_CASE
+}
+
 static int gpu_range(lua_State *L) {
     int64_t first = check_integer(L, 1, "a range's first value");
     int64_t last = check_integer(L, 2, "a range's last value");
@@ -157,17 +172,15 @@ static int gpu_range(lua_State *L) {
 
     int64_t length = range_length(L, first, last, step);
     Array *array = push_host_vector(L, options.dtype, length);
-    char *elements = array->buffer->memory.handle;
-    size_t size = dtype_info[options.dtype].size;
-    for (uint64_t i = 0; i < (uint64_t)length; i++) {
-        int64_t value = (int64_t)((uint64_t)first + i * (uint64_t)step);
-        IrScalar element;
-        if (!element_from_integer(options.dtype, value, &element)) {
-            lua_pushinteger(L, value);
+    /* What lies between two values that fit does too. */
+    uint64_t ends[] = {(uint64_t)first, (uint64_t)first + ((uint64_t)length - 1) * (uint64_t)step};
+    for (size_t i = 0; length && i < COUNT_OF(ends); i++) {
+        lua_pushinteger(L, (lua_Integer)ends[i]);
+        if (!to_element(L, -1, options.dtype, &(IrScalar){0}))
             raise_format(L, "range: %s", element_problem(L, -1, options.dtype));
-        }
-        element_store(elements + i * size, size, element);
+        lua_pop(L, 1);
     }
+    write_range(array, (uint64_t)first, (uint64_t)step);
     return finish_from_host(L, array, &options);
 }
 

@@ -30,18 +30,26 @@ bool shape_check(const Shape *shape, Error *error) {
     return true;
 }
 
-Array array_over(Buffer *buffer, Dtype dtype, const Shape *shape) {
-    Array array = {.buffer = buffer, .dtype = dtype, .shape = *shape};
+void array_lay_over(Array *array, Buffer *buffer, Dtype dtype, const Shape *shape) {
+    array->buffer = buffer;
+    array->dtype = dtype;
+    array->shape = *shape;
+    array->offset = 0;
     int64_t stride = 1;
     for (int axis = shape->rank - 1; axis >= 0; axis--) {
-        array.strides[axis] = stride;
+        array->strides[axis] = stride;
         stride *= shape->lengths[axis];
     }
+}
+
+Array array_over(Buffer *buffer, Dtype dtype, const Shape *shape) {
+    Array array = {0};
+    array_lay_over(&array, buffer, dtype, shape);
     return array;
 }
 
 bool array_create(Array *array, Device *device, Dtype dtype, const Shape *shape, Error *error) {
-    *array = array_over(NULL, dtype, shape);
+    array_lay_over(array, NULL, dtype, shape);
     array->buffer = buffer_create(device, array_bytes(array), error);
     return array->buffer != NULL;
 }

@@ -46,6 +46,7 @@ bool array_create(Array *array, Device *device, Dtype dtype, const Shape *shape,
 
 /* Borrows the whole of a buffer. */
 Array array_over(Buffer *buffer, Dtype dtype, const Shape *shape);
+void array_lay_over(Array *array, Buffer *buffer, Dtype dtype, const Shape *shape);
 
 static inline void array_retain(Array *array) {
     array->buffer->references++;

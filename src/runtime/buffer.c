@@ -14,6 +14,9 @@ enum {
     HOST_CACHE_BUSY = 128 << 20,
     HOST_CACHE_AT_REST = 4 << 20,
     GPU_CACHE_SHARE = 4,
+    /* The collector frees expressions in bursts, which malloc handles slowly. */
+    USUAL_ROOM = sizeof(Expression) + MOST_OPERATOR_OPERANDS * sizeof(Operand),
+    MOST_SPARE_RECORDS = 1024,
 };
 
 SizeText size_text(uint64_t bytes) {
@@ -43,6 +46,7 @@ void pool_init(Pool *pool) {
     *pool = (Pool){0};
     ring_init(&pool->live);
     ring_init(&pool->idle);
+    ring_init(&pool->spare);
     for (size_t i = 0; i < POOL_BUCKETS; i++)
         ring_init(&pool->buckets[i]);
 }
@@ -101,6 +105,23 @@ static void give_back(const Device *device, const Usage *usage) {
     usage->give_back(usage->owner);
 }
 
+static void free_record(Buffer *buffer) {
+    Pool *pool = &buffer->device->pool;
+    if (!buffer->has_usual_room || pool->spare_count == MOST_SPARE_RECORDS) {
+        free(buffer);
+        return;
+    }
+    ring_add_first(&pool->spare, &buffer->link);
+    pool->spare_count++;
+}
+
+static Buffer *take_spare_record(Pool *pool) {
+    Buffer *buffer = RING_MEMBER(pool->spare.next, Buffer, link);
+    ring_remove(&buffer->link);
+    pool->spare_count--;
+    return buffer;
+}
+
 static void destroy(Buffer *buffer) {
     Device *device = buffer->device;
     Usage *usage = buffer->memory.usage;
@@ -110,7 +131,7 @@ static void destroy(Buffer *buffer) {
         device->backend->release(device->queue, buffer->memory, capacity_for(buffer->size));
     device->runtime->tracked -= usage && usage->is_reclaimed;
     free(usage);
-    free(buffer);
+    free_record(buffer);
 }
 
 void pool_trim(Device *device, uint64_t keep) {
@@ -135,6 +156,11 @@ void pool_close(Device *device) {
     for (Ring *link = live->next, *next; link != live; link = next) {
         next = link->next;
         destroy(RING_MEMBER(link, Buffer, link));
+    }
+    Ring *spare = &device->pool.spare;
+    for (Ring *link = spare->next, *next; link != spare; link = next) {
+        next = link->next;
+        free(RING_MEMBER(link, Buffer, link));
     }
 }
 
@@ -254,7 +280,10 @@ void buffer_reclaim(Buffer *buffer) {
 }
 
 Buffer *buffer_create_pending(Device *device, uint64_t size, size_t room, Error *error) {
-    Buffer *buffer = malloc(sizeof *buffer + room);
+    bool is_usual = room <= USUAL_ROOM;
+    Buffer *buffer = is_usual && device->pool.spare_count
+                         ? take_spare_record(&device->pool)
+                         : malloc(sizeof *buffer + (is_usual ? USUAL_ROOM : room));
     if (!buffer) {
         error_no_memory(error);
         return NULL;
@@ -262,6 +291,7 @@ Buffer *buffer_create_pending(Device *device, uint64_t size, size_t room, Error 
     start_life(buffer, device, size);
     buffer->memory = (Memory){0};
     buffer->pending = (Expression *)(buffer + 1);
+    buffer->has_usual_room = is_usual;
     return buffer;
 }
 
@@ -269,7 +299,7 @@ void buffer_settle(Buffer *buffer, Buffer *contents) {
     buffer->memory = contents->memory;
     buffer->pending = NULL;
     ring_remove(&contents->link);
-    free(contents);
+    free_record(contents);
 }
 
 static void recycle(Buffer *buffer) {

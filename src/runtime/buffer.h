@@ -25,6 +25,7 @@ typedef struct {
     /* It may be written unannounced, so no expression waits to read it, and its memory stays put.
      */
     bool is_exposed;
+    bool has_usual_room; /* for an expression, behind it */
 } Buffer;
 
 /* What goes with a piece of memory, whichever buffer has it. */
@@ -49,7 +50,8 @@ enum { POOL_BUCKETS = 61 };
 typedef struct {
     Ring live, idle;            /* the latest first */
     Ring buckets[POOL_BUCKETS]; /* the idle ones again, by size */
-    size_t idle_count;
+    Ring spare;                 /* records with no memory, for pending buffers */
+    size_t idle_count, spare_count;
     uint64_t used, cached; /* the bytes in live and in idle buffers */
 } Pool;
 

@@ -14,12 +14,11 @@ enum {
     LARGE_BYTES = 1 << 18,
 };
 
-Layout layout_of(const Array *array, const Shape *shape) {
-    Layout layout = {array->buffer, array->offset, {0}};
+void layout_set(Layout *layout, const Array *array, const Shape *shape) {
+    *layout = (Layout){array->buffer, array->offset, {0}};
     for (int axis = 0; axis < array->shape.rank; axis++)
         if (array->shape.lengths[axis] != 1)
-            layout.strides[axis + shape->rank - array->shape.rank] = array->strides[axis];
-    return layout;
+            layout->strides[axis + shape->rank - array->shape.rank] = array->strides[axis];
 }
 
 static bool join_shapes(Shape *shape, const Shape *other, Error *error) {
@@ -90,7 +89,7 @@ static bool is_better_evaluated(const Array *operand, int64_t result_size) {
 static void attach(Buffer *reader, Operand *operand, const Array *array) {
     Expression *expression = reader->pending;
     Buffer *buffer = array->buffer;
-    operand->layout = layout_of(array, &expression->shape);
+    layout_set(&operand->layout, array, &expression->shape);
     operand->dtype = array->dtype;
     operand->reader = reader;
     ring_add_first(&buffer->readers, &operand->link);
@@ -112,8 +111,16 @@ void expression_drop(Expression *expression) {
     module_destroy(expression->callee.module);
 }
 
-/* `model` has all but its shape, depth and operands. */
-static bool create(Array *result, const Expression *model, const Argument *arguments,
+typedef struct {
+    Operator op;
+    Dtype dtype;
+    bool may_fault;
+    int count;
+    const Callee *callee;
+    const OperandType *scalars; /* by operand */
+} Model;
+
+static bool create(Array *result, const Model *model, const Argument *arguments,
                    const Dtype *converted, Error *error) {
     Shape shape = {0};
     Device *device = expression_join(arguments, model->count, &shape, error);
@@ -127,33 +134,41 @@ static bool create(Array *result, const Expression *model, const Argument *argum
             !expression_evaluate(arguments[i].array->buffer, error))
             return false;
 
-    Module *module = model->callee.module;
+    Module *module = model->callee ? model->callee->module : NULL;
     size_t captured = module ? module->kernels[0].ir->signature.scalar_count * sizeof(IrScalar) : 0;
     Buffer *buffer = buffer_create_pending(
         device, (uint64_t)size * dtype_info[model->dtype].size,
-        sizeof *model + (size_t)model->count * sizeof(Operand) + captured, error);
+        sizeof(Expression) + (size_t)model->count * sizeof(Operand) + captured, error);
     if (!buffer)
         return false;
     Expression *expression = buffer->pending;
-    *expression = *model;
+    expression->op = model->op;
+    expression->dtype = model->dtype;
     expression->shape = shape;
+    expression->callee = model->callee ? *model->callee : (Callee){0};
+    expression->may_fault = model->may_fault;
+    expression->depth = 0;
+    expression->uses = 0;
+    expression->visit = 0;
+    expression->count = model->count;
     bool can_wait = !model->may_fault;
     for (int i = 0; i < model->count; i++) {
         Operand *operand = &expression->operands[i];
         operand->layout.buffer = NULL;
         operand->dtype = operand->converted = converted[i];
-        operand->scalar = arguments[i].scalar.value;
         if (arguments[i].array) {
             attach(buffer, operand, arguments[i].array);
             can_wait &= !arguments[i].array->buffer->is_exposed;
+        } else {
+            operand->scalar = model->scalars[i].value;
         }
     }
     if (module) {
         module->holders++;
         expression->callee.scalars =
-            memcpy(expression->operands + model->count, model->callee.scalars, captured);
+            memcpy(expression->operands + model->count, model->callee->scalars, captured);
     }
-    *result = array_over(buffer, model->dtype, &shape);
+    array_lay_over(result, buffer, model->dtype, &shape);
     if (can_wait || expression_evaluate(buffer, error))
         return true;
     array_release(result);
@@ -161,7 +176,6 @@ static bool create(Array *result, const Expression *model, const Argument *argum
 }
 
 bool expression_apply(Array *result, Operator op, const Argument *arguments, Error *error) {
-    Argument typed[MOST_OPERATOR_OPERANDS] = {0};
     OperandType types[MOST_OPERATOR_OPERANDS];
     int count = operator_info[op].operands;
     for (int i = 0; i < count; i++)
@@ -170,17 +184,13 @@ bool expression_apply(Array *result, Operator op, const Argument *arguments, Err
     Typing typing;
     if (!operator_type(op, types, &typing, error))
         return false;
-    for (int i = 0; i < count; i++)
-        typed[i] = (Argument){arguments[i].array, types[i]};
-    Expression model = {.op = typing.op,
-                        .dtype = typing.result,
-                        .may_fault = typing.may_fault,
-                        .count = operator_info[typing.op].operands};
-    return create(result, &model, typed, typing.operands, error);
+    Model model = {typing.op, typing.result, typing.may_fault, operator_info[typing.op].operands,
+                   NULL,      types};
+    return create(result, &model, arguments, typing.operands, error);
 }
 
 bool expression_convert(Array *result, const Array *array, Dtype dtype, Error *error) {
-    return create(result, &(Expression){.op = TERM_CONVERT, .dtype = dtype, .count = 1},
+    return create(result, &(Model){.op = TERM_CONVERT, .dtype = dtype, .count = 1},
                   &(Argument){.array = array}, &array->dtype, error);
 }
 
@@ -190,20 +200,17 @@ bool expression_call(Array *result, const Callee *callee, const Argument *argume
     Dtype dtypes[MOST_OPERANDS];
     for (int i = 0; i < count; i++)
         dtypes[i] = arguments[i].array->dtype;
-    Expression model = {.op = TERM_CALL,
-                        .dtype = program->result_dtype,
-                        .callee = *callee,
-                        .may_fault = !program->is_pure,
-                        .count = count};
+    Model model = {TERM_CALL, program->result_dtype, !program->is_pure, count, callee, NULL};
     return create(result, &model, arguments, dtypes, error);
 }
 
 bool expression_evaluate(Buffer *buffer, Error *error) {
     Expression *expression = buffer->pending;
-    Array source = array_over(buffer, expression->dtype, &expression->shape), target = source;
+    Array source, target;
+    array_lay_over(&source, buffer, expression->dtype, &expression->shape);
     expression->uses = 0;
-    target.buffer = buffer_create(buffer->device, buffer->size, error);
-    if (!target.buffer || !elementwise_run(&target, &source, error)) {
+    if (!array_create(&target, buffer->device, expression->dtype, &expression->shape, error) ||
+        !elementwise_run(&target, &source, error)) {
         buffer_release(target.buffer);
         return false;
     }

@@ -18,7 +18,13 @@ typedef struct {
 } Layout;
 
 /* `array` must be one that can be broadcast to `shape`. */
-Layout layout_of(const Array *array, const Shape *shape);
+void layout_set(Layout *layout, const Array *array, const Shape *shape);
+
+static inline Layout layout_of(const Array *array, const Shape *shape) {
+    Layout layout;
+    layout_set(&layout, array, shape);
+    return layout;
+}
 
 typedef struct {
     Layout layout; /* over the expression's shape; a scalar has no buffer */

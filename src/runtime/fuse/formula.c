@@ -27,8 +27,11 @@ int formula_add_access(Formula *formula, const Layout *layout, Dtype dtype) {
 }
 
 int formula_add_array(Formula *formula, const Array *array) {
-    Layout layout = layout_of(array, &formula->shape);
-    return formula_add_access(formula, &layout, array->dtype);
+    Access *access = &formula->accesses[formula->access_count];
+    layout_set(&access->layout, array, &formula->shape);
+    access->dtype = array->dtype;
+    access->count = 0;
+    return formula->access_count++;
 }
 
 int formula_add_span(Formula *formula, const Array *array) {
@@ -234,7 +237,8 @@ __attribute__((noinline)) static bool attempt(const Request *request, Buffer **o
     flattener.seen_count = 0;
     for (int i = 0; i < request->count; i++) {
         const Source *source = &request->sources[i];
-        Layout layout = layout_of(source->array, request->shape);
+        Layout layout;
+        layout_set(&layout, source->array, request->shape);
         int term = add_layout(&flattener, &layout, source->array->dtype);
         formula.results[i] = add_conversion(&formula, term, source->dtype);
         if (formula.results[i] == NO_TERM) {
@@ -255,6 +259,15 @@ bool formula_of(const Source *sources, int count, const Shape *shape, FormulaUse
         if (!obstacle || !expression_evaluate(obstacle, error))
             return false;
     return true;
+}
+
+bool formula_is_light(const Formula *formula) {
+    enum { MOST_LIGHT_TERMS = 6 };
+    for (const Term *term = formula->terms; term < formula->terms + formula->term_count; term++)
+        if (term->op == TERM_CALL ||
+            (term->op < OPERATOR_COUNT && ir_op_has(operator_info[term->op].on_floats, IR_LIBRARY)))
+            return false;
+    return formula->term_count <= MOST_LIGHT_TERMS;
 }
 
 static void swap(int64_t *items, int first, int second) {

@@ -78,6 +78,9 @@ int formula_add_span(Formula *formula, const Array *array);
 /* -1 if its scalars or bindings do not fit. */
 int formula_add_call(Formula *formula, const Callee *callee);
 
+/* Whether a kernel can afford several copies of its code. */
+bool formula_is_light(const Formula *formula);
+
 void formula_swap_axes(Formula *formula, int first, int second);
 void formula_move_axis_last(Formula *formula, int axis);
 

@@ -76,9 +76,8 @@ IrInstr *generate_global_id(Generator *generator, uint32_t axis) {
     return generate_scaled_sum(generator, block, size, generate_id(generator, IR_THREAD_ID, axis));
 }
 
-IrInstr *generate_groups(Generator *generator, IrInstr *count, int64_t size) {
-    IrInstr *padded = ir_op2(generator->b, IR_ADD, count, generate_number(generator, size - 1));
-    return ir_op2(generator->b, IR_UDIV, padded, generate_number(generator, size));
+IrInstr *generate_plus(Generator *generator, IrInstr *x, int64_t number) {
+    return ir_op2(generator->b, IR_ADD, x, generate_number(generator, number));
 }
 
 void generate_positions(Generator *generator, int first, int end, IrInstr *flat) {
@@ -191,22 +190,26 @@ Elements generate_shared(Generator *generator, Dtype dtype, uint64_t count) {
     return (Elements){object, dtype};
 }
 
-CountedLoop generate_loop(Generator *generator, IrInstr *turns) {
+CountedLoop generate_stepped_loop(Generator *generator, IrInstr *first, IrInstr *end,
+                                  int64_t step) {
     IrBuilder *b = generator->b;
-    CountedLoop loop = {.counter = ir_variable_create(b->kernel, turns->type, "turn")};
-    ir_set(b, loop.counter, generate_number(generator, 0));
+    CountedLoop loop = {.counter = ir_variable_create(b->kernel, end->type, "turn"), .step = step};
+    ir_set(b, loop.counter, first);
     loop.construct = ir_begin_loop(b);
     loop.turn = ir_get(b, loop.counter);
-    IrInstr *ending = ir_begin_if(b, ir_op2(b, IR_SLE, turns, loop.turn));
+    IrInstr *ending = ir_begin_if(b, ir_op2(b, IR_SLE, end, loop.turn));
     ir_break(b, loop.construct);
     ir_end(b, ending);
     return loop;
 }
 
+CountedLoop generate_loop(Generator *generator, IrInstr *turns) {
+    return generate_stepped_loop(generator, generate_number(generator, 0), turns, 1);
+}
+
 void generate_loop_end(Generator *generator, const CountedLoop *loop) {
-    IrBuilder *b = generator->b;
-    ir_set(b, loop->counter, ir_op2(b, IR_ADD, loop->turn, generate_number(generator, 1)));
-    ir_end(b, loop->construct);
+    ir_set(generator->b, loop->counter, generate_plus(generator, loop->turn, loop->step));
+    ir_end(generator->b, loop->construct);
 }
 
 static IrKernel *build_kernel(Arena *arena, const Formula *formula, const Key *key) {

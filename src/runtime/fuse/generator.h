@@ -55,8 +55,7 @@ IrInstr *generate_global_id(Generator *generator, uint32_t axis);
 /* x * factor + y */
 IrInstr *generate_scaled_sum(Generator *generator, IrInstr *x, IrInstr *factor, IrInstr *y);
 
-/* How many groups of `size` it takes to cover `count`. */
-IrInstr *generate_groups(Generator *generator, IrInstr *count, int64_t size);
+IrInstr *generate_plus(Generator *generator, IrInstr *x, int64_t number);
 
 /* Sets the positions of the axes from `first` to before `end`, from one that counts through them.
  */
@@ -80,10 +79,14 @@ void generate_put(Generator *generator, Elements elements, IrInstr *index, IrIns
 IrInstr *generate_if_less(Generator *generator, IrInstr *x, IrInstr *y);
 
 typedef struct {
-    IrInstr *construct, *turn; /* which counts from 0 */
+    IrInstr *construct, *turn;
     IrVariable *counter;
+    int64_t step;
 } CountedLoop;
 
+/* Its turn goes from `first` by `step`, while it is below `end`. */
+CountedLoop generate_stepped_loop(Generator *generator, IrInstr *first, IrInstr *end, int64_t step);
+/* Its turn counts from 0. */
 CountedLoop generate_loop(Generator *generator, IrInstr *turns);
 void generate_loop_end(Generator *generator, const CountedLoop *loop);
 

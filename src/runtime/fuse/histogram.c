@@ -57,11 +57,8 @@ typedef struct {
 
 static Stretch begin_stretch(Generator *generator, IrInstr *start, IrInstr *end) {
     IrBuilder *b = generator->b;
-    IrInstr *first = ir_op2(b, IR_ADD, start, generate_id(generator, IR_THREAD_ID, 0));
-    CountedLoop loop =
-        generate_loop(generator, generate_groups(generator, ir_op2(b, IR_SUB, end, start), BLOCK));
-    IrInstr *position =
-        generate_scaled_sum(generator, loop.turn, generate_number(generator, BLOCK), first);
+    CountedLoop loop = generate_stepped_loop(generator, start, end, BLOCK);
+    IrInstr *position = ir_op2(b, IR_ADD, loop.turn, generate_id(generator, IR_THREAD_ID, 0));
     return (Stretch){loop, position, generate_if_less(generator, position, end)};
 }
 

@@ -60,8 +60,8 @@ static void build(Generator *generator) {
     for (int i = 0; i < TILE_ROWS; i++)
         sums[i] = ir_variable_create(b->kernel, dtype_info[dtype].value, "sum");
 
-    CountedLoop tiles = generate_loop(generator, generate_groups(generator, inner, TILE_COLUMNS));
-    IrInstr *start = ir_op2(b, IR_MUL, tiles.turn, width);
+    CountedLoop tiles = generate_stepped_loop(generator, zero, inner, TILE_COLUMNS);
+    IrInstr *start = tiles.turn;
     positions[-COLUMNS] = zero;
     positions[-INNER] = ir_op2(b, IR_ADD, start, lane);
     IrInstr *guard = generate_if_less(generator, positions[-INNER], inner);

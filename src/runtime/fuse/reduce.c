@@ -17,14 +17,15 @@ enum {
     LEAST_ROW = 64,     /* a shorter one is left to one thread */
     LEAST_COLUMNS = 16, /* fewer would leave most lanes idle */
     NARROW_BLOCK = 64,
-    WIDE_BLOCK = 256,
+    WIDE_BLOCK = 128,
+    GROUP = 8,        /* elements that a thread asks for at once */
     LEAST_TURNS = 32, /* of a thread's loop */
     MOST_TURNS = 256,
-    ENOUGH_THREADS = 1 << 17, /* to keep a large GPU busy */
+    ENOUGH_THREADS = 1 << 16, /* to keep a large GPU busy */
 };
 
 /* The scheme's details. */
-enum { REDUCTION, STATE_DTYPE, IS_LONG, BLOCK, HAS_SECOND, IS_LAST };
+enum { REDUCTION, STATE_DTYPE, IS_LONG, BLOCK, HAS_SECOND, IS_LAST, HAS_GROUPS };
 
 typedef struct {
     Reducer reducer;
@@ -94,45 +95,87 @@ static void fold_element(Writer *writer, IrInstr *element, IrInstr *turn) {
         ir_end(b, branch);
 }
 
-static void take_element(Writer *writer, IrInstr *turn) {
+static bool counts_positions(const Writer *writer) {
+    return writer->details[HAS_SECOND] &&
+           !writer->generator->formula->accesses[writer->first_output - 1].layout.buffer;
+}
+
+static ReducerState element_at(Writer *writer, IrInstr *position) {
     Generator *generator = writer->generator;
-    ReducerState next = {{generate_result(generator, 0)}};
+    generator->positions[writer->axis] = position;
+    ReducerState element = {{generate_result(generator, 0)}};
     if (writer->details[HAS_SECOND])
-        next.values[1] = generate_load(generator, writer->first_output - 1);
-    if (writer->reducer.reduction == REDUCE_FOLD)
-        fold_element(writer, next.values[0], turn);
-    else
-        set_state(
-            writer,
-            reducer_merge(generator->b, &writer->reducer, get_state(writer), next,
-                          !generator->formula->accesses[writer->first_output - 1].layout.buffer));
+        element.values[1] = generate_load(generator, writer->first_output - 1);
+    return element;
+}
+
+static void merge(Writer *writer, ReducerState next) {
+    set_state(writer, reducer_merge(writer->generator->b, &writer->reducer, get_state(writer), next,
+                                    counts_positions(writer)));
+}
+
+static void take_group(Writer *writer, IrInstr *first, int step, bool starts_afresh) {
+    Generator *generator = writer->generator;
+    if (formula_is_light(generator->formula)) {
+        for (int i = 0; i < GROUP; i++)
+            (starts_afresh && !i ? set_state : merge)(
+                writer, element_at(writer, generate_plus(generator, first, i * step)));
+        return;
+    }
+    if (starts_afresh)
+        set_state(writer, reducer_identity(generator->b, &writer->reducer));
+    CountedLoop loop = generate_stepped_loop(generator, generate_number(generator, 0),
+                                             generate_number(generator, GROUP * step), step);
+    merge(writer, element_at(writer, ir_op2(generator->b, IR_ADD, first, loop.turn)));
+    generate_loop_end(generator, &loop);
+}
+
+/* A float sum starts afresh for each group, and takes care only over the groups' totals. */
+static void take_groups(Writer *writer, IrInstr *start, IrInstr *count, int step) {
+    Generator *generator = writer->generator;
+    IrBuilder *b = generator->b;
+    Reducer careful = reducer_with_care(writer->reducer);
+    ReducerVariables total = reducer_variables(b, &careful);
+    CountedLoop loop =
+        generate_stepped_loop(generator, generate_number(generator, 0), count, GROUP * step);
+    take_group(writer, ir_op2(b, IR_ADD, start, loop.turn), step, careful.is_careful);
+    if (careful.is_careful)
+        reducer_set(b, &total,
+                    reducer_merge(b, &careful, reducer_get(b, &total), get_state(writer), true));
+    generate_loop_end(generator, &loop);
+    if (careful.is_careful)
+        set_state(writer, reducer_settle(b, &careful, reducer_get(b, &total)));
 }
 
 /* The thread takes every `step`th element of a chunk, starting from its `lane`. */
-static void take_chunk(Writer *writer, IrInstr *chunk, IrInstr *lane, int step, bool is_uniform) {
+static void take_chunk(Writer *writer, IrInstr *chunk, IrInstr *lane, int step) {
     Generator *generator = writer->generator;
     IrBuilder *b = generator->b;
-    IrInstr *size = generate_extra(generator, 0),
-            *length = generate_length(generator, writer->axis);
-    IrInstr *start = ir_op2(b, IR_MUL, chunk, size), *stride = generate_number(generator, step);
-    IrInstr *turns = size;
-    if (is_uniform) {
-        turns = ir_op2(b, IR_SMIN, size, ir_op2(b, IR_SUB, length, start));
-        turns = generate_groups(generator, turns, step);
-    }
+    IrInstr *size = generate_extra(generator, 0), *start = ir_op2(b, IR_MUL, chunk, size);
+    IrInstr *count = ir_op2(b, IR_SUB, generate_length(generator, writer->axis), start);
+    count = ir_op2(b, IR_SMIN, size, count);
     start = ir_op2(b, IR_ADD, start, lane);
     /* Should every element equal the identity, the first is the best. */
-    if (writer->details[HAS_SECOND] &&
-        !generator->formula->accesses[writer->first_output - 1].layout.buffer) {
+    if (counts_positions(writer)) {
         generator->positions[writer->axis] = start;
         ir_set(b, writer->held.variables[1], generate_load(generator, writer->first_output - 1));
     }
-    CountedLoop loop = generate_loop(generator, turns);
-    IrInstr *position = generate_scaled_sum(generator, loop.turn, stride, start);
-    generator->positions[writer->axis] = position;
-    IrInstr *guard = generate_if_less(generator, position, length);
-    take_element(writer, loop.turn);
-    ir_end(b, guard);
+    bool folds = writer->reducer.reduction == REDUCE_FOLD;
+    IrInstr *grouped = generate_number(generator, 0);
+    if (writer->details[HAS_GROUPS]) {
+        grouped = ir_op2(b, IR_AND, count, generate_number(generator, -GROUP * step));
+        take_groups(writer, start, grouped, step);
+    }
+    CountedLoop loop = generate_stepped_loop(generator, grouped, count, step);
+    IrInstr *guard =
+        step > 1 ? generate_if_less(generator, ir_op2(b, IR_ADD, loop.turn, lane), count) : NULL;
+    ReducerState next = element_at(writer, ir_op2(b, IR_ADD, start, loop.turn));
+    if (folds)
+        fold_element(writer, next.values[0], loop.turn);
+    else
+        merge(writer, next);
+    if (guard)
+        ir_end(b, guard);
     generate_loop_end(generator, &loop);
 }
 
@@ -152,7 +195,7 @@ static void build_columns(Generator *generator) {
     generate_positions(generator, 0, writer.axis - 1, generate_global_id(generator, 2));
     IrInstr *chunk =
         writer.details[IS_LAST] ? generate_number(generator, 0) : generate_global_id(generator, 1);
-    take_chunk(&writer, chunk, generate_number(generator, 0), 1, false);
+    take_chunk(&writer, chunk, generate_number(generator, 0), 1);
     store_state(&writer, chunk, get_state(&writer));
 }
 
@@ -176,7 +219,7 @@ static void build_rows(Generator *generator) {
     generate_positions(generator, 0, writer.axis - 1, generate_id(generator, IR_BLOCK_ID, 2));
     IrInstr *chunk = generate_id(generator, IR_BLOCK_ID, 0);
     IrInstr *lane = generate_id(generator, IR_THREAD_ID, 0);
-    take_chunk(&writer, chunk, lane, block, true);
+    take_chunk(&writer, chunk, lane, block);
 
     Elements shared[MOST_STATE_VALUES] = {0};
     for (int i = 0; i < writer.reducer.count; i++)
@@ -267,9 +310,9 @@ static bool add_states(Formula *formula, const Pass *pass, int64_t chunks, bool 
 static void add_result(Formula *formula, const Array *result) {
     Shape kept = formula->shape;
     kept.lengths[kept.rank - 1] = 1;
-    Array output = array_over(result->buffer, result->dtype, &kept);
-    Layout layout = layout_of(&output, &kept);
-    formula_add_access(formula, &layout, result->dtype);
+    Array output;
+    array_lay_over(&output, result->buffer, result->dtype, &kept);
+    formula_add_array(formula, &output);
 }
 
 static bool add_second(Formula *formula, const Pass *pass) {
@@ -279,7 +322,8 @@ static bool add_second(Formula *formula, const Pass *pass) {
     } else if (!reduction_finds_position(pass->reducer.reduction)) {
         return false;
     } else if (pass->axis == ALL_AXES) {
-        Array positions = array_over(NULL, DTYPE_I64, &formula->shape);
+        Array positions;
+        array_lay_over(&positions, NULL, DTYPE_I64, &formula->shape);
         layout = layout_of(&positions, &formula->shape);
     } else {
         layout.strides[pass->axis] = 1;
@@ -307,12 +351,12 @@ static bool run_pass(Formula *formula, const void *context, Error *error) {
     else if (!add_states(formula, pass, chunks, block || pass->fold, error))
         return false;
 
-    Scheme scheme = {block ? build_rows : build_columns,
-                     reducer->reduction >= REDUCTION_COUNT ? "reduce"
-                                                           : reduction_names[reducer->reduction],
-                     block ? axis : axis - 1,
-                     {reducer->reduction, reducer->dtypes[0], reducer->dtypes[1] == DTYPE_I64,
-                      block, has_second, is_last}};
+    Scheme scheme = {
+        block ? build_rows : build_columns,
+        reducer->reduction >= REDUCTION_COUNT ? "reduce" : reduction_names[reducer->reduction],
+        block ? axis : axis - 1,
+        {reducer->reduction, reducer->dtypes[0], reducer->dtypes[1] == DTYPE_I64, block, has_second,
+         is_last, !pass->fold && size >= GROUP * (block ? block : 1)}};
     uint64_t columns = (uint64_t)formula->shape.lengths[axis - 1], rest = (uint64_t)kept / columns;
     LaunchConfig config = {0};
     if (block) {

@@ -7,14 +7,21 @@ const char *const reduction_names[REDUCTION_COUNT] = {REDUCTIONS(AS_NAME)};
 
 Reducer reducer_for(Reduction reduction, Dtype dtype, bool is_long) {
     if (reduction_finds_position(reduction))
-        return (Reducer){reduction, 2, {dtype, is_long ? DTYPE_I64 : DTYPE_I32}, DTYPE_I64};
+        return (Reducer){reduction, 2, {dtype, is_long ? DTYPE_I64 : DTYPE_I32}, DTYPE_I64, false};
     bool is_signed = dtype == DTYPE_BOOL || dtype_info[dtype].is_signed;
     bool adds = reduction == REDUCE_SUM || reduction == REDUCE_MEAN;
     if (reduction == REDUCE_ANY || reduction == REDUCE_ALL)
         dtype = DTYPE_BOOL;
     else if ((adds || reduction == REDUCE_PROD) && !dtype_is_float(dtype))
         dtype = reduction == REDUCE_MEAN ? DTYPE_F64 : is_signed ? DTYPE_I64 : DTYPE_U64;
-    return (Reducer){reduction, adds && dtype_is_float(dtype) ? 2 : 1, {dtype, dtype}, dtype};
+    return (Reducer){reduction, 1, {dtype, dtype}, dtype, false};
+}
+
+Reducer reducer_with_care(Reducer reducer) {
+    reducer.is_careful = (reducer.reduction == REDUCE_SUM || reducer.reduction == REDUCE_MEAN) &&
+                         dtype_is_float(reducer.result);
+    reducer.count += reducer.is_careful;
+    return reducer;
 }
 
 ReducerVariables reducer_variables(IrBuilder *b, const Reducer *reducer) {
@@ -83,8 +90,6 @@ static ReducerState add_carefully(IrBuilder *b, ReducerState state, ReducerState
     IrInstr *y_kept = ir_op2(b, IR_FSUB, sum, x);
     IrInstr *x_lost = ir_op2(b, IR_FSUB, x, ir_op2(b, IR_FSUB, sum, y_kept));
     IrInstr *lost = ir_op2(b, IR_FADD, x_lost, ir_op2(b, IR_FSUB, y, y_kept));
-    if (next.values[1])
-        lost = ir_op2(b, IR_FADD, lost, next.values[1]);
     return (ReducerState){{sum, ir_op2(b, IR_FADD, state.values[1], lost)}};
 }
 
@@ -112,10 +117,19 @@ ReducerState reducer_merge(IrBuilder *b, const Reducer *reducer, ReducerState st
                            ReducerState next, bool is_later) {
     if (reduction_finds_position(reducer->reduction))
         return keep_best(b, reducer, state, next, is_later);
-    if (reducer->count == 2)
+    if (reducer->is_careful)
         return add_carefully(b, state, next);
     return (ReducerState){{apply(b, reduction_operator(reducer->reduction), reducer->dtypes[0],
                                  state.values[0], next.values[0])}};
+}
+
+/* Once a sum is infinite, what it lost is NaN. */
+ReducerState reducer_settle(IrBuilder *b, const Reducer *careful, ReducerState state) {
+    IrInstr *sum = state.values[0], *lost = state.values[1];
+    if (!careful->is_careful)
+        return state;
+    return (ReducerState){
+        {ir_op3(b, IR_SELECT, ir_op2(b, IR_FEQ, lost, lost), ir_op2(b, IR_FADD, sum, lost), sum)}};
 }
 
 IrInstr *reducer_finish(IrBuilder *b, const Reducer *reducer, ReducerState state, IrInstr *count) {
@@ -123,9 +137,5 @@ IrInstr *reducer_finish(IrBuilder *b, const Reducer *reducer, ReducerState state
     if (reduction_finds_position(reducer->reduction))
         return ir_op2(b, IR_ADD, ir_convert(b, second, reducer->dtypes[1], DTYPE_I64),
                       ir_int(b, IR_I64, 1));
-    /* Once a sum is infinite, what it lost is NaN. */
-    if (reducer->count == 2)
-        result = ir_op3(b, IR_SELECT, apply(b, OPERATOR_ISFINITE, reducer->result, second, NULL),
-                        ir_op2(b, IR_FADD, result, second), result);
     return reducer->reduction == REDUCE_MEAN ? ir_op2(b, IR_FDIV, result, count) : result;
 }

@@ -1,8 +1,7 @@
 /* reducer.h: the arithmetic of each reduction, as IR.
  *
- * A reduction carries a state of one or two values. A float sum's second is what rounding has lost,
- * so the result is as good as if it had been summed in twice the precision. The second of argmin
- * and argmax is the position. */
+ * A reduction carries a state of one or two values. The second of argmin and argmax is the
+ * position. That of a careful sum is what rounding has lost, so that a long one does not drift. */
 #ifndef LUAGPU_RUNTIME_FUSE_REDUCER_H
 #define LUAGPU_RUNTIME_FUSE_REDUCER_H
 
@@ -34,6 +33,7 @@ typedef struct {
     Reduction reduction;
     int count;
     Dtype dtypes[MOST_STATE_VALUES], result;
+    bool is_careful;
 } Reducer;
 
 typedef struct {
@@ -54,6 +54,12 @@ void reducer_set(IrBuilder *b, const ReducerVariables *held, ReducerState state)
  * position may not fit in 32 bits. */
 Reducer reducer_for(Reduction reduction, Dtype dtype, bool is_long);
 
+/* The careful form of a float sum, for one thread's own use. Any other is given back as it is. */
+Reducer reducer_with_care(Reducer reducer);
+
+/* A state of the careful form, as one of the plain form. */
+ReducerState reducer_settle(IrBuilder *b, const Reducer *careful, ReducerState state);
+
 static inline bool reduction_finds_position(Reduction reduction) {
     return reduction == REDUCE_ARGMIN || reduction == REDUCE_ARGMAX;
 }
@@ -64,8 +70,8 @@ Operator reduction_operator(Reduction reduction);
 /* The state that changes nothing that it is merged with. */
 ReducerState reducer_identity(IrBuilder *b, const Reducer *reducer);
 
-/* When `next` is one element of a sum, its second value is NULL. `is_later` promises that its
- * position is not before that of `state`. */
+/* A careful sum takes a plain `next`. `is_later` promises that its position is not before that of
+ * `state`. */
 ReducerState reducer_merge(IrBuilder *b, const Reducer *reducer, ReducerState state,
                            ReducerState next, bool is_later);
 

@@ -8,7 +8,7 @@
 
 enum {
     /* Each thread scans this many neighbours. It is odd, so that threads use different banks. */
-    RUN = 13,
+    RUN = 7,
     NARROW_BLOCK = 32,
     WIDE_BLOCK = 256,
     LEAST_ROW = 32,
@@ -31,10 +31,6 @@ typedef struct {
 static IrInstr *join(const Writer *writer, IrInstr *x, IrInstr *y) {
     return operator_build(writer->generator->b, reduction_operator(writer->details[REDUCTION]),
                           (Dtype[]){writer->dtype, writer->dtype}, (IrInstr *[]){x, y});
-}
-
-static IrInstr *plus(Generator *generator, IrInstr *index, int64_t number) {
-    return ir_op2(generator->b, IR_ADD, index, generate_number(generator, number));
 }
 
 static Writer start_tile(Generator *generator) {
@@ -60,10 +56,10 @@ typedef struct {
 
 static Sweep begin_sweep(const Writer *writer) {
     Generator *generator = writer->generator;
-    Sweep sweep = {.loop = generate_loop(generator, generate_number(generator, RUN))};
-    sweep.slot =
-        generate_scaled_sum(generator, sweep.loop.turn,
-                            generate_number(generator, writer->details[BLOCK]), writer->lane);
+    int block = writer->details[BLOCK];
+    Sweep sweep = {.loop = generate_stepped_loop(generator, generate_number(generator, 0),
+                                                 generate_number(generator, RUN * block), block)};
+    sweep.slot = ir_op2(generator->b, IR_ADD, sweep.loop.turn, writer->lane);
     IrInstr *position = ir_op2(generator->b, IR_ADD, writer->start, sweep.slot);
     sweep.guard = generate_if_less(generator, position, generate_extra(generator, ROW_LENGTH));
     generate_positions(generator, writer->details[OUTER_AXES], generator->formula->shape.rank,
@@ -82,15 +78,16 @@ static IrInstr *scan_block(const Writer *writer, IrInstr *value) {
     Generator *generator = writer->generator;
     int block = writer->details[BLOCK];
     Elements totals = generate_shared(generator, writer->dtype, 2 * (uint64_t)block);
-    IrInstr *own = plus(generator, writer->lane, block);
+    IrInstr *own = generate_plus(generator, writer->lane, block);
     generate_put(generator, totals, writer->lane, writer->identity);
     for (int distance = 1;; distance *= 2) {
         generate_put(generator, totals, own, value);
         ir_barrier(generator->b);
         if (distance == block)
-            return generate_get(generator, totals, plus(generator, own, -1));
+            return generate_get(generator, totals, generate_plus(generator, own, -1));
         value =
-            join(writer, generate_get(generator, totals, plus(generator, own, -distance)), value);
+            join(writer, generate_get(generator, totals, generate_plus(generator, own, -distance)),
+                 value);
         ir_barrier(generator->b);
     }
 }
@@ -120,7 +117,7 @@ static IrInstr *tile_offset(const Writer *writer) {
         return writer->identity;
     IrInstr *has_earlier = ir_op2(b, IR_SLT, generate_number(generator, 0), writer->start);
     IrInstr *earlier =
-        ir_op3(b, IR_SELECT, has_earlier, plus(generator, writer->tile, -1), writer->tile);
+        ir_op3(b, IR_SELECT, has_earlier, generate_plus(generator, writer->tile, -1), writer->tile);
     Elements offsets = generator->elements[generator->formula->access_count - 2];
     return ir_op3(b, IR_SELECT, has_earlier, generate_get(generator, offsets, earlier),
                   writer->identity);
@@ -134,13 +131,13 @@ static void scan_tile(const Writer *writer, Elements tile) {
     IrInstr *first = ir_op2(b, IR_MUL, writer->lane, generate_number(generator, RUN));
     IrInstr *elements[RUN], *totals[RUN];
     for (int i = 0; i < RUN; i++) {
-        elements[i] = generate_get(generator, tile, plus(generator, first, i));
+        elements[i] = generate_get(generator, tile, generate_plus(generator, first, i));
         totals[i] = i ? join(writer, totals[i - 1], elements[i]) : elements[i];
     }
     IrInstr *earlier = scan_block(writer, totals[RUN - 1]), *offset = tile_offset(writer);
     for (int i = 0; i < RUN; i++) {
         IrInstr *total = join(writer, offset, join(writer, earlier, totals[i]));
-        generate_put(generator, tile, plus(generator, first, i),
+        generate_put(generator, tile, generate_plus(generator, first, i),
                      writer->details[SELECTS] ? ir_op2(b, IR_MUL, total, elements[i]) : total);
     }
 }
@@ -176,7 +173,7 @@ static void build_tiles(Generator *generator) {
 static void build_serial(Generator *generator) {
     IrBuilder *b = generator->b;
     const int *details = generator->scheme->details;
-    Reducer reducer = reducer_for(details[REDUCTION], details[DTYPE], false);
+    Reducer reducer = reducer_with_care(reducer_for(details[REDUCTION], details[DTYPE], false));
     reducer.dtypes[0] = reducer.result = details[DTYPE]; /* a selection counts in i32 */
     ReducerVariables variables = reducer_variables(b, &reducer);
     reducer_set(b, &variables, reducer_identity(b, &reducer));
@@ -187,7 +184,7 @@ static void build_serial(Generator *generator) {
     next = reducer_merge(b, &reducer, reducer_get(b, &variables), next, true);
     reducer_set(b, &variables, next);
     generate_store(generator, generator->formula->access_count - 1,
-                   reducer_finish(b, &reducer, next, NULL));
+                   reducer_settle(b, &reducer, next).values[0]);
     generate_loop_end(generator, &loop);
 }
 

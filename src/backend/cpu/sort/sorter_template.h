@@ -22,7 +22,7 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #define INLINED static inline __attribute__((always_inline))
 #define MOST_VECTORS 16
-#define VECTORS_AT_ONCE 4
+#define VECTORS_AT_ONCE (sizeof(Keys) == 64 ? 8 : 4)
 
 INLINED Keys OWN(lane_numbers)(void) {
     static const Key numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -107,7 +107,7 @@ INLINED Keys OWN(load)(const Key *keys) {
 /* Keys are set aside from both ends, which leaves room to write. Reading always goes on at the end
  * that has the less room, and what was set aside fills the gap at last. */
 static size_t OWN(partition)(void *start, size_t count, int64_t wide_pivot) {
-    enum { STRETCH = VECTORS_AT_ONCE * LANES };
+    enum { STRETCH = VECTORS_AT_ONCE * LANES, AHEAD = 3 };
     Key pivot = (Key)wide_pivot, *low = start, *high = low + count, aside[3 * STRETCH];
     Key *first = low + STRETCH, *end = high - STRETCH;
     memcpy(aside, low, STRETCH * sizeof(Key));
@@ -115,6 +115,9 @@ static size_t OWN(partition)(void *start, size_t count, int64_t wide_pivot) {
     while (end - first >= STRETCH) {
         const Key *next =
             first - low <= high - end ? (first += STRETCH) - STRETCH : (end -= STRETCH);
+        const Key *later = next == end ? next - AHEAD * STRETCH : next + AHEAD * STRETCH;
+        UNROLLED for (size_t i = 0; i < STRETCH; i += 64 / sizeof(Key))
+            __builtin_prefetch(later + i);
         Keys vectors[VECTORS_AT_ONCE];
         UNROLLED for (size_t i = 0; i < VECTORS_AT_ONCE; i++) vectors[i] =
             OWN(load)(next + i * LANES);

@@ -181,6 +181,28 @@ INLINE bool move_line(Frame *frame, const Transfer *transfer, Mode mode, uint64_
     return true;
 }
 
+/* Within each group the elements lie `stride` apart, and all are in bounds. */
+INLINE void move_spaced(Frame *frame, const Transfer *transfer, Mode mode, int64_t stride) {
+    const Window *window = &transfer->window;
+    size_t step = (size_t)stride * element_size(mode);
+    EACH_GROUP (lane) {
+        char *at =
+            window->base + index_in_lane(transfer, mode, lane) * window->scale * element_size(mode);
+        void *values = values_at(transfer, mode, lane);
+        unsigned on = lanes_on(frame, lane);
+        if (on != WHOLE_GROUP) {
+            EACH_LANE_OF (i, 0, on)
+                move_element(values, i, (char *)((uintptr_t)at + i * step), 0, mode);
+            continue;
+        }
+#pragma GCC unroll 16
+        for (size_t i = 0; i < GROUP; i++) {
+            move_element(values, i, (char *)((uintptr_t)at + i * step), 0, mode);
+            __asm__("" ::: "memory");
+        }
+    }
+}
+
 /* False, with nothing done, when the facts do not help. */
 INLINE bool move_pattern(Frame *frame, const Transfer *transfer, Mode mode,
                          const PatternFacts *facts) {
@@ -197,8 +219,10 @@ INLINE bool move_pattern(Frame *frame, const Transfer *transfer, Mode mode,
                           index_in_lane(transfer, mode, lane) * window->scale, mode);
         return true;
     }
-    if (facts->stride != 1 || window->scale != 1)
-        return false;
+    if (facts->stride != 1 || window->scale != 1) {
+        move_spaced(frame, transfer, mode, facts->stride * window->scale);
+        return true;
+    }
     EACH_GROUP (lane)
         move_run(values_at(transfer, mode, lane),
                  window->base + index_in_lane(transfer, mode, lane) * element_size(mode),

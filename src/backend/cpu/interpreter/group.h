@@ -93,6 +93,8 @@ INLINE bool load_nearby(void *out, const uint32_t *elements, uint64_t count,
                         const uint32_t indices[GROUP]) {
 #if VECTOR_BYTES == 64
     enum { PAIR = 2 * GROUP, MAX_SPAN = 4 * PAIR };
+    if (indices[GROUP - 1] - indices[0] + MAX_SPAN >= 2 * MAX_SPAN)
+        return false;
     __m512i wanted = _mm512_loadu_si512(indices);
     uint32_t start = _mm512_reduce_min_epu32(wanted);
     __m512i offsets = _mm512_sub_epi32(wanted, _mm512_set1_epi32((int)start));

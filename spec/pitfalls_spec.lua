@@ -95,6 +95,27 @@ support.each_device(function(device)
     assert.same({ 1, 1, 0, 0 }, out:totable())
   end)
 
+  it("says where the size of dynamic shared memory comes from", function()
+    local kernel = gpu.kernel [[
+      __global__ void k(int *a) { extern __shared__ int s[]; s[*a] = 1; *a = s[0]; }]]
+    support.raises(function()
+      kernel:launch({ grid = 1, block = 1 }, gpu.zeros(1, "i32"))
+      gpu.synchronize()
+    end, "which has 0 elements (the launch's `shared` gives its size in bytes)")
+  end)
+
+  it("points to loadfile when it is given a path", function()
+    support.raises(function() gpu.kernel "my kernels/axpy.cu" end, "gpu.loadfile reads a file")
+  end)
+
+  it("compiles a function that was typed at the prompt", function()
+    local output = support.run(([[
+      printf '%%s\n' 'gpu = require "gpu" gpu.use "%s" a = gpu.zeros(2)' 'function f(b)' \
+        'b[gpu.index()] = 21 end' 'gpu.kernel(f)(a)' 'a[1] + a[2]' | "$LUA" -i]])
+      :format(gpu.device().id))
+    assert.matches("42.0", output, 1, true)
+  end)
+
   it("works after a failed compile", function()
     raises(function() gpu.kernel "__global__ void k(int *a) { a[0] = ; }" end, ":1:36:", "^")
     local out = gpu.zeros(1, "i32")

@@ -54,13 +54,11 @@ return function(devices, missing, settings, default, remarks)
   for _, kind in ipairs(missing) do
     lines[#lines + 1] = ROW:format(" ", kind.backend, "not available: " .. kind.reason)
   end
-  lines[#lines + 1] = ("Settings: threads = %d, schedule = %s, native = %s, memory_limit = %s")
-    :format(
-      settings.threads,
-      settings.schedule,
-      settings.native,
-      settings.memory_limit == math.huge and "off" or settings.memory_limit
-    )
+  local shown = {}
+  for i, name in ipairs { "threads", "schedule", "native", "memory_limit", "timeout" } do
+    shown[i] = ("%s = %s"):format(name, settings[name] == math.huge and "off" or settings[name])
+  end
+  lines[#lines + 1] = "Settings: " .. table.concat(shown, ", ")
   lines[#lines + 1] = ("Cache: %s%s"):format(
     settings.cache or "off",
     remarks.cache and " (cannot be written: " .. remarks.cache .. ")" or ""

@@ -43,6 +43,9 @@ static void describe_access(const IrKernel *kernel, const Fault *fault, Error *e
               verb_of(fault->site), index_of(kernel, fault),
               unless_exact(kernel, fault->site->args[0], index_of(kernel, fault)),
               object_name(object), length, length == 1 ? "" : "s");
+    if (object->binding >= 0 && object->binding == kernel->signature.dynamic_shared)
+        error_set(error, ERROR_FAULT, "%s (the launch's `shared` gives its size in bytes)",
+                  error->message);
 }
 
 static void describe_subscript(const IrKernel *kernel, const Fault *fault, Error *error) {

@@ -258,11 +258,19 @@ static int push_module(lua_State *L, Request *request) {
     return 1;
 }
 
+static bool is_named_as_c(const char *path) {
+    const char *extension = strrchr(path, '.');
+    return extension && (!strcmp(extension, ".cu") || !strcmp(extension, ".cl"));
+}
+
 static Request request_for_string(lua_State *L) {
     if (lua_type(L, 1) != LUA_TSTRING)
         raise_expected(L, 1, "a kernel's source", "a string");
     Request request = {.unit.file.name = "<source>"};
     request.unit.file.text = lua_tolstring(L, 1, &request.unit.file.length);
+    if (!strpbrk(request.unit.file.text, "(\n") && is_named_as_c(request.unit.file.text))
+        raise_format(L, "'%.200s' looks like a path, not source: gpu.loadfile reads a file",
+                     request.unit.file.text);
     return request;
 }
 
@@ -313,10 +321,10 @@ static int gpu_module(lua_State *L) {
 static int gpu_loadfile(lua_State *L) {
     check_files_allowed(L, "gpu.loadfile");
     Request request = {.unit.file.name = check_text(L, 1, "a path")};
-    const char *extension = strrchr(request.unit.file.name, '.');
-    if (extension && (!strcmp(extension, ".cu") || !strcmp(extension, ".cl"))) {
+    if (is_named_as_c(request.unit.file.name)) {
         request.options.language_given = true;
-        request.options.language = strcmp(extension, ".cu") ? LANGUAGE_OPENCL : LANGUAGE_CUDA;
+        request.options.language =
+            strcmp(strrchr(request.unit.file.name, '.'), ".cu") ? LANGUAGE_OPENCL : LANGUAGE_CUDA;
     }
     return push_module(L, &request);
 }

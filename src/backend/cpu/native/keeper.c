@@ -31,8 +31,8 @@ enum {
 
 static const char SOURCE_NAME[] = "kernel.c", LIBRARY_NAME[] = "kernel.so", PATTERN[] = "XXXXXX";
 
-const char *const keeper_flags[] = {
-    "-pipe", "-fPIC", "-shared", "-nostartfiles", "-o", LIBRARY_NAME, SOURCE_NAME, "-lm", NULL};
+const char *const keeper_flags[] = {"-pipe",      "-fPIC", "-shared",   "-nostartfiles", "-o",
+                                    LIBRARY_NAME, "-xc",   SOURCE_NAME, "-lm",           NULL};
 
 typedef enum {
     ENDING_UNKNOWN, /* the keeper itself was killed */

@@ -106,11 +106,12 @@ static void abstain_once_stopped(const Container *c, IrInstr *vote) {
 /* Elsewhere a vote of the block is out of place, and a thread that faults simply returns. Devices
  * with warps of their own allow that. */
 static bool leads_to_barrier(const Container *c, const IrInstr *instr) {
-    const IrInstr *next = instr;
-    while (c->kernel->converges_warps && next && !ir_is_on_spine(&c->spine, next))
-        next = next->next;
-    next = next ? next : instr->list->owner;
-    return !c->kernel->converges_warps || (next && c->spine.needs_block[next->id]);
+    if (!c->kernel->converges_warps)
+        return true;
+    for (const IrInstr *next = instr; next; next = next->next)
+        if (ir_is_on_spine(&c->spine, next) && c->spine.needs_block[next->id])
+            return true;
+    return instr->list->owner && c->spine.needs_block[instr->list->owner->id];
 }
 
 static bool starts_stretch(const Container *c, const IrInstr *instr) {

@@ -123,8 +123,7 @@ local function print_row(label, columns, cell_for)
   local cells = { ("%-" .. (columns.label_width or 34) .. "s"):format(label) }
   for _, column in ipairs(columns) do
     local width = math.max(#column.name, #(column.base or ""), 7) + 3
-    cells[#cells + 1] = ("%" .. width .. "s"):format(
-      cell_for(column))
+    cells[#cells + 1] = ("%" .. width .. "s"):format(cell_for(column))
   end
   print(table.concat(cells))
   io.stdout:flush()

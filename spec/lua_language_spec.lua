@@ -69,6 +69,7 @@ describe("A Lua kernel", function()
           "x + y", "y - x", "x * y", "x / y", "x // y", "y // x", "-y", "y ^ 2", "x * y + y",
           "math.sqrt(y)", "math.abs(y)", "y % 2", "y % -0.75", "math.fmod(y, 3)", "x / 3",
           "math.floor(y) + 0.0", "math.ceil(y) * 1.0", "math.deg(y)", "math.rad(y)",
+          "(x > 0 and math.floor(y) or 7) + 0.0",
           function(_, y)
             local _, fraction = math.modf(y)
             return fraction

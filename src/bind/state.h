@@ -13,6 +13,10 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+#if LUA_VERSION_NUM != 504
+#error "lua-gpu needs the headers of Lua 5.4"
+#endif
+
 typedef enum {
     CLASS_ARRAY,
     CLASS_DEVICE,

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_PARTS = 3 + 2 * IR_MAX_RANK };
+enum { MAX_PARTS = 3 + 2 * IR_MAX_RANK, EXACT_IN_ANY_FLOAT = 1 << 24 };
 
 /* What several values have in common. */
 typedef struct {
@@ -169,6 +169,21 @@ static const Value *untested(const Value *value) {
     return value->tested ? value->tested : value;
 }
 
+/* What math.floor gives may be infinite or huge, so it goes on in a float if the other paths'
+ * integers can too. Gives that float's kind, or else INTEGER. */
+static ValueKind kind_to_carry_integers(const Meeting *meeting, int position) {
+    ValueKind kind = VALUE_INTEGER;
+    LIST_EACH (edge, &meeting->edges) {
+        const IrInstr *number = edge->values.items[position]->scalar;
+        if (number && number->type != IR_I64)
+            kind = kind_of_both(kind, number->type == IR_F32 ? VALUE_F32 : VALUE_F64);
+        else if (number && (!ir_is_const(number) || ir_const_value(number) > EXACT_IN_ANY_FLOAT ||
+                            ir_const_value(number) < -EXACT_IN_ANY_FLOAT))
+            return VALUE_INTEGER;
+    }
+    return kind;
+}
+
 static const Value *merge_position(Lowering *lowering, const Meeting *meeting, int position) {
     const Value *first = meeting->edges.items[0].values.items[position];
     bool agree = true, agreed_before_tests = true;
@@ -184,6 +199,9 @@ static const Value *merge_position(Lowering *lowering, const Meeting *meeting, i
     if (agree || agreed_before_tests)
         return agree ? first : untested(first);
 
+    ValueKind kind = type.kind;
+    if (kind == VALUE_INTEGER)
+        type.kind = kind_to_carry_integers(meeting, position);
     Carrier carrier = carrier_create(lowering, &type);
     IrBuilder here = lowering->b;
     LIST_EACH (edge, &meeting->edges) {
@@ -191,6 +209,7 @@ static const Value *merge_position(Lowering *lowering, const Meeting *meeting, i
         carrier_load(lowering, &carrier, edge->values.items[position]);
     }
     lowering->b = here;
+    carrier.type.kind = kind;
     return carrier_unload(lowering, &carrier);
 }
 

@@ -99,7 +99,7 @@ $(BUILD)/src/backend/cpu/interpreter/isa_%.o: FILE_FLAGS := $(VECTORISE) -fno-tr
 
 # The compiler's dependency files do not list what the assembler embeds.
 $(patsubst %.c,$(BUILD)/%.o,$(shell grep -l '\.incbin' $(SOURCES))): $(wildcard lua/gpu/*.lua) \
-    $(wildcard src/backend/cpu/native/prelude*.h)
+    $(wildcard src/backend/cpu/native/prelude*.h src/front/c/library/*.cuh)
 
 -include $(OBJECTS:.o=.d)
 

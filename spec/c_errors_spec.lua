@@ -96,15 +96,13 @@ describe("a mistake in C source", function()
 
   describe("is not blamed for what is valid but not covered:", function()
     refuses_each {
-      { "template <class T> __global__ void k(T *out) {}", "kernel templates are not supported" },
-      { cuda("f(n);", "template <class T> __device__ T f(T x);"), "templates are not" },
-      { cuda("S s;", "struct S { __device__ int f() { return 1; } };"), "methods" },
+      { cuda("S s;", "struct S { __device__ virtual int f(); };"), "virtual functions" },
+      { cuda("S s;", "struct S { int *p; __device__ ~S() { *p = 0; } };"), "destructors" },
+      { cuda "int *p = new int;", "allocations" },
       { cuda("S s;", "struct S { int low : 4; };"), "bit-fields" },
-      { cuda "n = __shfl_down_sync(~0u, n, 1);", "warp shuffles" },
-      { cuda "__half h;", "half-precision" },
+      { opencl "half h = 1; h * h;", "half-precision" },
       { cuda "out[0] = tex2D<float>(t, 0, 0);", "textures" },
       { cuda 'asm volatile("exit;");', "inline assembly" },
-      { cuda "int (*f)(int);", "function pointers" },
       { "__kernel void k(read_only image2d_t picture) {}", "images" },
     }
   end)

@@ -76,6 +76,11 @@ function support.each_tier(define)
   describe_on({ INTERPRETED, NATIVE }, define)
 end
 
+--- The same on the CPU's interpreter alone.
+function support.on_interpreter(define)
+  describe_on({ INTERPRETED }, define)
+end
+
 --- Calls `action` with these settings, and then puts the old ones back.
 function support.with_settings(settings, action)
   local previous = gpu.configure()

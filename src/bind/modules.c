@@ -116,7 +116,7 @@ static void read_options(lua_State *L, Request *request) {
         options->language = check_name(L, fields + LANGUAGE, "language", language_names);
     }
     if (!lua_isnil(L, fields + NAME))
-        check_text(L, fields + NAME, "name");
+        options->name = check_text(L, fields + NAME, "name");
     if (!lua_isnil(L, fields + DEFINES) && !lua_istable(L, fields + DEFINES))
         raise_expected(L, fields + DEFINES, "defines", "a table such as { TILE = 32 }");
 }
@@ -307,6 +307,7 @@ static int gpu_kernel(lua_State *L) {
     read_options(L, &request);
     if (lua_isfunction(L, 1) || asks_for_lua(&request))
         return push_lua_kernel(L, &request);
+    request.options.wants_one = true;
     int owner = push_compiled(L, &request);
     const char *name = lua_tostring(L, request.fields + NAME);
     push_kernel(L, owner, find_kernel(L, module_at(L, owner), name));

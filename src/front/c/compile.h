@@ -8,6 +8,10 @@ typedef struct {
     bool language_given; /* otherwise the source must make it plain */
     Language language;
     bool checked, sanitized, fast_math;
+    /* A kernel, or an instance such as "reduce<float, 256>"; or NULL. If the source has it, the
+     * module has it under just this name. */
+    const char *name;
+    bool wants_one; /* so the other kernels may be left out */
 } COptions;
 
 /* Gives every kernel of the source, each through ir_optimize. Call it inside arena_try. The module

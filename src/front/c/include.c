@@ -1,6 +1,7 @@
 /* include.c: finding and reading headers. */
 #include "front/c/preprocessor.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,9 +17,10 @@ static const char toolkit_headers[] =
 /* These need not exist even when they are named in quotes, as <any header> need not. */
 static const char optional_headers[] =
     " assert.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring ctime ctype.h"
-    " cublas_v2.h cufft.h curand.h curand_kernel.h errno.h float.h helper_cuda.h helper_functions.h"
+    " cuComplex.h cublas_v2.h cufft.h curand.h curand_kernel.h errno.h float.h helper_cuda.h "
+    "helper_functions.h"
     " helper_timer.h inttypes.h iostream limits.h malloc.h math.h memory.h omp.h stdarg.h stdbool.h"
-    " stddef.h stdint.h stdio.h stdlib.h string.h sys/time.h time.h unistd.h vector ";
+    " stddef.h stdint.h stdio.h stdlib.h string.h time.h unistd.h vector ";
 
 typedef struct {
     const char *name;
@@ -34,6 +36,16 @@ static bool is_listed(const char *list, const char *name) {
         if (at[-1] == ' ' && at[length] == ' ')
             return true;
     return false;
+}
+
+/* Kernels that use these libraries are refused by the names in them. Others do without. */
+static bool is_optional(const char *name) {
+    static const char *const patterns[] = {
+        "thrust/*", "cub/*", "cooperative_groups/*", "cuda*GL.h", "cuda_*_interop.h", "sys/*"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    return is_listed(optional_headers, name);
 }
 
 static void read_header_name(Preprocessor *preprocessor, Header *header) {
@@ -113,11 +125,15 @@ void include_header(Preprocessor *preprocessor) {
         return;
     if (find_header(preprocessor, &header))
         open_header(preprocessor, &header);
-    else if (preprocessor->unit->no_files && !is_listed(optional_headers, header.name))
+    else if (is_optional(header.name))
+        return;
+    else if (preprocessor->unit->no_files)
         source_fail(preprocessor->arena, header.place,
                     "#include of \"%.200s\" is not allowed: the host has set the limit no_files",
                     header.name);
-    else if (header.is_quoted && !is_listed(optional_headers, header.name))
+    else if (!header.is_quoted)
+        preprocessor->lacks_headers = true;
+    else
         source_fail(preprocessor->arena, header.place,
                     "cannot find the header \"%.200s\"; list its folder in the `include` option",
                     header.name);

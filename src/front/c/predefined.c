@@ -164,6 +164,8 @@ static const Row opencl_macros[] = {
     "cl_khr_local_int32_extended_atomics 1",
     "cl_khr_int64_base_atomics 1",
     "cl_khr_int64_extended_atomics 1",
+    "__kernel_exec(size, type) __kernel",
+    "kernel_exec(size, type) __kernel",
     "CLK_LOCAL_MEM_FENCE 1",
     "CLK_GLOBAL_MEM_FENCE 2",
     "FP_ILOGBNAN 2147483647",

@@ -11,7 +11,56 @@ static void add_token(Arena *arena, TokenList *tokens, Token token) {
     LIST_PUSH(arena, tokens, token);
 }
 
-Token *preprocess(Spellings *spellings, Arena *lasting, const SourceUnit *unit, Language language) {
+static Token *match_brackets(Arena *arena, TokenList tokens) {
+    static const char brackets[] = "([{)]}";
+    LIST(Token *) open[3] = {0};
+    LIST_EACH (token, &tokens) {
+        const char *bracket =
+            token->kind == TOKEN_PUNCTUATOR ? strchr(brackets, token->spelling->text[0]) : NULL;
+        size_t kind = bracket ? (size_t)(bracket - brackets) : 0;
+        if (bracket && kind < COUNT_OF(open)) {
+            LIST_PUSH(arena, &open[kind], token);
+        } else if (bracket && open[kind -= COUNT_OF(open)].count) {
+            Token *opening = open[kind].items[--open[kind].count];
+            opening->span = (uint32_t)(token - opening);
+        }
+    }
+    return tokens.items;
+}
+
+/* False at the end. */
+static bool add_for_parser(Spellings *spellings, Language language, TokenList *tokens,
+                           Token token) {
+    token.span = 0;
+    if (token.kind == TOKEN_PUNCTUATOR && language == LANGUAGE_CUDA && token_is(&token, ">>")) {
+        token.spelling = spelling_of(spellings, ">", 1);
+        token.starts_shift = true;
+        add_token(spellings->arena, tokens, token);
+        token.starts_shift = token.follows_space = false;
+    }
+    add_token(spellings->arena, tokens, token);
+    return token.kind != TOKEN_END;
+}
+
+static const Token *expand_all(Preprocessor *preprocessor) {
+    TokenList tokens = {0};
+    while (add_for_parser(preprocessor->spellings, preprocessor->language, &tokens,
+                          expand_next(preprocessor)))
+        continue;
+    return match_brackets(preprocessor->arena, tokens);
+}
+
+static const Token *expand_phrase(Preprocessor *preprocessor, const SourceFile *phrase) {
+    TokenList written = {.items =
+                             tokenize(preprocessor->spellings, phrase, preprocessor->language)};
+    while (written.items[written.count].kind != TOKEN_END)
+        written.count++;
+    expand_open(preprocessor, &written, written.items[written.count].place);
+    return expand_all(preprocessor);
+}
+
+Preprocessed preprocess(Spellings *spellings, Arena *lasting, const SourceUnit *unit,
+                        Language language, const SourceFile *phrase) {
     Arena *arena = spellings->arena;
     Preprocessor preprocessor = {.spellings = spellings,
                                  .arena = arena,
@@ -26,20 +75,18 @@ Token *preprocess(Spellings *spellings, Arena *lasting, const SourceUnit *unit, 
     LIST_PUSH(arena, &preprocessor.files,
               (OpenFile){.lexer = lexer_open(spellings, &unit->file), .folder = unit->folder});
 
-    TokenList tokens = {0};
-    do
-        add_token(arena, &tokens, expand_next(&preprocessor));
-    while (tokens.items[tokens.count - 1].kind != TOKEN_END);
-    return tokens.items;
+    Preprocessed result = {.tokens = expand_all(&preprocessor)};
+    result.phrase = phrase ? expand_phrase(&preprocessor, phrase) : NULL;
+    result.lacks_headers = preprocessor.lacks_headers;
+    return result;
 }
 
-Token *tokenize(Spellings *spellings, const SourceFile *file) {
+Token *tokenize(Spellings *spellings, const SourceFile *file, Language language) {
     Lexer lexer = lexer_open(spellings, file);
     TokenList tokens = {0};
-    do
-        add_token(spellings->arena, &tokens, lexer_next(&lexer));
-    while (tokens.items[tokens.count - 1].kind != TOKEN_END);
-    return tokens.items;
+    while (add_for_parser(spellings, language, &tokens, lexer_next(&lexer)))
+        continue;
+    return match_brackets(spellings->arena, tokens);
 }
 
 /* Sets of dialects. */

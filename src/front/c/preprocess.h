@@ -8,13 +8,21 @@
 /* The dialect that the source's own words show. Fails `spellings->arena` if they show none. */
 Language preprocess_find_language(Spellings *spellings, const SourceUnit *unit);
 
-/* The unit's tokens, ending in a TOKEN_END, with the dialect's own macros (FLT_MAX, M_PI, NULL,
- * CLK_LOCAL_MEM_FENCE and the like) known. `assert` is left to the parser.
+/* Both lists end in a TOKEN_END. */
+typedef struct {
+    const Token *tokens;
+    const Token *phrase; /* or NULL */
+    bool lacks_headers;  /* one that may declare things for kernels was not found */
+} Preprocessed;
+
+/* The unit's tokens, with the dialect's own macros (FLT_MAX, M_PI, NULL and the like) known.
+ * `assert` is left to the parser. `phrase`, unless it is NULL, is expanded as if it came last.
  *
  * Tokens are in spellings->arena. Included files, which places point to, are in `lasting`. */
-Token *preprocess(Spellings *spellings, Arena *lasting, const SourceUnit *unit, Language language);
+Preprocessed preprocess(Spellings *spellings, Arena *lasting, const SourceUnit *unit,
+                        Language language, const SourceFile *phrase);
 
 /* The tokens of a file that has no directives or macros, ending in a TOKEN_END. */
-Token *tokenize(Spellings *spellings, const SourceFile *file);
+Token *tokenize(Spellings *spellings, const SourceFile *file, Language language);
 
 #endif

@@ -21,7 +21,6 @@ enum {
 typedef LIST(Token) TokenList;
 
 typedef enum {
-
     MACRO_OBJECT,
     MACRO_FUNCTION,
     MACRO_LINE,
@@ -93,6 +92,7 @@ typedef struct {
     TokenList line; /* the directive being obeyed, after its name */
     Map included_by_identity, pushed_macros;
     size_t include_count, source_size;
+    bool lacks_headers;
 
     LIST(Replacement) replacements;
     LIST(Argument) arguments; /* of the calls in progress, innermost last */

@@ -19,9 +19,12 @@ typedef enum {
 typedef struct {
     const char *text;
     size_t length;
-    struct Macro *macro;   /* the preprocessor's */
-    struct Symbol *symbol; /* the parser's */
-    int keyword;           /* the parser's; starts as 0 */
+    struct Macro *macro; /* the preprocessor's */
+
+    /* The parser's, which start as 0. */
+    int keyword;
+    bool is_declared, names_value, names_template; /* in some scope */
+    bool was_sought;                               /* in the library */
 } Spelling;
 
 typedef struct {
@@ -34,9 +37,11 @@ Spelling *spelling_of(Spellings *spellings, const char *text, size_t length);
 typedef struct {
     Spelling *spelling; /* "" for TOKEN_END */
     SourcePlace place;  /* for a token from a macro's body, where the macro was used */
-    TokenKind kind;
-    bool starts_line, follows_space;
-    bool never_expands; /* the preprocessor's */
+    TokenKind kind : 8;
+    bool starts_line : 1, follows_space : 1;
+    bool never_expands : 1; /* the preprocessor's */
+    bool starts_shift : 1;  /* in C++, `>>` comes as two of `>`, which may close two lists */
+    uint32_t span;          /* from an opening bracket to its match, or 0 if it has none */
 } Token;
 
 #endif

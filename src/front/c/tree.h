@@ -6,7 +6,7 @@
 #define LUAGPU_FRONT_C_TREE_H
 
 #include "front/c/type.h"
-#include "ir/ir.h"
+#include "ir/warps.h"
 
 typedef struct Expr Expr;
 typedef struct Statement Statement;
@@ -28,10 +28,12 @@ typedef struct {
     bool is_extern;    /* declared, and not yet defined */
     bool is_public;    /* module:global may ask for it */
     bool is_read_only, is_string;
-    Expr *constant;      /* the folded value of a scalar or vector that never changes, or NULL */
-    const void *initial; /* STORAGE_MODULE: its bytes, or NULL for zeros */
+    bool is_known;         /* it always holds `initial` */
+    const Function *owner; /* the function that it is local to, or NULL */
+    Expr *constant;        /* the folded value of a scalar or vector that never changes, or NULL */
+    const void *initial;   /* if it is known, or the module's: its bytes, or NULL for zeros */
 
-    /* Lowering's. No function recurses, so each variable has one meaning at a time. */
+    /* Lowering's. Each variable has one meaning at a time. */
     IrInstr **value; /* when it has no object */
     IrObject *object;
     const IrKernel *kernel; /* the one that a shared or module variable's object belongs to */
@@ -51,26 +53,38 @@ typedef enum {
     EXPR_OPERATION,   /* `op`, lane by lane */
     EXPR_VECTOR,      /* the lanes of all its operands */
     EXPR_AGGREGATE,   /* each operand at its place in `offsets`, and zeros elsewhere */
+    EXPR_CONSTRUCT,   /* the constructor `function`, on zeros if it `clears` */
+    EXPR_REPEAT,      /* an array, with each element made by its operand */
     EXPR_CONDITIONAL, /* && and || too */
     EXPR_SEQUENCE,
+    EXPR_STATEMENTS, /* runs `statements`, then gives any operand */
     EXPR_ASSIGN,
+    EXPR_INITIALIZE,  /* makes its second operand in the place of its first */
     EXPR_UPDATE,      /* an assignment whose new value uses EXPR_OLD_VALUE */
     EXPR_POST_UPDATE, /* the same, giving the old value */
     EXPR_OLD_VALUE,
-    EXPR_CALL,
+    EXPR_CALL,          /* a method's first operand points to its object */
+    EXPR_CALL_INDIRECT, /* through its first operand */
     EXPR_CALL_PER_LANE, /* of a scalar function, on vectors and pointers to them */
     EXPR_POSITION,      /* `op` along `axis` */
     EXPR_ATOMIC,
     EXPR_BARRIER,
     EXPR_VOTE,
     EXPR_FENCE,
-    EXPR_PRINT,  /* `text` is an IrPrint's format */
-    EXPR_ASSERT, /* `text` is the condition's source */
+    EXPR_SHUFFLE, /* a value, an operand and a width; `shuffle` says how they pick a lane */
+    EXPR_BALLOT,
+    EXPR_WARP_SYNC,
+    EXPR_PRINT,       /* `text` is an IrPrint's format */
+    EXPR_ASSERT,      /* `text` is the condition's source */
+    EXPR_PLACEHOLDER, /* it has only a type, as a member with no object does */
+    EXPR_BRACES,      /* the parser's: a list at `braces`, whose type is not known yet */
 } ExprKind;
 
 struct Expr {
     ExprKind kind;
     bool is_constant; /* it is made of constants, so it may fold */
+    bool is_place;    /* a conditional, sequence or assignment that C++ makes an lvalue */
+    bool is_expiring; /* it came through a reference written && */
     const Type *type;
     SourcePlace place;
     uint32_t operand_count;
@@ -91,8 +105,14 @@ struct Expr {
             bool has_gaps;
         };
         bool is_position; /* a VECTOR such as threadIdx */
-        Function *function;
+        struct {
+            Function *function;
+            bool clears;
+        };
+        const Token *braces;
+        Statement *statements;
         IrAtomic atomic;
+        IrShuffle shuffle;
         const char *text; /* lasts as long as the module */
     };
 };
@@ -136,22 +156,44 @@ struct Statement {
     IrInstr *exit, *round; /* lowering's: what `break` and `continue` leave */
 };
 
+/* Why the parser is reading a template or the library, for messages. */
+typedef struct {
+    const char *title; /* of the instance, or NULL */
+    SourcePlace place; /* in the user's source */
+    unsigned depth;
+} Origin;
+
 struct Function {
     const Token *name;
-    const Type *type;
-    bool is_kernel, is_builtin, is_constexpr;
-    bool is_device_code; /* unlike a constexpr function that only the host may ever call */
+    const char *title; /* with its namespace, class and template arguments */
+    const Type *type;  /* NULL for a template */
+    const Type *self;  /* a method's or constructor's object, or NULL */
+    bool is_kernel, is_builtin, is_library, is_constexpr;
+    bool is_constructor, is_explicit, is_deleted;
+    bool is_implicit; /* it only starts, copies or assigns its object's parts */
     uint32_t required_block[3];
-    Function *next_overload;
+    uint32_t number; /* its value as a pointer, or 0 */
+
+    Scope *home;               /* the namespace or class that it belongs to */
+    Scope *scope;              /* the one around its body */
+    Scope *declared_in;        /* the one around its default arguments */
+    struct Template *template; /* that it is, or that it came from; or NULL */
+    Map versions;              /* for each set of types given to its `auto` parameters */
 
     const Token *body_start; /* NULL until it is defined */
     Statement *body;         /* NULL until that is parsed */
     bool is_parsed;          /* or being parsed */
-    Variable **parameters;
+    bool is_needed;          /* by a kernel */
+    const char *failure;     /* why its body could not be parsed */
+    const Origin *origin;
+    LIST(Variable *) parameters; /* `this` comes first */
+    LIST(Function *) callees;
     LIST(Label *) labels; /* those of cases too */
     unsigned return_count;
 
     bool is_being_inlined; /* lowering's */
 };
+
+typedef LIST(Function *) FunctionList;
 
 #endif

@@ -14,7 +14,7 @@ static const Type scalars[DTYPE_COUNT] = {DTYPES(AS_TYPE)};
 const Type type_void = {.kind = TYPE_VOID, .size = 1, .alignment = 1};
 const Type type_auto = {.kind = TYPE_AUTO};
 const Type type_char = {
-    .kind = TYPE_SCALAR, .dtype = DTYPE_I8, .is_plain_char = true, .size = 1, .alignment = 1};
+    .kind = TYPE_SCALAR, .dtype = DTYPE_I8, .variant = VARIANT_CHAR, .size = 1, .alignment = 1};
 
 /* The first name of each type is the one that messages use. */
 static const struct {
@@ -50,7 +50,7 @@ const Type *type_vector(Arena *arena, Language language, Dtype dtype, uint64_t l
     return type;
 }
 
-static const Type *pointer_like(Arena *arena, TypeKind kind, const Type *target) {
+static Type *pointer_like(Arena *arena, TypeKind kind, const Type *target) {
     return type_copy(arena, &(Type){.kind = kind,
                                     .dtype = DTYPE_POINTER,
                                     .depth = target->depth + 1,
@@ -60,11 +60,29 @@ static const Type *pointer_like(Arena *arena, TypeKind kind, const Type *target)
 }
 
 const Type *type_pointer(Arena *arena, const Type *target) {
-    return pointer_like(arena, TYPE_POINTER, target);
+    bool is_function = target->kind == TYPE_FUNCTION;
+    Type *type = pointer_like(arena, is_function ? TYPE_FUNCTION_POINTER : TYPE_POINTER, target);
+    type->dtype = is_function ? DTYPE_U64 : DTYPE_POINTER;
+    return type;
 }
 
-const Type *type_reference(Arena *arena, const Type *target) {
-    return target->kind == TYPE_REFERENCE ? target : pointer_like(arena, TYPE_REFERENCE, target);
+const Type *type_referred(const Type *type) {
+    return type->kind == TYPE_REFERENCE ? type->element : type;
+}
+
+const Type *type_reference(Arena *arena, const Type *target, bool is_rvalue) {
+    if (target->kind == TYPE_FUNCTION)
+        return type_pointer(arena, target);
+    is_rvalue &= target->kind != TYPE_REFERENCE || target->variant == VARIANT_RVALUE;
+    Type *type = pointer_like(arena, TYPE_REFERENCE, type_referred(target));
+    type->variant = is_rvalue ? VARIANT_RVALUE : VARIANT_NONE;
+    return type;
+}
+
+const Type *type_variant(Arena *arena, const Type *type, Variant variant) {
+    Type *copy = type_copy(arena, type);
+    copy->variant = variant;
+    return copy;
 }
 
 const Type *type_array(Arena *arena, const Type *element, uint64_t count) {
@@ -78,7 +96,7 @@ const Type *type_array(Arena *arena, const Type *element, uint64_t count) {
 }
 
 static const Type *with_qualifiers(Arena *arena, const Type *type, unsigned qualifiers) {
-    if (type->qualifiers == qualifiers)
+    if (type->qualifiers == qualifiers || type->kind == TYPE_REFERENCE)
         return type;
     Type *copy = type_copy(arena, type);
     copy->qualifiers = qualifiers;
@@ -129,11 +147,18 @@ static const char *base_name(Arena *arena, const Type *type) {
     const char *lane = lane_name(type->dtype);
     switch (type->kind) {
     case TYPE_SCALAR:
-        if (type->dtype == DTYPE_I8 && !type->is_plain_char)
+        if (type->enumeration)
+            return type->enumeration->name;
+        if (type->variant == VARIANT_HALF)
+            return "half";
+        if (type->variant == VARIANT_LONG_LONG)
+            return lane[0] == 'u' ? "unsigned long long" : "long long";
+        if (type->dtype == DTYPE_I8 && type->variant != VARIANT_CHAR)
             return "signed char";
         return lane[0] == 'u' ? arena_format(arena, "unsigned %s", lane + 1) : lane;
     case TYPE_VECTOR:
-        return type->is_dim3 ? "dim3" : arena_format(arena, "%s%u", lane, type_lanes(type));
+        return type->variant == VARIANT_DIM3 ? "dim3"
+                                             : arena_format(arena, "%s%u", lane, type_lanes(type));
     case TYPE_RECORD: return type->record->name;
     case TYPE_AUTO: return "auto";
     default: return "void";
@@ -143,9 +168,12 @@ static const char *base_name(Arena *arena, const Type *type) {
 const char *type_spelling(Arena *arena, const Type *type) {
     const char *declarator = "";
     for (; type->element && type->kind != TYPE_VECTOR; type = type->element) {
-        if (type->dtype == DTYPE_POINTER) {
+        if (type->kind != TYPE_ARRAY && type->kind != TYPE_FUNCTION) {
             declarator =
-                arena_format(arena, "%c%s%s", type->kind == TYPE_POINTER ? '*' : '&',
+                arena_format(arena, "%s%s%s",
+                             type->kind != TYPE_REFERENCE ? "*"
+                             : type->variant              ? "&&"
+                                                          : "&",
                              type->qualifiers & QUALIFIER_CONST ? "const" : "", declarator);
             continue;
         }
@@ -157,9 +185,10 @@ const char *type_spelling(Arena *arena, const Type *type) {
                                               : arena_format(arena, "%s()", declarator);
     }
     unsigned qualifiers = type->qualifiers;
-    return arena_format(arena, "%s%s%s%s%s%s", qualifiers & QUALIFIER_LOCAL ? "__local " : "",
+    return arena_format(arena, "%s%s%s%s%s%s%s", qualifiers & QUALIFIER_LOCAL ? "__local " : "",
                         qualifiers & QUALIFIER_CONSTANT ? "__constant " : "",
-                        qualifiers & QUALIFIER_CONST ? "const " : "", base_name(arena, type),
+                        qualifiers & QUALIFIER_CONST ? "const " : "",
+                        qualifiers & QUALIFIER_VOLATILE ? "volatile " : "", base_name(arena, type),
                         declarator[0] && declarator[0] != '[' ? " " : "", declarator);
 }
 
@@ -207,10 +236,38 @@ bool type_same(const Type *left, const Type *right) {
     if (left->kind != right->kind || left->dtype != right->dtype || left->count != right->count ||
         left->record != right->record)
         return false;
+    if (left->kind == TYPE_FUNCTION && !type_identical_parameters(left, right))
+        return false;
     if (left->dtype == DTYPE_POINTER &&
         (left->element->qualifiers ^ right->element->qualifiers) & ~(unsigned)QUALIFIERS_SPACE)
         return false;
     return !left->element || type_same(left->element, right->element);
+}
+
+bool type_identical_parameters(const Type *left, const Type *right) {
+    if (left->count != right->count || left->qualifiers != right->qualifiers)
+        return false;
+    for (uint64_t i = 0; i < left->count; i++)
+        if (!type_identical(left->parameters[i].type, right->parameters[i].type))
+            return false;
+    return true;
+}
+
+bool type_identical(const Type *left, const Type *right) {
+    if (left == right)
+        return true;
+    if (!type_same(left, right))
+        return false;
+    for (; left && right; left = left->element, right = right->element)
+        if (left->variant != right->variant || left->enumeration != right->enumeration)
+            return false;
+    return true;
+}
+
+bool type_is_deduced(const Type *type) {
+    while (type->dtype == DTYPE_POINTER)
+        type = type->element;
+    return type->kind == TYPE_AUTO;
 }
 
 /* Makes `member`, or those inside it when it is anonymous, known by name. */
@@ -223,7 +280,9 @@ static const Spelling *index_member(Arena *arena, Record *record, Member member)
         return NULL;
     }
     LIST_EACH (inner, &member.type->record->members) {
-        Member lifted = {inner->name, inner->type, member.offset + inner->offset, member.position};
+        Member lifted = *inner;
+        lifted.offset += member.offset;
+        lifted.position = member.position;
         const Spelling *clash = index_member(arena, record, lifted);
         if (clash)
             return clash;
@@ -231,17 +290,21 @@ static const Spelling *index_member(Arena *arena, Record *record, Member member)
     return NULL;
 }
 
-const Spelling *record_add(Arena *arena, Record *record, const Spelling *name, const Type *type,
-                           uint64_t alignment) {
+const Spelling *record_add(Arena *arena, Record *record, Member member, uint64_t alignment) {
+    const Type *type = member.type;
+    bool takes_no_room = member.is_base && !type_dtypes(type);
     alignment = larger(alignment, type_alignment(type));
-    uint64_t offset = record->is_union ? 0 : round_up(record->size, alignment);
-    Member member = {name, type, offset, record->members.count};
+    member.offset = record->is_union || takes_no_room ? 0 : round_up(record->data_size, alignment);
+    member.position = record->members.count;
     LIST_PUSH(arena, &record->members, member);
-    record->size = larger(record->size, offset + type_size(type));
+    record->size = larger(record->size, takes_no_room ? 0 : member.offset + type_size(type));
+    uint64_t used =
+        member.is_base && type->record->lends_padding ? type->record->data_size : type_size(type);
+    record->data_size = larger(record->data_size, takes_no_room ? 0 : member.offset + used);
     record->alignment = larger(record->alignment, alignment);
     record->depth = (unsigned)larger(record->depth, type_depth(type) + 1);
     record->dtypes |= type_dtypes(type);
-    return index_member(arena, record, member);
+    return member.is_base ? NULL : index_member(arena, record, member);
 }
 
 void record_finish(Record *record, uint64_t alignment) {

@@ -16,7 +16,8 @@ typedef enum {
     TYPE_ARRAY,
     TYPE_RECORD,
     TYPE_FUNCTION,
-    TYPE_AUTO,
+    TYPE_FUNCTION_POINTER, /* held as the function's number, from 1 */
+    TYPE_AUTO, /* with a `count`, it is that parameter of a template, from 1, in a pattern */
 } TypeKind;
 
 /* OpenCL's address spaces decide where a variable lives. Any pointer may point into any of them. */
@@ -30,16 +31,37 @@ enum {
     QUALIFIERS_SPACE = QUALIFIER_GLOBAL | QUALIFIER_LOCAL | QUALIFIER_CONSTANT,
 };
 
+/* What tells apart types that hold the same values. */
+typedef enum {
+    VARIANT_NONE,
+    VARIANT_CHAR, /* neither signed nor unsigned */
+    VARIANT_LONG_LONG,
+    VARIANT_DIM3,
+    VARIANT_HALF,     /* OpenCL's, which can only be pointed to */
+    VARIANT_RVALUE,   /* a reference written && */
+    VARIANT_DECLTYPE, /* decltype(auto) */
+} Variant;
+
 typedef struct Type Type;
+typedef struct Scope Scope;
+
+/* An enum of C++. One of C is only its integer type. */
+typedef struct {
+    const char *name;
+    Scope *scope;
+    bool is_scoped;
+} Enumeration;
 
 typedef struct {
-    const Spelling *name; /* NULL for an anonymous struct or union */
+    const Spelling *name; /* NULL for a base class, or an anonymous struct or union */
     const Type *type;
     uint64_t offset;
     size_t position; /* of it, or of the anonymous member that holds it, in `members` */
+    bool is_base, is_mutable;
+    const Token *fallback; /* its default initialiser, or NULL */
 } Member;
 
-/* A struct or union. All types that name it see it become complete. */
+/* A struct, class or union. All types that name it see it become complete. */
 typedef struct {
     const char *name; /* for messages */
     const Token *tag; /* or NULL */
@@ -47,28 +69,41 @@ typedef struct {
     LIST(Member) members;
     Map by_name; /* from Spelling * to Member *, those inside anonymous members too */
     uint64_t size, alignment;
+    uint64_t data_size; /* without the padding at its end */
     unsigned depth;
     unsigned dtypes; /* see type_dtypes */
+
+    Scope *scope;              /* its members of every kind */
+    struct Instance *instance; /* of a class template, or NULL */
+    bool is_closure;
+    bool lends_padding;    /* to the members of a derived class, as one that is not plain C does */
+    bool has_constructors; /* that the source wrote, so it is no aggregate */
+    /* What it, or a part of it, does with code of its own. */
+    bool runs_to_start, runs_to_copy, runs_to_assign, runs_to_end;
 } Record;
 
 typedef struct {
     const Token *name; /* or NULL */
     SourcePlace place;
     const Type *type;
-    struct Expr *fallback; /* its default argument, or NULL */
+    const Token *fallback; /* its default argument, or NULL */
+    bool is_packed;        /* one of those that the function's `pack` stands for */
 } Parameter;
 
 struct Type {
     TypeKind kind;
     Dtype dtype;         /* of a scalar, pointer or reference, or of a vector's lanes */
-    unsigned qualifiers; /* an array has those of its elements */
+    unsigned qualifiers; /* an array has its elements', and a method its object's */
     unsigned depth;      /* of types within types; a record keeps its own */
-    bool is_plain_char, is_dim3;
+    Variant variant;
     uint64_t size, alignment; /* read them with type_size and type_alignment */
     uint64_t count;           /* lanes, elements (0 when not given) or parameters */
     const Type *element;      /* what it holds, points to or returns */
+    const Type *bound;        /* in a pattern, the parameter that is an array's size */
     Record *record;
+    const Enumeration *enumeration;
     const Parameter *parameters;
+    const Token *pack; /* the name of a function's parameter pack, or NULL */
 };
 
 extern const Type type_void, type_auto, type_char;
@@ -76,7 +111,11 @@ extern const Type type_void, type_auto, type_char;
 const Type *type_scalar(Dtype dtype);
 const Type *type_vector(Arena *arena, Language language, Dtype dtype, uint64_t lanes);
 const Type *type_pointer(Arena *arena, const Type *target);
-const Type *type_reference(Arena *arena, const Type *target);
+/* A reference to a reference collapses, as in C++. */
+const Type *type_reference(Arena *arena, const Type *target, bool is_rvalue);
+/* What a reference refers to; any other type stays as it is. */
+const Type *type_referred(const Type *type);
+const Type *type_variant(Arena *arena, const Type *type, Variant variant);
 const Type *type_array(Arena *arena, const Type *element, uint64_t count);
 /* Adds qualifiers. */
 const Type *type_qualified(Arena *arena, const Type *type, unsigned qualifiers);
@@ -97,12 +136,16 @@ bool type_is_complete(const Type *type);
 unsigned type_dtypes(const Type *type);
 /* What is left when all of an array's axes are taken away. */
 const Type *type_innermost(const Type *type);
-/* Ignores address spaces, and the outermost const and volatile. */
+/* Ignores address spaces, the outermost const and volatile, variants and enums. */
 bool type_same(const Type *left, const Type *right);
+/* The same, but variants and enums count, as they do among overloads. */
+bool type_identical(const Type *left, const Type *right);
+bool type_identical_parameters(const Type *left, const Type *right);
+/* Whether it is `auto`, perhaps behind pointers or a reference. */
+bool type_is_deduced(const Type *type);
 
 /* Adds a member at the end, and gives the first name that clashes with an earlier one, or NULL. */
-const Spelling *record_add(Arena *arena, Record *record, const Spelling *name, const Type *type,
-                           uint64_t alignment);
+const Spelling *record_add(Arena *arena, Record *record, Member member, uint64_t alignment);
 void record_finish(Record *record, uint64_t alignment);
 const Member *record_find(const Record *record, const Spelling *name);
 
@@ -128,6 +171,12 @@ static inline bool type_is_integer(const Type *type) {
 /* An array, struct or union. Its value stays in memory, while others are held lane by lane. */
 static inline bool type_is_aggregate(const Type *type) {
     return type->kind == TYPE_ARRAY || type->kind == TYPE_RECORD;
+}
+
+/* Whether a variable of the type has a constructor to run, even with no initialiser. */
+static inline bool type_runs_to_start(const Type *type) {
+    const Record *record = type_innermost(type)->record;
+    return record && record->runs_to_start;
 }
 
 static inline unsigned type_lanes(const Type *type) {

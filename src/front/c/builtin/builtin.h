@@ -20,7 +20,10 @@ typedef struct {
     const Type *fixed;     /* T, where the name decides it, as sqrtf does */
     const Type *result;    /* R, where the name decides it, as convert_int4 does */
     unsigned lanes;        /* R has this many of T, as for vload4; or 0 */
+    unsigned half_step;    /* for vload_half and the like: the halves from one vector to the next */
+    unsigned rounding;     /* ROUNDING */
     bool takes_orders;     /* more arguments may follow, and change nothing */
+    bool keeps_objects;    /* it takes a class as it is, not as the number that it converts to */
     bool is_borrowed;      /* CUDA has it only from its samples' helper_math.h */
 } Builtin;
 

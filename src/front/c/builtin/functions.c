@@ -7,8 +7,9 @@ static const struct {
     const PreludeRow *rows;
     Dialects dialects;
 } tables[] = {
-    {prelude_cuda, IN_CUDA}, {prelude_opencl, IN_OPENCL}, {prelude_common, IN_BOTH},
-    {prelude_math, IN_BOTH}, {prelude_geometry, IN_BOTH}, {prelude_private, 0},
+    {prelude_cuda, IN_CUDA},   {prelude_warps, IN_CUDA}, {prelude_opencl, IN_OPENCL},
+    {prelude_common, IN_BOTH}, {prelude_math, IN_BOTH},  {prelude_geometry, IN_BOTH},
+    {prelude_private, 0},
 };
 
 static const struct {
@@ -16,6 +17,16 @@ static const struct {
     Dialects dialects;
 } aliases[] = {
     {"llabs", "labs", IN_CUDA},
+    {"__builtin_popcount", "__popc", IN_CUDA},
+    {"__builtin_popcountll", "__popcll", IN_CUDA},
+    {"__builtin_clz", "__clz", IN_CUDA},
+    {"__builtin_clzll", "__clzll", IN_CUDA},
+    {"__builtin_memcpy", "memcpy", IN_CUDA},
+    {"__assume", "__builtin_assume", IN_CUDA},
+    {"__isnan", "isnan", IN_CUDA},
+    {"__isinf", "isinf", IN_CUDA},
+    {"__finite", "isfinite", IN_CUDA},
+    {"__finitef", "isfinite", IN_CUDA},
     {"fdividef", "__fdiv_rn", IN_CUDA},
     {"__fdividef", "__fdiv_rn", IN_CUDA},
     {"__fmaf_ieee_rn", "__fmaf_rn", IN_CUDA},
@@ -84,8 +95,10 @@ static bool add_rows(Search *search, const PreludeRow *rows, Stem name) {
     size_t before = search->builtin->rows.count;
     for (; rows->definition; rows++) {
         Stem own = name_of_row(rows);
-        if (own.length == name.length && memcmp(own.text, name.text, name.length) == 0)
-            LIST_PUSH(search->parser->arena, &search->builtin->rows, *rows);
+        if (own.length != name.length || memcmp(own.text, name.text, name.length) != 0)
+            continue;
+        LIST_PUSH(search->parser->arena, &search->builtin->rows, *rows);
+        search->builtin->keeps_objects |= (rows->accepts & ANY_TYPE) != 0;
     }
     return search->builtin->rows.count > before;
 }
@@ -161,6 +174,22 @@ static const char *take_rounding(Stem *name, Language language) {
     return NULL;
 }
 
+static unsigned rounding_number(const char *rounding) {
+    return rounding ? (unsigned)strcspn("ezpn", rounding + strlen("_rt")) : 0;
+}
+
+/* As in __fadd_rz and __dsqrt_ru. */
+static bool add_directed(Search *search, Stem name) {
+    search->builtin->rounding = rounding_number(take_rounding(&name, LANGUAGE_CUDA));
+    bool is_single = take_prefix(&name, "__f");
+    if (!search->builtin->rounding || (!is_single && !take_prefix(&name, "__d")))
+        return false;
+    search->builtin->fixed = type_scalar(is_single ? DTYPE_F32 : DTYPE_F64);
+    return add_rows(
+        search, prelude_private,
+        stem_of(arena_format(search->parser->arena, "directed_%.*s", (int)name.length, name.text)));
+}
+
 static const Type *type_of_stem(const Search *search, Stem name) {
     if (stem_is(name, "ll") || stem_is(name, "ull"))
         return type_scalar(dtype_integer(sizeof(int64_t), name.length == 2));
@@ -196,7 +225,7 @@ static bool add_cuda_family(Search *search, Stem name) {
     if (take_suffix(&name, "_block") || take_suffix(&name, "_system"))
         return (stem_is(name, "__threadfence") || strncmp(name.text, "atomic", 6) == 0) &&
                add_plain(search, name);
-    return add_cuda_conversion(search, name);
+    return add_cuda_conversion(search, name) || add_directed(search, name);
 }
 
 static bool add_lane_transfer(Search *search, const char *row, Stem width) {
@@ -204,6 +233,23 @@ static bool add_lane_transfer(Search *search, const char *row, Stem width) {
     const Type *shape = type_of_stem(search, stem_of(vector));
     search->builtin->lanes = shape ? (unsigned)shape->count : 0;
     return search->builtin->lanes && add_rows(search, prelude_private, stem_of(row));
+}
+
+/* What follows vload or vstore in vload_half4, vstorea_half3_rtz and the like. */
+static bool add_half_transfer(Search *search, const char *row, Stem name) {
+    Builtin *builtin = search->builtin;
+    bool is_aligned = take_prefix(&name, "a");
+    const char *rounding = row[0] == 's' ? take_rounding(&name, LANGUAGE_OPENCL) : NULL;
+    if (!take_prefix(&name, "_half"))
+        return false;
+    const Type *shape = type_of_stem(search, stem_of(arena_format(search->parser->arena, "int%.*s",
+                                                                  (int)name.length, name.text)));
+    if (!shape)
+        return false;
+    builtin->lanes = type_lanes(shape);
+    builtin->half_step = is_aligned && builtin->lanes == 3 ? 4 : builtin->lanes;
+    builtin->rounding = rounding_number(rounding);
+    return add_rows(search, prelude_private, stem_of(row));
 }
 
 /* The functions that a device may approximate are as exact as the others. */
@@ -226,9 +272,11 @@ static bool add_opencl_family(Search *search, Stem name) {
     if (take_prefix(&name, "as_"))
         return add_type_function(search, BUILTIN_BIT_CAST, name);
     if (take_prefix(&name, "vload"))
-        return add_lane_transfer(search, "load_lanes", name);
+        return add_half_transfer(search, "load_halves", name) ||
+               add_lane_transfer(search, "load_lanes", name);
     if (take_prefix(&name, "vstore"))
-        return add_lane_transfer(search, "store_lanes", name);
+        return add_half_transfer(search, "store_halves", name) ||
+               add_lane_transfer(search, "store_lanes", name);
     if (take_prefix(&name, "native_") || take_prefix(&name, "half_"))
         return add_approximation(search, name);
     if (take_prefix(&name, "atom_") || take_prefix(&name, "atomic_"))

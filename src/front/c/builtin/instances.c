@@ -1,10 +1,11 @@
 /* instances.c: calling a built-in: T is deduced, and the row is parsed for it. */
 #include "front/c/builtin/builtin.h"
+#include "front/c/cxx/cxx.h"
 #include "front/c/preprocess.h"
 
 #include <string.h>
 
-enum { MAX_PARAMETERS = 4 };
+enum { MAX_PARAMETERS = 5 };
 
 typedef enum { ROLE_OTHER, ROLE_VALUE, ROLE_POINTER } Role;
 
@@ -53,9 +54,12 @@ static const Type *deduce(Parser *parser, const PreludeRow *row, ExprList argume
     const Type *known = NULL;
     for (size_t i = 0; i < pattern.count; i++) {
         const Type *type = decayed_type(parser, arguments.items[i]->type);
-        if (pattern.roles[i] == ROLE_POINTER)
-            return type->kind == TYPE_POINTER ? type_unqualified(parser->arena, type->element)
-                                              : NULL;
+        if (pattern.roles[i] == ROLE_POINTER) {
+            if (type->kind != TYPE_POINTER)
+                return NULL;
+            complete_type(parser, type->element, arguments.items[i]->place);
+            return type_unqualified(parser->arena, type->element);
+        }
         if (pattern.roles[i] == ROLE_VALUE && type_is_numeric(type))
             known = merge(known, type);
     }
@@ -80,6 +84,7 @@ static Parser *prelude_of(Parser *parser) {
                         .asserts = true,
                         .prelude = prelude};
     prelude->spellings->arena = parser->arena;
+    prelude->global = prelude->scope = scope_create(prelude, SCOPE_NAMESPACE, NULL);
     keywords_mark(prelude->spellings, parser->language);
     return prelude;
 }
@@ -89,7 +94,7 @@ static void bind_type(Parser *prelude, const char *name, const Type *type) {
 }
 
 static void bind_value(Parser *prelude, const char *name, Dtype dtype, uint64_t value) {
-    scope_declare(prelude, make_name(prelude, name, (SourcePlace){0}), SYMBOL_CONSTANT)->constant =
+    scope_declare(prelude, make_name(prelude, name, (SourcePlace){0}), SYMBOL_VALUE)->value =
         make_integer(prelude, type_scalar(dtype), (int64_t)value, (SourcePlace){0});
 }
 
@@ -110,14 +115,12 @@ static void bind_traits(Parser *prelude, const Type *type) {
 static Function *parse_definition(Parser *prelude, const char *definition) {
     SourceFile *file = ARENA_NEW(prelude->arena, SourceFile);
     *file = (SourceFile){"built-in", definition, strlen(definition)};
-    prelude->token = tokenize(prelude->spellings, file);
+    prelude->token = tokenize(prelude->spellings, file, prelude->language);
     Specifiers specifiers = parse_specifiers(prelude);
     Declarator declarator = parse_declarator(prelude, &specifiers);
-    Function *function = ARENA_NEW(prelude->arena, Function);
-    *function = (Function){.name = declarator.name,
-                           .type = declarator.type,
-                           .is_builtin = true,
-                           .body_start = prelude->token};
+    Function *function = make_function(prelude, prelude->global, 0, &declarator);
+    function->is_builtin = true;
+    function->body_start = prelude->token;
     parse_body(prelude, function);
     return function;
 }
@@ -125,25 +128,32 @@ static Function *parse_definition(Parser *prelude, const char *definition) {
 /* `generic` is T, or NULL. This may happen in the middle of another definition. */
 static Function *instantiate(Parser *prelude, const Builtin *builtin, const char *definition,
                              const Type *generic) {
-    const Token *resume = prelude->token;
-    Body *outer = prelude->body;
-    prelude->body = NULL;
-    size_t mark = scope_open(prelude);
+    Bookmark bookmark =
+        detour(prelude, prelude->token, scope_create(prelude, SCOPE_BLOCK, prelude->global));
     if (generic)
-        bind_type(prelude, "T", generic);
+        bind_type(prelude, "T",
+                  type_is_numeric(generic) ? with_dtype(prelude, generic, generic->dtype)
+                                           : generic);
     if (generic && type_is_numeric(generic))
         bind_traits(prelude, generic);
     if (builtin->result)
         bind_type(prelude, "R", type_scalar(builtin->result->dtype));
-    if (generic && builtin->lanes) {
+    bind_value(prelude, "ROUNDING", DTYPE_I32, builtin->rounding);
+    if (builtin->half_step) {
+        const Type *shape = builtin->lanes == 1 ? type_scalar(DTYPE_F32)
+                                                : type_vector(prelude->arena, prelude->language,
+                                                              DTYPE_F32, builtin->lanes);
+        bind_type(prelude, "R", shape);
+        bind_type(prelude, "H", with_dtype(prelude, shape, DTYPE_U16));
+        bind_value(prelude, "STEP", DTYPE_I32, builtin->half_step);
+
+    } else if (generic && builtin->lanes) {
         bind_type(prelude, "R",
                   type_vector(prelude->arena, prelude->language, generic->dtype, builtin->lanes));
         bind_value(prelude, "N", DTYPE_I32, builtin->lanes);
     }
     Function *function = parse_definition(prelude, definition);
-    scope_close(prelude, mark);
-    prelude->body = outer;
-    prelude->token = resume;
+    resume(prelude, bookmark);
     return function;
 }
 
@@ -163,7 +173,7 @@ static Function *instance_of(Parser *parser, const Builtin *builtin, const Prelu
 
 /* A scalar function's parameter or result, as it is for a call on vectors of `shape`. */
 static const Type *widen(Parser *parser, const Type *type, const Type *shape) {
-    if (!shape)
+    if (!shape || type->kind == TYPE_VECTOR)
         return type;
     if (type->kind == TYPE_POINTER)
         return type_pointer(parser->arena, with_dtype(parser, shape, type->element->dtype));
@@ -172,16 +182,19 @@ static const Type *widen(Parser *parser, const Type *type, const Type *shape) {
 
 /* NULL if an argument does not suit. With a `shape`, the function is applied to each lane. */
 static Expr *call_instance(Parser *parser, Function *function, ExprList arguments,
-                           const Type *shape, SourcePlace place) {
+                           const Type *shape, bool is_by_mask, SourcePlace place) {
     const Type *signature = function->type;
     Expr *passed[MAX_PARAMETERS];
     for (size_t i = 0; i < signature->count; i++) {
         const Type *type = widen(parser, signature->parameters[i].type, shape);
         Expr *argument = arguments.items[i];
+        if (is_by_mask && i + 1 == signature->count)
+            argument = convert(parser, argument, type);
         bool fills_lanes = type->kind == TYPE_VECTOR && argument->type->kind == TYPE_SCALAR;
         if (!fills_lanes && conversion_fit(parser, argument, type) == FIT_NONE)
             return NULL;
-        passed[i] = convert(parser, argument, type);
+        passed[i] = fills_lanes ? convert(parser, argument, type)
+                                : convert_implicitly(parser, argument, type, "");
     }
     Expr *call = make_call(parser, function, (ExprList){passed, signature->count, 0}, place);
     if (!shape)
@@ -203,15 +216,23 @@ static Expr *call_row(Parser *parser, const Builtin *builtin, const PreludeRow *
         if (generic && builtin->fixed && type_is_numeric(generic))
             generic = with_dtype(parser, generic, builtin->fixed->dtype);
         if (!generic || !accepts_type(row->accepts, generic) ||
-            (builtin->result && type_lanes(builtin->result) != type_lanes(generic)))
+            (builtin->result && type_lanes(builtin->result) != type_lanes(generic)) ||
+            (builtin->half_step && dtype_is_float(generic->dtype) &&
+             type_lanes(generic) != builtin->lanes) ||
+            (row->accepts & INTO_LOCAL &&
+             !(arguments.items[0]->type->element->qualifiers & QUALIFIER_LOCAL)))
+            return NULL;
+        if (row->accepts & BY_MASK)
+            shape = arguments.items[count - 1]->type;
+        if (shape && (shape->kind != TYPE_VECTOR || dtype_is_float(shape->dtype)))
             return NULL;
         if (generic->kind == TYPE_VECTOR && !(row->accepts & (WIDTH_ANY | ANY_TYPE))) {
             shape = generic;
             generic = generic->element;
         }
     }
-    Expr *call =
-        call_instance(parser, instance_of(parser, builtin, row, generic), arguments, shape, place);
+    Expr *call = call_instance(parser, instance_of(parser, builtin, row, generic), arguments, shape,
+                               row->accepts & BY_MASK, place);
     bool is_test =
         call && generic && call->type->dtype == DTYPE_BOOL && type_is_numeric(call->type);
     return is_test && !(row->accepts & ANY_TYPE) ? make_truth(parser, call, generic) : call;
@@ -248,6 +269,39 @@ static bool are_lanes_of(const Type *vector, ExprList arguments) {
     return arguments.count == vector->count;
 }
 
+/* The size of the smallest number in what a pointer points to; 0 if it holds anything else. */
+static uint64_t smallest_part(Parser *parser, const Expr *pointer) {
+    const Type *type = decayed_type(parser, pointer->type);
+    unsigned dtypes = type->kind == TYPE_POINTER ? type_dtypes(type->element) : 0;
+    uint64_t size = dtypes && !(dtypes & 1U << DTYPE_POINTER) ? sizeof(uint64_t) : 0;
+    for (Dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
+        if (dtypes & 1U << dtype && dtype_info[dtype].size < size)
+            size = dtype_info[dtype].size;
+    return size;
+}
+
+/* A memcpy of a known size is a copy of whole numbers, which can stay in registers. Else NULL. */
+static Expr *copy_numbers(Parser *parser, ExprList arguments, SourcePlace place) {
+    if (arguments.count != 3 || !type_is_integer(arguments.items[2]->type))
+        return NULL;
+    const Expr *size = fold(parser, convert(parser, arguments.items[2], type_scalar(DTYPE_U64)));
+    uint64_t to = smallest_part(parser, arguments.items[0]),
+             from = smallest_part(parser, arguments.items[1]);
+    uint64_t unit = to < from ? to : from;
+    if (!size || !unit || !size->constant.bits || size->constant.bits % unit ||
+        decayed_type(parser, arguments.items[0]->type)->element->qualifiers & QUALIFIERS_READ_ONLY)
+        return NULL;
+    const Type *array = make_array_type(parser, type_scalar(dtype_integer(unit, false)),
+                                        size->constant.bits / unit, place);
+    Expr *sides[2];
+    for (size_t i = 0; i < COUNT_OF(sides); i++)
+        sides[i] = make_dereference(
+            parser, convert(parser, arguments.items[i], type_pointer(parser->arena, array)), place);
+    Expr *copy = make_node(parser, EXPR_ASSIGN, array, place, COUNT_OF(sides), sides);
+    copy->is_place = true;
+    return convert(parser, copy, type_pointer(parser->arena, &type_void));
+}
+
 Expr *builtin_call(Parser *parser, const Builtin *builtin, const Token *name, ExprList arguments,
                    bool must_suit) {
     if (builtin->kind == BUILTIN_MAKE)
@@ -259,6 +313,9 @@ Expr *builtin_call(Parser *parser, const Builtin *builtin, const Token *name, Ex
             FAIL(parser, name->place, "'%s' takes one argument", text_of(name));
         return make_bit_cast(parser, arguments.items[0], builtin->result, name->place);
     }
+    Expr *copy = is_word(name, "memcpy") ? copy_numbers(parser, arguments, name->place) : NULL;
+    if (copy)
+        return copy;
     LIST_EACH (row, &builtin->rows) {
         Expr *call = call_row(parser, builtin, row, arguments, name->place);
         if (call)

@@ -43,8 +43,21 @@ static Expr *parse_synchronization(Parser *parser, ExprKind kind, SourcePlace pl
     ExprList operands = parse_arguments(parser);
     LIST_EACH (operand, &operands)
         *operand = convert_to_condition(parser, *operand);
-    return make_node(parser, kind, kind == EXPR_VOTE ? type_scalar(DTYPE_I32) : &type_void, place,
+    return make_node(parser, kind, operands.count ? type_scalar(DTYPE_I32) : &type_void, place,
                      operands.count, operands.items);
+}
+
+static Expr *parse_shuffle(Parser *parser, const char *mode, SourcePlace place) {
+    static const char modes[][6] = {[IR_SHUFFLE_INDEX] = "index",
+                                    [IR_SHUFFLE_UP] = "up",
+                                    [IR_SHUFFLE_DOWN] = "down",
+                                    [IR_SHUFFLE_XOR] = "xor"};
+    ExprList operands = parse_arguments(parser);
+    Expr *expr = make_node(parser, EXPR_SHUFFLE, operands.items[0]->type, place, operands.count,
+                           operands.items);
+    while (strcmp(modes[expr->shuffle], mode) != 0)
+        expr->shuffle++;
+    return expr;
 }
 
 /* What follows `prefix` in `text`, or NULL. */
@@ -58,6 +71,12 @@ Expr *parse_intrinsic(Parser *parser, const Token *name) {
         return parse_operation(parser, find_operation(after(text, "__ir_")), name->place);
     if (after(text, "__atomic_"))
         return parse_atomic(parser, after(text, "__atomic_"), name->place);
+    if (after(text, "__shuffle_"))
+        return parse_shuffle(parser, after(text, "__shuffle_"), name->place);
+    if (strcmp(text, "__warp_ballot") == 0)
+        return parse_synchronization(parser, EXPR_BALLOT, name->place);
+    if (strcmp(text, "__warp_sync") == 0)
+        return parse_synchronization(parser, EXPR_WARP_SYNC, name->place);
     if (strcmp(text, "__bit_cast") == 0)
         return parse_bit_cast(parser, name->place);
     if (strcmp(text, "__barrier") == 0)

@@ -4,11 +4,14 @@
  *   S, U          the signed and unsigned integers of T's size and shape
  *   E             the type of T's lanes
  *   R, N          the result type that the function's name gives, and R's lanes
+ *   H, STEP       for vload_half and vstore_half: N ushorts, and their stride
+ *   ROUNDING      the mode that the name gives: 0 to the nearest, 1 toward zero, 2 up, 3 down
  *   BITS, SIGNED  about E
  *   LOWEST, HIGHEST   an integer E's range
  *   MANTISSA, BIAS    a float E's stored mantissa bits and exponent bias
  *   __ir_NAME(...), __atomic_NAME(...)   the IR's operations and atomics, by their names
  *   __barrier(), __vote(condition), __fence(), __rank, __bit_cast(type, value)
+ *   __shuffle_MODE(value, operand, width), __warp_ballot(condition), __warp_sync()
  * A result of type bool becomes whatever the dialect's comparisons give. */
 #ifndef LUAGPU_FRONT_C_BUILTIN_PRELUDE_H
 #define LUAGPU_FRONT_C_BUILTIN_PRELUDE_H
@@ -37,7 +40,9 @@ enum {
     WIDTH_TO_4 = WIDTH_1 | WIDTH_2 | WIDTH_3 | WIDTH_4,
     WIDTH_ANY = WIDTH_TO_4 | WIDTH_EVEN,
 
-    ANY_TYPE = 1 << 28, /* structs and pointers too */
+    ANY_TYPE = 1 << 28,   /* structs and pointers too */
+    INTO_LOCAL = 1 << 29, /* the first argument must point to __local memory */
+    BY_MASK = 1 << 30,    /* it is applied to each lane of the last argument alone */
 };
 
 typedef struct {
@@ -50,6 +55,7 @@ extern const PreludeRow prelude_math[];
 /* In both dialects. */
 extern const PreludeRow prelude_common[];
 extern const PreludeRow prelude_cuda[];
+extern const PreludeRow prelude_warps[];
 extern const PreludeRow prelude_opencl[];
 /* OpenCL's, which CUDA sources get from helper_math.h. */
 extern const PreludeRow prelude_geometry[];

@@ -51,6 +51,12 @@ const PreludeRow prelude_cuda[] = {
     {NOT_GENERIC, "int __clzll(ulong x) { return clz(x); }"},
     {NOT_GENERIC, "int __ffs(uint x) { return 32 - clz(x & -x); }"},
     {NOT_GENERIC, "int __ffsll(ulong x) { return 64 - clz(x & -x); }"},
+    {NOT_GENERIC, "uint __fns(uint mask, uint base, int offset) {"
+                  "  if (offset == 0) return mask >> base & 1 ? base : -1;"
+                  "  int step = offset < 0 ? -1 : 1;"
+                  "  for (uint at = base; at < 32; at += step)"
+                  "    if (mask >> at & 1 && (offset -= step) == 0) return at;"
+                  "  return -1; }"},
     {NOT_GENERIC, "uint __brev(uint x) {"
                   "  uint pairs = (x & 0x55555555) << 1 | x >> 1 & 0x55555555;"
                   "  uint nibbles = (pairs & 0x33333333) << 2 | pairs >> 2 & 0x33333333;"
@@ -119,6 +125,10 @@ const PreludeRow prelude_cuda[] = {
     {NOT_GENERIC, "double nan(const char *tag) { return NAN; }"},
     {FLOATS, "int ilogb(T x) { return exponent_or(x, -2147483647 - 1); }"},
     {NOT_GENERIC, "int ilogbf(float x) { return ilogb(x); }"},
+    /* For library/half.cuh. */
+    {NOT_GENERIC, "float __half_bits_to_float(ushort bits) { return half_to_float(bits); }"},
+    {FLOATS, "ushort __to_16_bits(T x, int kept, int rounding) {"
+             "  return to_16_bits(x, kept, rounding); }"},
     {0},
 };
 /* clang-format on */

@@ -155,6 +155,30 @@ const PreludeRow prelude_private[] = {
              "    if (miss != 0) x += miss / (" TWO_OVER_ROOT_PI " * exp(-x * x) - x * miss); }"
              "  return y == 0 ? INFINITY : x; }"},
 
+    /* Directed rounding: r is the nearest result, and `lost` has the sign of what it lacks. That is
+     * found on fractions, where nothing underflows. */
+    {FLOATS, "T redirect(T r, T lost, int rounding) {"
+             "  T goal = rounding == 1 ? 0 : rounding == 2 ? INFINITY : -INFINITY;"
+             "  return lost > 0 && goal > r || lost < 0 && goal < r ? nextafter(r, goal) : r; }"},
+    {FLOATS, "T sum_toward(T x, T y, int rounding) {"
+             "  T r = rounding == 3 ? -(-x - y) : x + y;"
+             "  T lost = fabs(x) < fabs(y) ? x - (r - y) : y - (r - x);"
+             "  return redirect(r, lost, rounding); }"},
+    {FLOATS, "T quotient_toward(T x, T y, int rounding) {"
+             "  int over, under; T a = frexp(x, &over), b = frexp(y, &under), r = x / y;"
+             "  return redirect(r, fma(-ldexp(r, under - over), b, a) * b, rounding); }"},
+    {FLOATS, "T directed_add(T x, T y) { return sum_toward(x, y, ROUNDING); }"},
+    {FLOATS, "T directed_sub(T x, T y) { return sum_toward(x, -y, ROUNDING); }"},
+    {FLOATS, "T directed_div(T x, T y) { return quotient_toward(x, y, ROUNDING); }"},
+    {FLOATS, "T directed_rcp(T x) { return quotient_toward((T)1, x, ROUNDING); }"},
+    {FLOATS, "T directed_mul(T x, T y) {"
+             "  int left, right; T a = frexp(x, &left), b = frexp(y, &right), r = x * y;"
+             "  return redirect(r, fma(a, b, -ldexp(r, -left - right)), ROUNDING); }"},
+    {FLOATS, "T directed_sqrt(T x) {"
+             "  int own; frexp(x, &own);"
+             "  T r = sqrt(x), root = ldexp(r, -own / 2);"
+             "  return redirect(r, fma(-root, root, ldexp(x, -own / 2 * 2)), ROUNDING); }"},
+
     /* Conversions to an integer R. Floats saturate in any case. */
     {INTEGERS, "R to_integer_sat(T x) {"
                "  bool is_signed = (R)-1 < 0;"
@@ -177,6 +201,37 @@ const PreludeRow prelude_private[] = {
               "  R r = x;"
               "  return (x < 0 ? (T)r < x : " ROUNDED_UP ") ? nextafter(r, 0) : r; }"},
 
+    {1 << DTYPE_U16, "float half_to_float(T bits) {"
+                  "  uint size = bits & 0x7fff;"
+                  "  float x = size < 0x400 ? size * 0x1p-24f"
+                  "          : __bit_cast(float, (size << 13) + (size < 0x7c00 ? 112 << 23 : 224 << 23));"
+                  "  return bits & 0x8000 ? -x : x; }"},
+    /* To a 16-bit float with `kept` bits of mantissa; `rounding` is numbered as ROUNDING is. */
+    {FLOATS, "ushort to_16_bits(T x, int kept, int rounding) {"
+             "  U size = __bit_cast(U, fabs(x));"
+             "  int bias = (1 << 14 - kept) - 1, infinite = 0x7fff >> kept << kept;"
+             "  int stored = size >> MANTISSA, exponent = max(stored, 1) - BIAS + bias;"
+             "  U digits = size - ((U)(max(stored, 1) - 1) << MANTISSA);"
+             "  int dropped = min(MANTISSA - kept + max(1 - exponent, 0), MANTISSA + 2);"
+             "  U rest = digits & ((U)1 << dropped) - 1, middle = (U)1 << dropped - 1;"
+             "  int low = (max(exponent, 1) - 1 << kept) + (int)(digits >> dropped);"
+             "  bool is_outward = rounding == (x < 0 ? 3 : 2);"
+             "  int rounded = low + (rounding == 0 ? rest + (low & 1) > middle : is_outward & rest != 0);"
+             "  int largest = infinite - (rounding != 0 & !is_outward & isfinite(x));"
+             "  return x != x ? 0x7fff : min(rounded, largest) | (__bit_cast(S, x) < 0) << 15; }"},
+    {1 << DTYPE_U16 | WIDTH_1, "R load_halves(size_t i, const T *p) {"
+                        "  return half_to_float(*(const H *)(p + i * STEP)); }"},
+    {FLOATS | WIDTH_ANY, "void store_halves(T v, size_t i, ushort *p) {"
+                         "  *(H *)(p + i * STEP) = to_16_bits(v, 10, ROUNDING); }"},
+    {ANY_TYPE, "void copy_together(T *to, const T *from, size_t count, size_t to_step,"
+               " size_t from_step) {"
+               "  uint threads = blockDim.x * blockDim.y * blockDim.z;"
+               "  __barrier();"
+               "  for (size_t i = get_local_linear_id(); i < count; i += threads)"
+               "    to[i * to_step] = from[i * from_step]; }"},
+    {NUMBERS | WIDTH_2, "E pick_lane(T v, uint i) { return i & 1 ? v.y : v.x; }"},
+    {NUMBERS | WIDTH_EVEN, "E pick_lane(T v, uint i) {"
+                           "  return pick_lane(i & 1 ? v.odd : v.even, i >> 1); }"},
     {NUMBERS | WIDTH_1, "R load_lanes(size_t i, const T *p) { return *(const R *)(p + i * N); }"},
     {NUMBERS | WIDTH_1, "void store_lanes(R v, size_t i, T *p) { *(R *)(p + i * N) = v; }"},
     {0},

@@ -31,10 +31,13 @@ const PreludeRow prelude_opencl[] = {
     {NOT_GENERIC, "int work_group_any(int holds) { return __syncthreads_or(holds); }"},
     {ANY_TYPE, "void prefetch(const T *p, size_t count) {}"},
     {ANY_TYPE, "event_t async_work_group_copy(T *to, const T *from, size_t count, event_t event) {"
-               "  uint threads = blockDim.x * blockDim.y * blockDim.z;"
-               "  __barrier();"
-               "  for (size_t i = get_local_linear_id(); i < count; i += threads) to[i] = from[i];"
-               "  return event; }"},
+               "  copy_together(to, from, count, 1, 1); return event; }"},
+    {ANY_TYPE | INTO_LOCAL, "event_t async_work_group_strided_copy(T *to, const T *from, size_t count,"
+                            " size_t stride, event_t event) {"
+                            "  copy_together(to, from, count, 1, stride); return event; }"},
+    {ANY_TYPE, "event_t async_work_group_strided_copy(T *to, const T *from, size_t count,"
+               " size_t stride, event_t event) {"
+               "  copy_together(to, from, count, stride, 1); return event; }"},
     {NOT_GENERIC, "void wait_group_events(int count, event_t *events) { __barrier(); }"},
 
     {WORDS | FLOATS, "T atomic_add(T *p, T value) { return __atomic_add(p, value); }"},
@@ -143,6 +146,9 @@ const PreludeRow prelude_opencl[] = {
     {NUMBERS | WIDTH_1, "T select(T x, T y, bool choice) { return choice ? y : x; }"},
     {NUMBERS | WIDTH_ANY, "T select(T x, T y, S choice) { return choice ? y : x; }"},
     {NUMBERS | WIDTH_ANY, "T select(T x, T y, U choice) { return choice ? y : x; }"},
+    {NUMBERS | WIDTH_EVEN | BY_MASK, "E shuffle(T x, uint lane) { return pick_lane(x, lane); }"},
+    {NUMBERS | WIDTH_EVEN | BY_MASK, "E shuffle2(T x, T y, uint lane) {"
+                                     "  return pick_lane(lane & vec_step(T) ? y : x, lane); }"},
     {0},
 };
 /* clang-format on */

@@ -49,10 +49,12 @@ static const Type *find_type(Parser *parser, Language language, const Spelling *
         if (type_aliases[i].dialects & 1U << language &&
             strcmp(type_aliases[i].name, name->text) == 0)
             return type_scalar(type_aliases[i].dtype);
+    if (language == LANGUAGE_OPENCL && strcmp(name->text, "half") == 0)
+        return type_variant(parser->arena, type_scalar(DTYPE_U16), VARIANT_HALF);
     if (language != LANGUAGE_CUDA || strcmp(name->text, "dim3") != 0)
         return type_named(parser->arena, language, name->text, name->length);
     Type *dim3 = type_copy(parser->arena, type_vector(parser->arena, language, DTYPE_U32, AXES));
-    dim3->is_dim3 = true;
+    dim3->variant = VARIANT_DIM3;
     return dim3;
 }
 
@@ -97,8 +99,8 @@ static Expr *find_value(Parser *parser, Language language, const Token *token) {
 const Symbol *builtin_symbol(Parser *parser, Language language, const Token *name) {
     Symbol symbol = {.kind = SYMBOL_TYPE, .type = find_type(parser, language, name->spelling)};
     if (!symbol.type) {
-        symbol = (Symbol){.kind = SYMBOL_CONSTANT, .constant = find_value(parser, language, name)};
-        if (!symbol.constant)
+        symbol = (Symbol){.kind = SYMBOL_VALUE, .value = find_value(parser, language, name)};
+        if (!symbol.value)
             return NULL;
     }
     return arena_copy(parser->arena, &symbol, sizeof symbol);

@@ -6,22 +6,31 @@ IrInstr *lower_scalar(Lowering *lowering, const Expr *expr) {
 }
 
 Value *lower_operands(Lowering *lowering, const Expr *expr) {
+    bool is_discarded = lowering->discarded == expr;
     Value *values = ARENA_ARRAY(lowering->arena, Value, expr->operand_count);
-    for (uint32_t i = 0; i < expr->operand_count; i++)
+    for (uint32_t i = 0; i < expr->operand_count; i++) {
+        if (expr->kind == EXPR_SEQUENCE && (i + 1 < expr->operand_count || is_discarded))
+            lowering->discarded = expr->operands[i];
         values[i] = lower_value(lowering, expr->operands[i]);
+    }
     lower_at(lowering, expr->place);
     return values;
 }
 
 /* A variable that the host can change stands for its initialiser only where C needs a constant. */
 static bool stands_for_constant(const Lowering *lowering, const Variable *variable) {
-    return variable->constant && (variable->type->qualifiers & QUALIFIER_CONST ||
-                                  lowering->builder.kernel == lowering->output->folder);
+    return variable->constant &&
+           (variable->type->qualifiers & QUALIFIER_CONST || lowering->evaluation);
+}
+
+static bool stands_for_value(const Lowering *lowering, const Variable *variable) {
+    return variable->value && !lowering->evaluation;
 }
 
 static bool is_in_memory(const Lowering *lowering, const Expr *expr) {
     if (expr->kind == EXPR_VARIABLE)
-        return !expr->variable->value && !stands_for_constant(lowering, expr->variable);
+        return !stands_for_value(lowering, expr->variable) &&
+               !stands_for_constant(lowering, expr->variable);
     return expr->kind == EXPR_DEREFERENCE || expr->kind == EXPR_MEMBER;
 }
 
@@ -31,10 +40,35 @@ static IrInstr *copy_to_temporary(Lowering *lowering, const Expr *expr) {
     return temporary;
 }
 
+static IrInstr *lower_address(Lowering *lowering, const Expr *expr);
+static Value lower_conditional(Lowering *lowering, const Expr *expr, bool wants_place);
+static Value lower_store_of(Lowering *lowering, const Expr *expr, Location *target);
+
+/* For what only C++ makes an lvalue. */
+static Location locate_place(Lowering *lowering, const Expr *expr) {
+    Location location = {.type = expr->type};
+    if (expr->kind == EXPR_CONDITIONAL) {
+        location.pointer = lower_conditional(lowering, expr, true)[0];
+    } else if (expr->kind == EXPR_SEQUENCE) {
+        for (uint32_t i = 0; i + 1 < expr->operand_count; i++)
+            lower_value(lowering, expr->operands[i]);
+        location.pointer = lower_address(lowering, expr->operands[expr->operand_count - 1]);
+    } else {
+        lower_store_of(lowering, expr, &location);
+    }
+    return location;
+}
+
 static Location locate(Lowering *lowering, const Expr *expr) {
     lower_enter(lowering, expr->place);
     Location location = {.type = expr->type};
-    if (expr->kind == EXPR_VARIABLE && !expr->variable->value) {
+    if (expr->is_place) {
+        location = locate_place(lowering, expr);
+        if (location.lanes)
+            location = (Location){
+                lower_offset(lowering, location.pointer, location.lanes[0] * type_size(expr->type)),
+                expr->type, NULL};
+    } else if (expr->kind == EXPR_VARIABLE && !stands_for_value(lowering, expr->variable)) {
         location.pointer = lower_variable_address(lowering, expr->variable);
     } else if (expr->kind == EXPR_DEREFERENCE) {
         location.pointer = lower_scalar(lowering, expr->operands[0]);
@@ -92,28 +126,45 @@ static Value lower_vector(Lowering *lowering, const Expr *expr) {
     return value;
 }
 
-static Value lower_conditional(Lowering *lowering, const Expr *expr) {
+static Value lower_side(Lowering *lowering, const Expr *side, bool wants_place) {
+    return wants_place ? value_of(lowering, lower_address(lowering, side))
+                       : lower_value(lowering, side);
+}
+
+static Value lower_conditional(Lowering *lowering, const Expr *expr, bool wants_place) {
     IrInstr *condition = lower_scalar(lowering, expr->operands[0]);
     if (ir_is_const(condition))
-        return lower_value(lowering, expr->operands[condition->constant.bits ? 1 : 2]);
-    Carrier result = carrier_create(lowering, expr->type);
+        return lower_side(lowering, expr->operands[condition->constant.bits ? 1 : 2], wants_place);
+    if (lowering->evaluation)
+        evaluation_stop(lowering);
+    Carrier result = carrier_create(
+        lowering, wants_place ? type_pointer(lowering->arena, expr->type) : expr->type);
     IrBuilder *builder = lower_at(lowering, expr->place);
     IrInstr *branch = ir_begin_if(builder, condition);
-    carrier_set(lowering, &result, lower_value(lowering, expr->operands[1]));
+    carrier_set(lowering, &result, lower_side(lowering, expr->operands[1], wants_place));
     ir_begin_otherwise(builder, branch);
-    carrier_set(lowering, &result, lower_value(lowering, expr->operands[2]));
+    carrier_set(lowering, &result, lower_side(lowering, expr->operands[2], wants_place));
     ir_end(builder, branch);
     return carrier_get(lowering, &result);
 }
 
-static Value lower_assign(Lowering *lowering, const Expr *expr) {
-    Value value = lower_value(lowering, expr->operands[1]);
-    lower_store(lowering, locate(lowering, expr->operands[0]), value);
-    return value;
+static Value lower_statements(Lowering *lowering, const Expr *expr) {
+    if (lowering->evaluation)
+        evaluation_stop(lowering);
+    lower_statement(lowering, expr->statements);
+    return expr->operand_count ? lower_value(lowering, expr->operands[0]) : NULL;
 }
 
-static Value lower_update(Lowering *lowering, const Expr *expr) {
-    Update update = {.location = locate(lowering, expr->operands[0])}, *outer = lowering->update;
+/* An assignment of any kind. It also says where it stored. */
+static Value lower_store_of(Lowering *lowering, const Expr *expr, Location *target) {
+    if (expr->kind == EXPR_ASSIGN) {
+        Value value = lower_value(lowering, expr->operands[1]);
+        *target = locate(lowering, expr->operands[0]);
+        lower_store(lowering, *target, value);
+        return value;
+    }
+    *target = locate(lowering, expr->operands[0]);
+    Update update = {.location = *target}, *outer = lowering->update;
     lowering->update = &update;
     Value value = lower_value(lowering, expr->operands[1]);
     lowering->update = outer;
@@ -140,6 +191,12 @@ static IrInstr *lower_instruction(Lowering *lowering, const Expr *expr) {
     Value *operands = lower_operands(lowering, expr);
     IrBuilder *builder = &lowering->builder;
     const Type *type = expr->type;
+    if (lowering->evaluation && expr->kind != EXPR_CONSTANT && expr->kind != EXPR_ADVANCE) {
+        if (expr->kind != EXPR_ASSERT || !ir_is_const(operands[0][0]) ||
+            !operands[0][0]->constant.bits)
+            evaluation_stop(lowering);
+        return NULL;
+    }
     switch (expr->kind) {
     case EXPR_CONSTANT: return ir_const(builder, dtype_info[type->dtype].value, expr->constant);
     case EXPR_POSITION: return ir_position(builder, expr->op, expr->axis);
@@ -149,6 +206,10 @@ static IrInstr *lower_instruction(Lowering *lowering, const Expr *expr) {
         return ir_atomic(builder, expr->atomic, type->dtype, operands[0][0], operands[1][0],
                          expr->operand_count > 2 ? operands[2][0] : NULL);
     case EXPR_VOTE: return ir_vote(builder, operands[0][0]);
+    case EXPR_SHUFFLE:
+        return ir_shuffle(builder, expr->shuffle, operands[0][0], operands[1][0], operands[2][0]);
+    case EXPR_BALLOT: return ir_ballot(builder, operands[0][0]);
+    case EXPR_WARP_SYNC: ir_warp_sync(builder); break;
     case EXPR_BARRIER: ir_barrier(builder); break;
     case EXPR_FENCE: ir_fence(builder); break;
     case EXPR_PRINT: lower_print(lowering, expr, operands); break;
@@ -169,12 +230,24 @@ static Value lower_by_kind(Lowering *lowering, const Expr *expr) {
     case EXPR_OPERATION: return lower_arithmetic(lowering, expr);
     case EXPR_BIT_CAST: return lower_bit_cast(lowering, expr);
     case EXPR_VECTOR: return lower_vector(lowering, expr);
+    case EXPR_CONSTRUCT:
+    case EXPR_REPEAT:
     case EXPR_AGGREGATE: return value_of(lowering, copy_to_temporary(lowering, expr));
-    case EXPR_CONDITIONAL: return lower_conditional(lowering, expr);
+    case EXPR_CONDITIONAL: return lower_conditional(lowering, expr, false);
+    case EXPR_STATEMENTS: return lower_statements(lowering, expr);
     case EXPR_SEQUENCE: return lower_operands(lowering, expr)[expr->operand_count - 1];
-    case EXPR_ASSIGN: return lower_assign(lowering, expr);
+    case EXPR_ASSIGN:
     case EXPR_UPDATE:
-    case EXPR_POST_UPDATE: return lower_update(lowering, expr);
+    case EXPR_POST_UPDATE: return lower_store_of(lowering, expr, &(Location){0});
+    case EXPR_INITIALIZE:
+        lower_initialize(lowering, lower_address(lowering, expr->operands[0]), expr->operands[1]);
+        return NULL;
+    case EXPR_CALL_INDIRECT: return lower_indirect_call(lowering, expr);
+    case EXPR_PLACEHOLDER:
+        source_fail(lowering->arena, expr->place,
+                    "this is a member, and there is no object here for it to belong to");
+    case EXPR_BRACES:
+        source_fail(lowering->arena, expr->place, "a list in braces cannot be used here");
     case EXPR_OLD_VALUE: return lower_old_value(lowering);
     case EXPR_CALL:
     case EXPR_CALL_PER_LANE: return lower_call(lowering, expr);

@@ -32,7 +32,7 @@ static IrInstr *receive_pointer(Lowering *lowering, IrParameter *parameter, cons
     parameter->slot = (uint32_t)object->binding;
     parameter->element_size = type_size(target) ? type_size(target) : 1;
     parameter->any_dtype = __builtin_popcount(dtypes) != 1 || dtypes == 1U << DTYPE_POINTER ||
-                           type_innermost(target)->is_plain_char;
+                           type_innermost(target)->variant == VARIANT_CHAR;
     parameter->dtype = parameter->any_dtype ? DTYPE_U8 : (Dtype)__builtin_ctz(dtypes);
     return ir_address(&lowering->builder, object);
 }
@@ -83,7 +83,7 @@ static bool is_group(const Type *type) {
 static Value receive_single(Lowering *lowering, IrParameter *parameter, const Type *type,
                             const char *path) {
     describe(lowering, parameter, type);
-    return value_of(lowering, type->kind == TYPE_POINTER
+    return value_of(lowering, type->dtype == DTYPE_POINTER
                                   ? receive_pointer(lowering, parameter, type->element, path)
                                   : receive_scalar(lowering, parameter, type));
 }
@@ -124,14 +124,14 @@ static void receive_parameter(Lowering *lowering, Variable *variable) {
 
 IrKernel *lower_kernel(Output *output, Function *function) {
     Lowering lowering = {.output = output, .arena = output->scratch, .entry = function};
-    IrKernel *kernel = ir_kernel_create(
-        output->lasting, keep(&lowering, function->name->spelling->text), function->name->place);
+    IrKernel *kernel =
+        ir_kernel_create(output->lasting, keep(&lowering, function->title), function->name->place);
     kernel->signature.dynamic_shared = -1;
     memcpy(kernel->signature.required_block, function->required_block,
            sizeof function->required_block);
     lowering.builder = ir_builder_at_end(kernel, &kernel->body);
-    for (uint64_t i = 0; i < function->type->count; i++)
-        receive_parameter(&lowering, function->parameters[i]);
+    LIST_EACH (parameter, &function->parameters)
+        receive_parameter(&lowering, *parameter);
     lower_body(&lowering, function);
     return kernel;
 }

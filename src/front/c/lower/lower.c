@@ -35,26 +35,3 @@ Value value_of(Lowering *lowering, IrInstr *instr) {
     value[0] = instr;
     return value;
 }
-
-bool lower_constant(Output *output, const Expr *expr, IrScalar lanes[MAX_LANES]) {
-    if (expr->kind == EXPR_CONSTANT) {
-        lanes[0] = expr->constant;
-        return true;
-    }
-    if (!expr->is_constant || type_is_aggregate(expr->type) || expr->type->kind == TYPE_VOID)
-        return false;
-    if (!output->folder)
-        output->folder = ir_kernel_create(output->scratch, "constants", expr->place);
-    Lowering lowering = {.output = output,
-                         .arena = output->scratch,
-                         .builder = ir_builder_at_end(output->folder, &output->folder->body)};
-    const IrInstr *last = output->folder->body.last;
-    Value value = lower_value(&lowering, expr);
-    for (unsigned i = 0; i < type_lanes(expr->type); i++) {
-        if (!ir_is_const(value[i]))
-            return false;
-        lanes[i] = value[i]->constant;
-    }
-    /* Whatever was left to run, such as an assertion, would be lost. */
-    return output->folder->body.last == last;
-}

@@ -9,6 +9,9 @@ typedef struct {
     Arena *scratch, *lasting;
     IrModule *module;
     IrKernel *folder; /* a kernel in `scratch` that serves only to fold constants */
+    Error error;      /* for failures that are caught, so that nested attempts need little stack */
+    size_t evaluation_steps;
+    FunctionList pointed_to; /* by their numbers, from 1 */
 } Output;
 
 /* Not yet optimized. */
@@ -17,8 +20,10 @@ IrKernel *lower_kernel(Output *output, Function *function);
 /* Adds a STORAGE_MODULE variable to the module, if it is not there yet. */
 IrGlobal *lower_global(Output *output, Variable *variable);
 
-/* Whether a scalar, pointer or vector is known at compile time; if so, fills its lanes. Constants
- * are folded by the IR's builder, so they mean just what they would mean at run time. */
+/* Whether a scalar, pointer or vector is known at compile time; if so, fills its lanes. */
 bool lower_constant(Output *output, const Expr *expr, IrScalar lanes[MAX_LANES]);
+
+/* The bytes of an aggregate, or NULL if they are not known at compile time. */
+const void *lower_constant_object(Output *output, const Expr *expr);
 
 #endif

@@ -36,9 +36,12 @@ typedef struct {
     Value old_value;
 } Update;
 
+typedef struct Evaluation Evaluation;
+
 typedef struct {
     Output *output;
-    Arena *arena; /* the scratch one */
+    Evaluation *evaluation; /* NULL unless the code is being run at compile time */
+    Arena *arena;           /* the scratch one */
     IrBuilder builder;
     const Function *entry; /* the kernel itself, which in OpenCL may call others */
     Frame *frame;
@@ -49,6 +52,11 @@ typedef struct {
     unsigned depth;
     size_t steps;
 } Lowering;
+
+static inline bool is_made_in_place(const Expr *expr) {
+    return expr->kind == EXPR_AGGREGATE || expr->kind == EXPR_CONSTRUCT ||
+           expr->kind == EXPR_REPEAT;
+}
 
 /* lower.c */
 /* Brackets each step of the walk, to keep it within the limits. */
@@ -90,8 +98,18 @@ Value lower_bit_cast(Lowering *lowering, const Expr *expr);
 
 /* calls.c */
 Value lower_call(Lowering *lowering, const Expr *call);
+Value lower_indirect_call(Lowering *lowering, const Expr *call);
+/* Runs an EXPR_CONSTRUCT on the object at `pointer`. */
+void lower_construction(Lowering *lowering, IrInstr *pointer, const Expr *call);
 /* A function's statements, once its parameters are defined. Gives its result. */
 Value lower_body(Lowering *lowering, Function *function);
+
+/* evaluate.c: what lowering does in place of making instructions, when it has an `evaluation`. */
+_Noreturn void evaluation_stop(Lowering *lowering);
+IrInstr *evaluate_load(Lowering *lowering, Dtype dtype, const IrInstr *pointer);
+void evaluate_store(Lowering *lowering, Dtype dtype, const IrInstr *pointer, IrInstr *value);
+IrInstr *evaluate_address(Lowering *lowering, const Variable *variable);
+Value evaluate_call(Lowering *lowering, const Function *function, const Value *arguments);
 
 /* statements.c */
 void lower_statement(Lowering *lowering, Statement *statement);

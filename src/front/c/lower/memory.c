@@ -21,9 +21,12 @@ Value lower_load(Lowering *lowering, Location location) {
     if (type_is_aggregate(type))
         return value_of(lowering, location.pointer);
     Value value = value_create(lowering, type_lanes(type));
-    for (unsigned i = 0; i < type_lanes(type); i++)
-        value[i] = ir_load(&lowering->builder, type->dtype, lane_address(lowering, location, i),
-                           type->qualifiers & QUALIFIER_VOLATILE);
+    for (unsigned i = 0; i < type_lanes(type); i++) {
+        IrInstr *pointer = lane_address(lowering, location, i);
+        value[i] = lowering->evaluation ? evaluate_load(lowering, type->dtype, pointer)
+                                        : ir_load(&lowering->builder, type->dtype, pointer,
+                                                  type->qualifiers & QUALIFIER_VOLATILE);
+    }
     return value;
 }
 
@@ -43,9 +46,32 @@ static void copy_part(Lowering *lowering, const Type *type, IrInstr *target, IrI
          source ? lower_offset(lowering, source, offset) : NULL);
 }
 
-static void copy_in_loop(Lowering *lowering, const Type *array, IrInstr *target, IrInstr *source) {
+/* A pass over an array's elements. */
+typedef struct {
+    const Type *array;
+    IrInstr *target, *source;
+    const Expr *value; /* that each is made by, if there is no source; or NULL for zeros */
+} Sweep;
+
+static void sweep_element(Lowering *lowering, const Sweep *sweep, IrInstr *index) {
     IrBuilder *builder = &lowering->builder;
-    uint64_t stride = type_size(array->element);
+    const Type *element = sweep->array->element;
+    IrInstr *target = ir_advance(builder, sweep->target, index, type_size(element));
+    if (sweep->value)
+        lower_initialize(lowering, target, sweep->value);
+    else
+        copy(lowering, element, target,
+             sweep->source ? ir_advance(builder, sweep->source, index, type_size(element)) : NULL);
+}
+
+static void sweep_array(Lowering *lowering, const Sweep *sweep) {
+    IrBuilder *builder = &lowering->builder;
+    const Type *array = sweep->array;
+    if (type_size(array) <= MAX_UNROLLED_BYTES || lowering->evaluation) {
+        for (uint64_t i = 0; i < array->count; i++)
+            sweep_element(lowering, sweep, ir_int(builder, IR_I64, (int64_t)i));
+        return;
+    }
     IrVariable *counter = ir_variable_create(builder->kernel, IR_I64, "copied");
     ir_set(builder, counter, ir_int(builder, IR_I64, 0));
     IrInstr *loop = ir_begin_loop(builder);
@@ -54,8 +80,7 @@ static void copy_in_loop(Lowering *lowering, const Type *array, IrInstr *target,
     IrInstr *finished = ir_begin_if(builder, ir_op2(builder, IR_SLE, count, index));
     ir_break(builder, loop);
     ir_end(builder, finished);
-    copy(lowering, array->element, ir_advance(builder, target, index, stride),
-         source ? ir_advance(builder, source, index, stride) : NULL);
+    sweep_element(lowering, sweep, index);
     ir_set(builder, counter, ir_op2(builder, IR_ADD, index, ir_int(builder, IR_I64, 1)));
     ir_end(builder, loop);
 }
@@ -79,11 +104,8 @@ static void copy(Lowering *lowering, const Type *type, IrInstr *target, IrInstr 
     if (type->record) {
         LIST_EACH (member, &type->record->members)
             copy_part(lowering, member->type, target, source, member->offset);
-    } else if (type->kind == TYPE_ARRAY && type_size(type) > MAX_UNROLLED_BYTES) {
-        copy_in_loop(lowering, type, target, source);
     } else if (type->kind == TYPE_ARRAY) {
-        for (uint64_t i = 0; i < type->count; i++)
-            copy_part(lowering, type->element, target, source, i * type_size(type->element));
+        sweep_array(lowering, &(Sweep){type, target, source, NULL});
     } else {
         lower_store(lowering, (Location){target, type, NULL},
                     source ? lower_load(lowering, (Location){source, type, NULL})
@@ -98,22 +120,35 @@ void lower_store(Lowering *lowering, Location location, Value value) {
         copy(lowering, type, location.pointer, value[0]);
         return;
     }
-    for (unsigned i = 0; i < type_lanes(type); i++)
-        ir_store(&lowering->builder, type->dtype, lane_address(lowering, location, i), value[i],
-                 type->qualifiers & QUALIFIER_VOLATILE);
+    for (unsigned i = 0; i < type_lanes(type); i++) {
+        IrInstr *pointer = lane_address(lowering, location, i);
+        if (lowering->evaluation)
+            evaluate_store(lowering, type->dtype, pointer, value[i]);
+        else
+            ir_store(&lowering->builder, type->dtype, pointer, value[i],
+                     type->qualifiers & QUALIFIER_VOLATILE);
+    }
 }
 
 void lower_initialize(Lowering *lowering, IrInstr *pointer, const Expr *expr) {
-    if (expr->kind != EXPR_AGGREGATE) {
+    if (!is_made_in_place(expr)) {
         lower_store(lowering, (Location){pointer, expr->type, NULL}, lower_value(lowering, expr));
         return;
     }
     lower_enter(lowering, expr->place);
-    if (expr->has_gaps)
-        copy(lowering, expr->type, pointer, NULL);
-    for (uint32_t i = 0; i < expr->operand_count; i++)
-        lower_initialize(lowering, lower_offset(lowering, pointer, expr->offsets[i]),
-                         expr->operands[i]);
+    if (expr->kind == EXPR_REPEAT) {
+        sweep_array(lowering, &(Sweep){expr->type, pointer, NULL, expr->operands[0]});
+    } else if (expr->kind == EXPR_CONSTRUCT) {
+        if (expr->clears)
+            copy(lowering, expr->type, pointer, NULL);
+        lower_construction(lowering, pointer, expr);
+    } else {
+        if (expr->has_gaps)
+            copy(lowering, expr->type, pointer, NULL);
+        for (uint32_t i = 0; i < expr->operand_count; i++)
+            lower_initialize(lowering, lower_offset(lowering, pointer, expr->offsets[i]),
+                             expr->operands[i]);
+    }
     lower_leave(lowering);
 }
 

@@ -72,9 +72,10 @@ IrGlobal *lower_global(Output *output, Variable *variable) {
 }
 
 static IrObject *create_module_object(Lowering *lowering, Variable *variable) {
-    if (!type_is_complete(variable->type))
+    if (!type_is_complete(variable->type) || (variable->is_extern && !variable->is_public))
         source_fail(lowering->arena, lowering->builder.place,
-                    "'%s' is declared, but never defined with a size", variable->name);
+                    "'%s' is declared, but never defined%s", variable->name,
+                    type_is_complete(variable->type) ? "" : " with a size");
     IrObject *object = lower_bound_object(lowering, IR_SPACE_GLOBAL, variable->name,
                                           variable->place, variable->type);
     object->global = lower_global(lowering->output, variable);
@@ -102,6 +103,11 @@ static IrObject *create_lasting_object(Lowering *lowering, Variable *variable) {
 }
 
 IrInstr *lower_variable_address(Lowering *lowering, Variable *variable) {
+    if (lowering->evaluation)
+        return evaluate_address(lowering, variable);
+    if (variable->storage == STORAGE_MODULE && variable->type->record &&
+        !type_dtypes(variable->type))
+        return lower_temporary(lowering, variable->type); /* an empty one needs no binding */
     if (variable->storage != STORAGE_PRIVATE && variable->kernel != lowering->builder.kernel) {
         variable->object = create_lasting_object(lowering, variable);
         variable->kernel = lowering->builder.kernel;

@@ -1,142 +1,202 @@
-/* calls.c: choosing among overloads and built-ins, and passing arguments. */
+/* calls.c: calls of functions and built-ins, and passing arguments. */
 #include "front/c/builtin/builtin.h"
-
-#include <limits.h>
-
-enum { UNSUITABLE = INT_MAX };
-
-typedef struct {
-    Function *function; /* NULL when none is suitable */
-    bool is_exact, is_ambiguous;
-} Choice;
+#include "front/c/cxx/cxx.h"
 
 const char *describe_arguments(Parser *parser, ExprList arguments) {
     Text text = {.arena = parser->arena};
     LIST_EACH (argument, &arguments)
         text_format(&text, "%s%s", text.length ? ", " : "",
-                    TYPE_NAME(parser, decayed_type(parser, (*argument)->type)));
+                    (*argument)->kind == EXPR_BRACES
+                        ? "{...}"
+                        : TYPE_NAME(parser, decayed_type(parser, (*argument)->type)));
     return arena_format(parser->arena, "(%s)", text_string(&text));
 }
 
-static bool takes_count(const Type *signature, size_t count) {
+bool takes_count(const Type *signature, size_t count) {
     for (uint64_t i = count; i < signature->count; i++)
         if (!signature->parameters[i].fallback)
             return false;
     return count <= signature->count;
 }
 
-/* Each grade of fit outweighs any usual number of better ones. */
-static int cost_of_call(Parser *parser, const Type *signature, ExprList arguments) {
-    static const int costs[] = {[FIT_QUALIFIED] = 1, [FIT_PROMOTED] = 32, [FIT_CONVERTED] = 1024};
+static Expr *parse_default_argument(Parser *parser, const Parameter *parameter, Scope *scope) {
+    Body *body = parser->body;
+    Bookmark bookmark = detour(parser, parameter->fallback, scope);
+    parser->body = body;
+    Expr *value = parse_initializer(parser, parameter->type);
+    resume(parser, bookmark);
+    return value;
+}
+
+void pass_arguments(Parser *parser, const Function *function, ExprList arguments, SourcePlace place,
+                    ExprList *passed) {
+    const Type *signature = function->type;
     if (!takes_count(signature, arguments.count))
-        return UNSUITABLE;
-    int cost = 0;
-    for (size_t i = 0; i < arguments.count; i++) {
-        Fit fit = conversion_fit(parser, arguments.items[i], signature->parameters[i].type);
-        if (fit == FIT_NONE)
-            return UNSUITABLE;
-        cost += costs[fit];
+        FAIL(parser, place, "'%s' takes %llu argument%s, but is given %zu", function->title,
+             (unsigned long long)signature->count, signature->count == 1 ? "" : "s",
+             arguments.count);
+    for (size_t i = 0; i < signature->count; i++) {
+        const Parameter *parameter = &signature->parameters[i];
+        if (i >= arguments.count) {
+            LIST_PUSH(parser->arena, passed,
+                      parse_default_argument(parser, parameter, function->declared_in));
+            continue;
+        }
+        const char *purpose = "";
+        if (conversion_fit(parser, arguments.items[i], parameter->type) == FIT_NONE)
+            purpose =
+                arena_format(parser->arena, "for argument %zu of '%s'", i + 1, function->title);
+        refuse_destructor(parser, parameter->type, place);
+        LIST_PUSH(parser->arena, passed,
+                  convert_implicitly(parser, arguments.items[i], parameter->type, purpose));
     }
-    return cost;
 }
 
-static Choice choose(Parser *parser, Function *overloads, ExprList arguments) {
-    Choice choice = {0};
-    int lowest = UNSUITABLE;
-    for (Function *function = overloads; function; function = function->next_overload) {
-        int cost = cost_of_call(parser, function->type, arguments);
-        if (cost < lowest)
-            choice = (Choice){.function = function, .is_exact = cost <= (int)arguments.count};
-        else if (cost == lowest && choice.function)
-            choice.is_ambiguous = true;
-        lowest = cost < lowest ? cost : lowest;
-    }
-    return choice;
-}
-
-Expr *convert_argument(Parser *parser, Expr *argument, const Type *type, const Token *callee,
-                       size_t position) {
-    const char *purpose = "";
-    if (conversion_fit(parser, argument, type) == FIT_NONE)
-        purpose =
-            arena_format(parser->arena, "for argument %zu of '%s'", position + 1, text_of(callee));
-    return convert_implicitly(parser, argument, type, purpose);
+/* What a call gives: a reference stands for what it refers to. */
+static Expr *result_of(Parser *parser, Expr *call) {
+    complete_type(parser, call->type, call->place);
+    refuse_destructor(parser, call->type, call->place);
+    if (call->type->kind != TYPE_REFERENCE)
+        return call;
+    Expr *referred = make_dereference(parser, call, call->place);
+    referred->is_expiring = call->type->variant == VARIANT_RVALUE;
+    return referred;
 }
 
 Expr *make_call(Parser *parser, Function *function, ExprList arguments, SourcePlace place) {
-    const Type *result = function->type->element;
-    Expr *call = make_node(parser, EXPR_CALL, result, place, arguments.count, arguments.items);
+    need_function(parser, function, place);
+    bool constructs = function->is_constructor;
+    Expr *call = make_node(parser, constructs ? EXPR_CONSTRUCT : EXPR_CALL,
+                           constructs ? function->self : function->type->element, place,
+                           arguments.count, arguments.items);
     call->function = function;
-    call->is_constant &= function->is_builtin || (function->is_constexpr && function->body);
-    return result->kind == TYPE_REFERENCE ? make_dereference(parser, call, place) : call;
+    call->is_constant &= function->is_builtin || function->is_constexpr;
+    return result_of(parser, call);
 }
 
-static Expr *call_function(Parser *parser, const Token *name, Function *function,
-                           ExprList arguments) {
-    const Type *signature = function->type;
-    if (function->is_kernel && is_cuda(parser))
-        FAIL(parser, name->place,
-             "'%s' is a kernel, so device code cannot call it; make it a __device__ function",
-             text_of(name));
-    if (!takes_count(signature, arguments.count))
-        FAIL(parser, name->place, "'%s' takes %llu argument%s, but is given %zu", text_of(name),
-             (unsigned long long)signature->count, signature->count == 1 ? "" : "s",
-             arguments.count);
-    if (function->is_constexpr)
-        parse_body(parser, function);
-    ExprList passed = {0};
-    for (size_t i = 0; i < signature->count; i++) {
-        const Parameter *parameter = &signature->parameters[i];
-        LIST_PUSH(parser->arena, &passed,
-                  i < arguments.count
-                      ? convert_argument(parser, arguments.items[i], parameter->type, name, i)
-                      : parameter->fallback);
-    }
-    return make_call(parser, function, passed, name->place);
-}
-
-static Expr *call_choice(Parser *parser, const Token *name, Choice choice, ExprList arguments) {
-    if (choice.is_ambiguous)
-        FAIL(parser, name->place, "this call is ambiguous: more than one '%s' suits %s",
-             text_of(name), describe_arguments(parser, arguments));
-    return call_function(parser, name, choice.function, arguments);
+static bool has_kind(ExprList arguments, TypeKind kind) {
+    LIST_EACH (argument, &arguments)
+        if ((*argument)->type->kind == kind)
+            return true;
+    return false;
 }
 
 /* The user's functions come first, but in CUDA they only overload the toolkit's own. */
-Expr *parse_call(Parser *parser, const Token *name) {
-    const Symbol *symbol = scope_find(parser, name);
-    Function *overloads = symbol && symbol->kind == SYMBOL_FUNCTION ? symbol->function : NULL;
-    const Builtin *builtin = builtin_find(parser, parser->language, text_of(name));
-    if (!overloads && !builtin)
-        fail_unknown(parser, name, "function");
-    ExprList arguments = parse_arguments(parser);
+static bool builtin_comes_first(const Parser *parser, const Builtin *builtin, Choice choice,
+                                ExprList arguments) {
+    if (!choice.function)
+        return true;
+    if (!is_cuda(parser) || builtin->is_borrowed || has_kind(arguments, TYPE_RECORD) ||
+        has_kind(arguments, TYPE_VECTOR))
+        return false;
+    return choice.worst > FIT_QUALIFIED;
+}
 
-    Choice choice = choose(parser, overloads, arguments);
-    bool competes = builtin && is_cuda(parser) && !builtin->is_borrowed && !choice.is_exact;
-    if (builtin && (!choice.function || competes)) {
-        Expr *call = builtin_call(parser, builtin, name, arguments, !overloads);
-        if (call)
-            return call;
+static Expr *call_builtin(Parser *parser, const Builtin *builtin, const Call *call,
+                          bool must_suit) {
+    ExprList operands = {0};
+    LIST_EACH (argument, &call->arguments)
+        LIST_PUSH(parser->arena, &operands,
+                  builtin->keeps_objects ? *argument : convert_to_operand(parser, *argument));
+    return builtin_call(parser, builtin, call->name, operands, must_suit);
+}
+
+Expr *parse_call(Parser *parser, const Name *name) {
+    Call call = {.name = name->token};
+    FunctionList candidates = {0};
+    add_overloads(parser, &candidates, name->symbol);
+    bool is_member = candidates.count && candidates.items[0]->home->kind == SCOPE_CLASS;
+    const Builtin *builtin = is_member || !reaches_builtins(parser, name->qualifier)
+                                 ? NULL
+                                 : builtin_find(parser, parser->language, text_of(call.name));
+    bool may_be_associated = is_cuda(parser) && !name->qualifier && !is_member;
+    if (!candidates.count && !builtin && !(may_be_associated && call.name->spelling->is_declared))
+        fail_unknown_name(parser, name, "function");
+    parse_call_arguments(parser, &call);
+    if (is_member)
+        call.object = object_for(parser, candidates.items[0]->home, call.name->place);
+    LIST_EACH (argument, &call.arguments)
+        if (may_be_associated)
+            add_associated(parser, &candidates, call.name, (*argument)->type);
+    if (!candidates.count && !builtin)
+        fail_unknown_name(parser, name, "function");
+
+    Choice choice = choose_overload(parser, candidates, &call);
+    if (builtin && (!call.wants_template || !candidates.count) &&
+        builtin_comes_first(parser, builtin, choice, call.arguments)) {
+        Expr *result = call_builtin(parser, builtin, &call, !candidates.count);
+        if (result)
+            return result;
     }
-    if (choice.function)
-        return call_choice(parser, name, choice, arguments);
-    if (!overloads || overloads->next_overload)
-        FAIL(parser, name->place, "no version of '%s' takes %s", text_of(name),
-             describe_arguments(parser, arguments));
-    return call_function(parser, name, overloads, arguments);
+    return call_choice(parser, candidates, choice, &call);
 }
 
-static bool is_class(const Expr *operand) {
-    return operand && (operand->type->kind == TYPE_RECORD || operand->type->kind == TYPE_VECTOR);
+void parse_call_arguments(Parser *parser, Call *call) {
+    call->wants_template = at(parser, '<');
+    if (call->wants_template)
+        call->given = parse_template_arguments(parser);
+    if (at(parser, PUNCTUATOR_SHIFT_LEFT))
+        fail_not_covered(parser, call->name->place, "launches from device code");
+    if (!at(parser, '('))
+        fail_expected(parser, "'('");
+    call->arguments = parse_arguments(parser);
 }
 
-Expr *call_operator(Parser *parser, const Token *sign, Expr *left, Expr *right) {
-    if (!is_cuda(parser) || (!is_class(left) && !is_class(right)))
-        return NULL;
-    const Token *name =
-        make_name(parser, arena_format(parser->arena, "operator%s", text_of(sign)), sign->place);
-    const Symbol *symbol = scope_find(parser, name);
-    ExprList operands = {.items = (Expr *[]){left, right}, .count = right ? 2 : 1};
-    Choice choice = choose(parser, symbol ? symbol->function : NULL, operands);
-    return choice.function ? call_choice(parser, name, choice, operands) : NULL;
+Expr *make_function_pointer(Parser *parser, const Name *name) {
+    Call call = {.name = name->token, .wants_template = at(parser, '<')};
+    if (call.wants_template)
+        call.given = parse_template_arguments(parser);
+    FunctionList found = {0};
+    LIST_EACH (candidate, &name->symbol->functions) {
+        Function *function = call.wants_template ? NULL : *candidate;
+        if (!(*candidate)->type)
+            function = instance_for_call(parser, *candidate, &call, call.arguments, &(int){0},
+                                         &(const char *){NULL});
+        if (function)
+            LIST_PUSH(parser->arena, &found, function);
+    }
+    if (found.count != 1 || found.items[0]->self || found.items[0]->is_kernel)
+        fail_not_covered(parser, call.name->place,
+                         "pointers to kernels, methods and overloaded functions");
+    return point_to_function(parser, found.items[0], call.name->place);
+}
+
+Expr *point_to_function(Parser *parser, Function *function, SourcePlace place) {
+    need_function(parser, function, place);
+    if (!function->number) {
+        LIST_PUSH(parser->arena, &parser->output->pointed_to, function);
+        function->number = (uint32_t)parser->output->pointed_to.count;
+    }
+    return make_integer(parser, type_pointer(parser->arena, function->type), function->number,
+                        place);
+}
+
+Function *function_pointed_to(const Parser *parser, const Expr *constant) {
+    const FunctionList *all = &parser->output->pointed_to;
+    uint64_t index = constant->constant.bits - 1;
+    return index < all->count && type_identical(all->items[index]->type, constant->type->element)
+               ? all->items[index]
+               : NULL;
+}
+
+Expr *parse_indirect_call(Parser *parser, Expr *callee) {
+    SourcePlace place = parser->token->place;
+    if (callee->type->record)
+        return call_method(parser, callee, "operator()", parse_arguments(parser));
+    if (callee->type->kind != TYPE_FUNCTION_POINTER)
+        FAIL(parser, place, "only a function can be called, but this is '%s'",
+             TYPE_NAME(parser, callee->type));
+    const Expr *constant = fold(parser, callee);
+    Function *known = constant ? function_pointed_to(parser, constant) : NULL;
+    const Function any = {
+        .title = "a function pointer", .type = callee->type->element, .declared_in = parser->scope};
+    ExprList passed = {0};
+    if (!known)
+        LIST_PUSH(parser->arena, &passed, callee);
+    pass_arguments(parser, known ? known : &any, parse_arguments(parser), place, &passed);
+    if (known)
+        return make_call(parser, known, passed, callee->place);
+    parser->calls_indirectly = true;
+    return result_of(parser, make_node(parser, EXPR_CALL_INDIRECT, any.type->element, callee->place,
+                                       passed.count, passed.items));
 }

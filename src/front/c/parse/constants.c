@@ -1,5 +1,5 @@
 /* constants.c: the values that must, or may, be known at compile time. */
-#include "front/c/parse/parser.h"
+#include "front/c/cxx/cxx.h"
 
 #include <string.h>
 
@@ -29,6 +29,7 @@ static const Variable *first_unknown(const Expr *expr) {
 }
 
 int64_t require_integer_constant(Parser *parser, Expr *expr, const char *what) {
+    expr = convert_to_operand(parser, expr);
     if (!type_is_integer(expr->type))
         FAIL(parser, expr->place, "%s must be an integer, but this is '%s'", what,
              TYPE_NAME(parser, expr->type));
@@ -53,11 +54,30 @@ static void write_bytes(Image *image, uint64_t offset, const void *bytes, size_t
     memcpy(image->bytes + offset, bytes, size);
 }
 
+static void write_object(Image *image, uint64_t offset, const Expr *expr) {
+    /* CUDA lets a module's variable have a constructor that does nothing, without `constexpr`. */
+    if (expr->kind == EXPR_CONSTRUCT && !expr->operand_count)
+        parse_with_callees(image->parser, expr->function);
+    const void *bytes = lower_constant_object(image->parser->output, expr);
+    if (bytes)
+        write_bytes(image, offset, bytes, type_size(expr->type));
+    else
+        image->unknown = expr;
+}
+
 static void write_value(Image *image, uint64_t offset, const Expr *expr) {
     IrScalar lanes[MAX_LANES];
     if (expr->kind == EXPR_AGGREGATE) {
         for (uint32_t i = 0; i < expr->operand_count && !image->unknown; i++)
             write_value(image, offset + expr->offsets[i], expr->operands[i]);
+    } else if (expr->kind == EXPR_REPEAT) {
+        const Expr *element = expr->operands[0];
+        write_value(image, offset, element);
+        for (uint64_t i = 1; image->bytes && i < expr->type->count; i++)
+            write_bytes(image, offset + i * type_size(element->type), image->bytes + offset,
+                        type_size(element->type));
+    } else if (type_is_aggregate(expr->type)) {
+        write_object(image, offset, expr);
     } else if (lower_constant(image->parser->output, expr, lanes)) {
         size_t size = dtype_info[expr->type->dtype].size;
         for (unsigned i = 0; i < type_lanes(expr->type); i++)

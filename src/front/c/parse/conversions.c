@@ -1,5 +1,5 @@
 /* conversions.c: the one place where a value changes its type. */
-#include "front/c/parse/parser.h"
+#include "front/c/cxx/cxx.h"
 
 const Type *with_dtype(Parser *parser, const Type *shape, Dtype dtype) {
     return shape->kind == TYPE_VECTOR
@@ -8,6 +8,8 @@ const Type *with_dtype(Parser *parser, const Type *shape, Dtype dtype) {
 }
 
 const Type *decayed_type(Parser *parser, const Type *type) {
+    if (type->kind == TYPE_FUNCTION)
+        return type_pointer(parser->arena, type);
     return type->kind == TYPE_ARRAY ? type_pointer(parser->arena, type->element)
                                     : type_unqualified(parser->arena, type);
 }
@@ -41,22 +43,47 @@ static Expr *convert_to_bool(Parser *parser, Expr *expr, const Type *type) {
     return conversion_node(parser, expr, type);
 }
 
+/* Up or down between a class and a base that does not start where it does. */
+static Expr *shift_between_classes(Parser *parser, Expr *pointer, const Type *to) {
+    const Type *from = pointer->type->element;
+    uint64_t up = 0, down = 0;
+    if (base_distance(parser, from, to, &up) < 0)
+        base_distance(parser, to, from, &down);
+    if (up == down)
+        return pointer;
+    const Type *bytes = type_pointer(parser->arena, &type_char);
+    Expr *operands[] = {
+        conversion_node(parser, pointer, bytes),
+        make_integer(parser, type_scalar(DTYPE_I64), (int64_t)(up - down), pointer->place)};
+    return make_node(parser, EXPR_ADVANCE, bytes, pointer->place, 2, operands);
+}
+
 Expr *convert(Parser *parser, Expr *expr, const Type *type) {
     expr = decay(parser, expr);
-    if (type_same(expr->type, type))
+    if (type_identical(expr->type, type))
         return expr;
     type = type_unqualified(parser->arena, type);
+    if (type->variant == VARIANT_HALF)
+        fail_not_covered(parser, expr->place,
+                         "conversions to half-precision floats, without vstore_half,");
     if (type->kind == TYPE_VOID)
         return conversion_node(parser, expr, type);
     if (type->dtype == DTYPE_POINTER && is_null_constant(expr))
         return make_integer(parser, type, 0, expr->place);
+    if (type->kind == TYPE_POINTER && expr->type->kind == TYPE_POINTER)
+        expr = shift_between_classes(parser, expr, type->element);
     return type->dtype == DTYPE_BOOL ? convert_to_bool(parser, expr, type)
                                      : conversion_node(parser, expr, type);
 }
 
+static bool is_any_pointer(const Type *type) {
+    return type->kind == TYPE_POINTER || type->kind == TYPE_FUNCTION_POINTER;
+}
+
 Expr *convert_to_condition(Parser *parser, Expr *expr) {
-    expr = decay(parser, expr);
-    if (expr->type->kind != TYPE_SCALAR && expr->type->kind != TYPE_POINTER)
+    Expr *converted = call_conversion(parser, expr, type_scalar(DTYPE_BOOL));
+    expr = decay(parser, converted ? converted : expr);
+    if (expr->type->kind != TYPE_SCALAR && !is_any_pointer(expr->type))
         FAIL(parser, expr->place, "a condition must be a number or a pointer, but this is '%s'%s",
              TYPE_NAME(parser, expr->type),
              expr->type->kind == TYPE_VECTOR && !is_cuda(parser) ? "; use any() or all()" : "");
@@ -64,49 +91,107 @@ Expr *convert_to_condition(Parser *parser, Expr *expr) {
 }
 
 /* For a pointer or reference to `from` that is to become one to `to`. */
-static Fit target_fit(const Type *from, const Type *to) {
+static Fit target_fit(Parser *parser, const Type *from, const Type *to) {
     bool was_read_only = from->qualifiers & QUALIFIERS_READ_ONLY;
     bool is_read_only = to->qualifiers & QUALIFIERS_READ_ONLY;
     if (was_read_only && !is_read_only)
         return FIT_NONE;
-    if (type_same(from, to))
+    if (type_identical(from, to))
         return from->qualifiers == to->qualifiers ? FIT_EXACT : FIT_QUALIFIED;
-    return from->kind == TYPE_VOID || to->kind == TYPE_VOID ? FIT_CONVERTED : FIT_NONE;
+    if (type_same(from, to))
+        return FIT_CONVERTED;
+    /* T ** to const T *const * */
+    if (is_read_only && from->kind == TYPE_POINTER && to->kind == TYPE_POINTER)
+        return target_fit(parser, from->element, to->element) <= FIT_QUALIFIED ? FIT_QUALIFIED
+                                                                               : FIT_NONE;
+    int steps = base_distance(parser, from, to, &(uint64_t){0});
+    return steps < 0 ? FIT_NONE : FIT_CONVERTED + (Fit)steps;
 }
 
-static bool binds_directly(const Expr *expr, const Type *reference) {
-    return is_lvalue(expr) && target_fit(expr->type, reference->element) <= FIT_QUALIFIED &&
-           (expr->kind != EXPR_SWIZZLE || expr->type->kind == TYPE_SCALAR);
+static Fit pointer_fit(Parser *parser, const Expr *expr, const Type *from, const Type *to) {
+    if (is_null_constant(expr))
+        return FIT_CONVERTED;
+    if (from->kind != TYPE_POINTER || to->kind != TYPE_POINTER)
+        return FIT_NONE;
+    Fit fit = target_fit(parser, from->element, to->element);
+    if (fit != FIT_NONE || (from->element->kind != TYPE_VOID && to->element->kind != TYPE_VOID))
+        return fit;
+    const Type *target = type_qualified(parser->arena, &type_void, from->element->qualifiers);
+    const Type *wanted = type_qualified(parser->arena, &type_void, to->element->qualifiers);
+    return target_fit(parser, target, wanted) == FIT_NONE ? FIT_NONE : FIT_LOOSE;
+}
+
+/* FIT_NONE if the reference would need a converted copy. */
+static Fit binding_fit(Parser *parser, const Expr *expr, const Type *reference) {
+    if (expr->kind == EXPR_BRACES)
+        return FIT_NONE;
+    Fit fit = target_fit(parser, expr->type, reference->element);
+    return fit == FIT_QUALIFIED ? FIT_EXACT : fit;
+}
+
+bool takes_temporaries(const Type *type) {
+    return type->kind != TYPE_REFERENCE || type->variant == VARIANT_RVALUE ||
+           type->element->qualifiers & QUALIFIER_CONST;
 }
 
 static Fit scalar_fit(const Type *from, const Type *to) {
     if (from->kind != TYPE_SCALAR)
-        return from->kind == TYPE_POINTER && to->dtype == DTYPE_BOOL ? FIT_CONVERTED : FIT_NONE;
+        return is_any_pointer(from) && to->dtype == DTYPE_BOOL ? FIT_LOOSE + 1 : FIT_NONE;
+    if (to->enumeration || (from->enumeration && from->enumeration->is_scoped))
+        return FIT_LOOSE;
     Dtype promoted = from->dtype == DTYPE_F32 ? DTYPE_F64 : dtype_promoted(from->dtype);
-    return promoted == to->dtype ? FIT_PROMOTED : FIT_CONVERTED;
+    return promoted == to->dtype && !to->variant ? FIT_PROMOTED : FIT_CONVERTED;
 }
 
-Fit conversion_fit(Parser *parser, const Expr *expr, const Type *type) {
+typedef struct {
+    const Expr *braces;
+    const Type *type;
+} BracesTrial;
+
+static void try_braces(Parser *parser, void *context) {
+    const BracesTrial *trial = context;
+    parse_braces_as(parser, trial->braces, trial->type);
+}
+
+static Fit braces_fit(Parser *parser, const Expr *braces, const Type *type) {
+    if (attempt(parser, try_braces, &(BracesTrial){braces, type}))
+        return FIT_NONE;
+    return type->kind == TYPE_SCALAR ? FIT_CONVERTED : FIT_USER;
+}
+
+Fit standard_fit(Parser *parser, Expr *expr, const Type *type) {
     if (type->kind == TYPE_REFERENCE) {
-        if (binds_directly(expr, type))
-            return target_fit(expr->type, type->element);
-        if (!(type->element->qualifiers & QUALIFIER_CONST))
+        Fit fit = binding_fit(parser, expr, type);
+        if (fit != FIT_NONE && !is_temporary(expr))
+            return type->variant == VARIANT_RVALUE ? FIT_NONE : fit;
+        bool is_related = type_identical(expr->type, type->element) && !is_temporary(expr);
+        if (!takes_temporaries(type) || is_related)
             return FIT_NONE;
         type = type->element;
     }
+    if (expr->kind == EXPR_BRACES)
+        return braces_fit(parser, expr, type);
     const Type *from = decayed_type(parser, expr->type);
-    if (type_same(from, type))
+    if (type_identical(from, type) || type_identical(expr->type, type))
         return FIT_EXACT;
     switch (type->kind) {
     case TYPE_SCALAR: return scalar_fit(from, type);
     case TYPE_VECTOR:
-        return from->kind == TYPE_SCALAR && !is_cuda(parser) ? FIT_CONVERTED : FIT_NONE;
+        if (from->kind != TYPE_SCALAR)
+            return type_same(from, type) ? FIT_CONVERTED : FIT_NONE;
+        return !is_cuda(parser)                ? FIT_CONVERTED
+               : type->variant == VARIANT_DIM3 ? FIT_USER
+                                               : FIT_NONE;
     case TYPE_POINTER:
-        if (is_null_constant(expr))
-            return FIT_CONVERTED;
-        return from->kind == TYPE_POINTER ? target_fit(from->element, type->element) : FIT_NONE;
+    case TYPE_FUNCTION_POINTER: return pointer_fit(parser, expr, from, type);
+    case TYPE_RECORD: return target_fit(parser, from, type);
     default: return FIT_NONE;
     }
+}
+
+Fit conversion_fit(Parser *parser, Expr *expr, const Type *type) {
+    Fit fit = standard_fit(parser, expr, type);
+    return fit == FIT_NONE && expr->kind != EXPR_BRACES ? user_fit(parser, expr, type) : fit;
 }
 
 static const char *conversion_hint(Parser *parser, const Expr *expr, const Type *to) {
@@ -133,39 +218,74 @@ static _Noreturn void fail_to_convert(Parser *parser, const Expr *expr, const Ty
 }
 
 static Expr *bind_reference(Parser *parser, Expr *expr, const Type *reference) {
-    if (!binds_directly(expr, reference))
-        expr = convert(parser, expr, reference->element);
+    const Type *target = reference->element;
+    if (binding_fit(parser, expr, reference) == FIT_NONE)
+        expr = convert_implicitly(parser, expr, target, "for a reference");
+    else if (target->record)
+        expr = convert_to_base(parser, expr, target);
+    else if (expr->kind == EXPR_VARIABLE && expr->variable->constant &&
+             expr->type->qualifiers & QUALIFIER_CONST)
+        expr = expr->variable->constant; /* it need not be in memory for this */
     return make_address(parser, expr, expr->place);
 }
 
 Expr *convert_implicitly(Parser *parser, Expr *expr, const Type *type, const char *purpose) {
+    if (expr->kind == EXPR_BRACES)
+        return parse_braces_as(parser, expr, type);
     /* C only warns when one pointer is taken for another, and published kernels rely on that. */
-    bool is_tolerated = type->kind == TYPE_POINTER &&
-                        (is_cuda(parser) ? type->element->is_plain_char && string_literal_of(expr)
-                                         : decayed_type(parser, expr->type)->kind == TYPE_POINTER);
-    if (!is_tolerated && conversion_fit(parser, expr, type) == FIT_NONE)
-        fail_to_convert(parser, expr, type, purpose);
-    return type->kind == TYPE_REFERENCE ? bind_reference(parser, expr, type)
-                                        : convert(parser, expr, type);
+    bool is_tolerated =
+        type->kind == TYPE_POINTER &&
+        (is_cuda(parser) ? type->element->variant == VARIANT_CHAR && string_literal_of(expr)
+                         : decayed_type(parser, expr->type)->kind == TYPE_POINTER);
+    if (!is_tolerated && standard_fit(parser, expr, type) == FIT_NONE) {
+        if (user_fit(parser, expr, type) == FIT_NONE)
+            fail_to_convert(parser, expr, type, purpose);
+        expr = convert_by_user(parser, expr, type);
+    }
+    if (type->kind == TYPE_REFERENCE)
+        return bind_reference(parser, expr, type);
+    if (type->variant == VARIANT_DIM3 && expr->type->kind == TYPE_SCALAR)
+        return make_aggregate(parser, type, (ExprList){&expr, 1, 0}, expr->place);
+    return type->record ? copy_object(parser, convert_to_base(parser, expr, type))
+                        : convert(parser, expr, type);
 }
 
 static bool is_pointer_or_integer(const Type *type) {
-    return type->kind == TYPE_POINTER || type_is_integer(type);
+    return is_any_pointer(type) || type_is_integer(type);
+}
+
+static Expr *cast_to_reference(Parser *parser, Expr *expr, const Type *type, SourcePlace place) {
+    if (takes_temporaries(type) && is_temporary(expr) &&
+        binding_fit(parser, expr, type) == FIT_NONE)
+        expr = convert_explicitly(parser, expr, type->element, place);
+    const Type *pointer = type_pointer(parser->arena, type->element);
+    expr = make_dereference(parser, convert(parser, make_address(parser, expr, place), pointer),
+                            place);
+    expr->is_expiring = type->variant == VARIANT_RVALUE;
+    return expr;
 }
 
 Expr *convert_explicitly(Parser *parser, Expr *expr, const Type *type, SourcePlace place) {
-    if (type->kind == TYPE_REFERENCE) {
-        const Type *pointer = type_pointer(parser->arena, type->element);
-        return make_dereference(parser, convert(parser, make_address(parser, expr, place), pointer),
-                                place);
+    if (expr->kind == EXPR_BRACES)
+        return parse_braces_as(parser, expr, type);
+    if (type->kind == TYPE_REFERENCE)
+        return cast_to_reference(parser, expr, type, place);
+    if (type->record && is_cuda(parser))
+        return construct(parser, type, (ExprList){&expr, 1, 0}, place);
+    if (type->kind != TYPE_VOID) {
+        Expr *converted = call_conversion(parser, expr, type);
+        expr = converted ? converted : convert_to_operand(parser, expr);
     }
+    if (type->variant == VARIANT_DIM3)
+        return convert_implicitly(parser, expr, type, "in a cast");
     expr = decay(parser, expr);
-    if (type->kind != TYPE_VOID && conversion_fit(parser, expr, type) == FIT_NONE &&
+    if (type->kind != TYPE_VOID && standard_fit(parser, expr, type) == FIT_NONE &&
         !(is_pointer_or_integer(type) && is_pointer_or_integer(expr->type)))
         fail_to_convert(parser, expr, type, "in a cast");
     Expr *result = convert(parser, expr, type);
     bool must_be_value = result == expr && is_lvalue(expr) && !type_is_aggregate(type);
-    return must_be_value ? conversion_node(parser, expr, type) : result;
+    return must_be_value ? conversion_node(parser, expr, type_unqualified(parser->arena, type))
+                         : result;
 }
 
 Expr *make_bit_cast(Parser *parser, Expr *expr, const Type *type, SourcePlace place) {

@@ -2,7 +2,8 @@
 #include "front/c/literal.h"
 #include "front/c/parse/parser.h"
 
-#include <string.h>
+/* A token that is only passed over costs 1. */
+enum { WORK_OF_PARSING = 8 };
 
 const Token *peek(const Parser *parser) {
     return parser->token + (parser->token->kind != TOKEN_END);
@@ -11,6 +12,7 @@ const Token *peek(const Parser *parser) {
 const Token *advance(Parser *parser) {
     const Token *token = parser->token;
     parser->token = peek(parser);
+    spend(parser, WORK_OF_PARSING);
     return token;
 }
 
@@ -21,16 +23,10 @@ bool accept_token(Parser *parser, int keyword) {
     return true;
 }
 
-void fail_not_covered(Parser *parser, SourcePlace place, const char *what) {
-    FAIL(parser, place, "%s are not supported by this compiler", what);
-}
-
 void fail_expected(Parser *parser, const char *what) {
     const Token *token = parser->token;
-    if (at(parser, KEYWORD_TEMPLATE))
-        fail_not_covered(parser, token->place, "templates");
-    if (at(parser, PUNCTUATOR_SCOPE) || at(parser, KEYWORD_NAMESPACE))
-        fail_not_covered(parser, token->place, "namespaces and qualified names");
+    if (at(parser, KEYWORD_DELETE))
+        fail_not_covered(parser, token->place, "allocations in device code");
     if (token->kind == TOKEN_END)
         FAIL(parser, token->place, "expected %s, but the source ends here", what);
     FAIL(parser, token->place, "expected %s, but found '%s'", what, text_of(token));
@@ -64,24 +60,13 @@ const Token *expect_name(Parser *parser) {
 
 const Token *after_group(Parser *parser, const Token *opening) {
     int opener = keyword_of(opening), closer = opener == '(' ? ')' : opener == '[' ? ']' : '}';
-    size_t depth = 0;
-    for (const Token *token = opening; token->kind != TOKEN_END; token++) {
-        depth += keyword_of(token) == opener;
-        if (keyword_of(token) == closer && --depth == 0)
-            return token + 1;
-    }
-    FAIL(parser, opening->place, "expected a '%c' to close this '%c', but the source ends first",
-         closer, opener);
-}
-
-void nest(Parser *parser) {
-    if (++parser->nesting > MAX_NESTING)
-        FAIL(parser, parser->token->place, "this is nested too deeply: the limit is %d levels",
-             MAX_NESTING);
-}
-
-void unnest(Parser *parser) {
-    parser->nesting--;
+    if (!opens_group(opening))
+        FAIL(parser, opening->place, "expected '(', but found '%s'", text_of(opening));
+    if (!opening->span)
+        FAIL(parser, opening->place,
+             "expected a '%c' to close this '%c', but the source ends first", closer, opener);
+    spend(parser, 1);
+    return opening + opening->span + 1;
 }
 
 char *parse_string(Parser *parser, size_t *length) {

@@ -1,19 +1,39 @@
 /* expressions.c: the grammar of operators. */
-#include "front/c/parse/parser.h"
+#include "front/c/cxx/cxx.h"
 
-static Expr *parse_unary(Parser *parser);
+static Expr *parse_argument(Parser *parser) {
+    if (!at(parser, '{') || !is_cuda(parser))
+        return parse_assignment(parser);
+    Expr *braces = make_node(parser, EXPR_BRACES, &type_void, parser->token->place, 0, NULL);
+    braces->braces = parser->token;
+    parser->token = after_group(parser, parser->token);
+    return braces;
+}
 
 ExprList parse_arguments(Parser *parser) {
     ExprList arguments = {0};
-    expect(parser, '(');
-    if (accept_token(parser, ')'))
-        return arguments;
-    do
-        LIST_PUSH(parser->arena, &arguments, parse_assignment(parser));
-    while (accept_token(parser, ','));
-    if (!accept_token(parser, ')'))
-        fail_expected(parser, "',' or ')'");
+    bool in_angles = parser->in_angles;
+    char closer = accept_token(parser, '{') ? '}' : ')';
+    if (closer == ')')
+        expect(parser, '(');
+    parser->in_angles = false;
+    for (bool has_more = !at(parser, closer); has_more;
+         has_more = accept_token(parser, ',') && !at(parser, '}'))
+        for (Expansion item = expansion_at(parser, false); expansion_next(parser, &item);)
+            LIST_PUSH(parser->arena, &arguments, parse_argument(parser));
+    if (!accept_token(parser, closer))
+        fail_expected(parser, closer == ')' ? "',' or ')'" : "',' or '}'");
+    parser->in_angles = in_angles;
     return arguments;
+}
+
+static Expr *follow_arrow(Parser *parser, const Token *sign, Expr *expr) {
+    for (; find_methods(parser, expr->type, "operator->").count; spend(parser, 1000))
+        expr = call_method(parser, expr, "operator->", (ExprList){0});
+    if (expr->type->kind == TYPE_RECORD || expr->type->kind == TYPE_VECTOR)
+        FAIL(parser, sign->place, "'%s' is not a pointer; use '.' to reach its members",
+             TYPE_NAME(parser, expr->type));
+    return make_dereference(parser, decay(parser, expr), expr->place);
 }
 
 static Expr *parse_postfix(Parser *parser, Expr *expr) {
@@ -23,18 +43,13 @@ static Expr *parse_postfix(Parser *parser, Expr *expr) {
             expr = make_subscript(parser, expr, parse_expression(parser));
             expect(parser, ']');
         } else if (accept_token(parser, '.')) {
-            expr = make_member(parser, expr, expect_name(parser));
+            expr = parse_member_access(parser, expr);
         } else if (accept_token(parser, PUNCTUATOR_ARROW)) {
-            if (expr->type->kind == TYPE_RECORD || expr->type->kind == TYPE_VECTOR)
-                FAIL(parser, sign->place, "'%s' is not a pointer; use '.' to reach its members",
-                     TYPE_NAME(parser, expr->type));
-            expr = make_dereference(parser, decay(parser, expr), expr->place);
-            expr = make_member(parser, expr, expect_name(parser));
+            expr = parse_member_access(parser, follow_arrow(parser, sign, expr));
         } else if (at(parser, PUNCTUATOR_INCREMENT) || at(parser, PUNCTUATOR_DECREMENT)) {
             expr = make_increment(parser, advance(parser), expr, true);
         } else if (at(parser, '(')) {
-            FAIL(parser, sign->place, "only a function can be called, but this is '%s'",
-                 TYPE_NAME(parser, expr->type));
+            expr = parse_indirect_call(parser, expr);
         } else {
             return expr;
         }
@@ -43,15 +58,7 @@ static Expr *parse_postfix(Parser *parser, Expr *expr) {
 
 /* At `(type)`, and not at an expression in parentheses such as `(float(x) * 2)`. */
 static bool at_parenthesized_type(Parser *parser) {
-    const Token *first = peek(parser);
-    if (!at(parser, '(') || !starts_declaration(parser, first))
-        return false;
-    if (keyword_of(first) & (GROUP_TYPE_FORM | GROUP_ATTRIBUTE))
-        return true;
-    if (keyword_of(first + 1) != '(')
-        return keyword_of(first + 1) != '{';
-    int inner = keyword_of(first + 2);
-    return (inner == '*' || inner == '&') && keyword_of(first + 3) == ')';
+    return at(parser, '(') && !at_fold(parser) && starts_type(parser, peek(parser));
 }
 
 static const Type *parse_parenthesized_type(Parser *parser) {
@@ -75,12 +82,15 @@ static Expr *parse_cast(Parser *parser) {
 
 static Expr *parse_type_query(Parser *parser) {
     const Token *keyword = advance(parser);
+    if (at(parser, PUNCTUATOR_ELLIPSIS))
+        return parse_pack_size(parser);
+    size_t mark = begin_unevaluated(parser);
     const Type *type =
         at_parenthesized_type(parser) && keyword_of(after_group(parser, parser->token)) != '{'
             ? parse_parenthesized_type(parser)
             : parse_unary(parser)->type;
-    if (type->kind == TYPE_REFERENCE)
-        type = type->element;
+    end_unevaluated(parser, mark);
+    type = type_referred(type);
     require_complete(parser, type, keyword->place, "the operand");
     if (keyword_of(keyword) == KEYWORD_VEC_STEP)
         return make_integer(parser, type_scalar(DTYPE_I32),
@@ -111,16 +121,24 @@ static Expr *parse_prefixed(Parser *parser) {
     }
 }
 
-static Expr *parse_unary(Parser *parser) {
+Expr *parse_unary(Parser *parser) {
     nest(parser);
     Expr *expr = parse_prefixed(parser);
     unnest(parser);
     return expr;
 }
 
+const Token *parse_operator(Parser *parser) {
+    const Token *sign = advance(parser);
+    if (!sign->starts_shift)
+        return sign;
+    advance(parser);
+    return make_name(parser, ">>", sign->place);
+}
+
 /* 0 for a token that is no binary operator. */
 static int precedence_of(const Token *token) {
-    switch (keyword_of(token)) {
+    switch (token->starts_shift ? PUNCTUATOR_SHIFT_RIGHT : keyword_of(token)) {
     case PUNCTUATOR_OR: return 1;
     case PUNCTUATOR_AND: return 2;
     case '|': return 3;
@@ -143,12 +161,20 @@ static int precedence_of(const Token *token) {
     }
 }
 
+bool is_binary_operator(const Token *token) {
+    return precedence_of(token) > 0;
+}
+
+static int precedence_at(const Parser *parser) {
+    return parser->in_angles && at(parser, '>') ? 0 : precedence_of(parser->token);
+}
+
 /* Takes the operators that bind more tightly than `floor`. */
 static Expr *parse_binary(Parser *parser, int floor) {
     Expr *left = parse_unary(parser);
-    while (precedence_of(parser->token) > floor) {
-        const Token *sign = advance(parser);
-        left = make_binary(parser, sign, left, parse_binary(parser, precedence_of(sign)));
+    for (int precedence; (precedence = precedence_at(parser)) > floor;) {
+        const Token *sign = parse_operator(parser);
+        left = make_binary(parser, sign, left, parse_binary(parser, precedence));
     }
     return left;
 }
@@ -172,21 +198,31 @@ Expr *parse_assignment(Parser *parser) {
         return target;
     const Token *sign = advance(parser);
     nest(parser);
-    Expr *value = is_cuda(parser) && at(parser, '{') ? parse_initializer(parser, target->type)
-                                                     : parse_assignment(parser);
+    Expr *value = parse_argument(parser);
     unnest(parser);
     return make_assignment(parser, sign, target, value);
 }
 
+Expr *make_sequence(Parser *parser, ExprList parts) {
+    Expr **last = &parts.items[parts.count - 1];
+    *last = decay(parser, *last);
+    Expr *sequence =
+        make_node(parser, EXPR_SEQUENCE, (*last)->type, (*last)->place, parts.count, parts.items);
+    sequence->is_place = is_cuda(parser) && !is_temporary(*last);
+    return sequence;
+}
+
 Expr *parse_expression(Parser *parser) {
+    bool in_angles = parser->in_angles;
+    parser->in_angles = false;
     Expr *expr = parse_assignment(parser);
-    if (!at(parser, ','))
-        return expr;
-    ExprList parts = {0};
-    LIST_PUSH(parser->arena, &parts, expr);
-    while (accept_token(parser, ',')) {
-        expr = decay(parser, parse_assignment(parser));
+    if (at(parser, ',')) {
+        ExprList parts = {0};
         LIST_PUSH(parser->arena, &parts, expr);
+        while (accept_token(parser, ','))
+            LIST_PUSH(parser->arena, &parts, parse_assignment(parser));
+        expr = make_sequence(parser, parts);
     }
-    return make_node(parser, EXPR_SEQUENCE, expr->type, expr->place, parts.count, parts.items);
+    parser->in_angles = in_angles;
+    return expr;
 }

@@ -1,18 +1,7 @@
-/* functions.c: declaring functions, and parsing their bodies when they are wanted. */
-#include "front/c/parse/parser.h"
-
-#include <string.h>
+/* functions.c: declaring functions, and noting where their bodies are. */
+#include "front/c/cxx/cxx.h"
 
 enum { MAX_OVERLOADS = 256 };
-
-static bool same_parameters(const Type *left, const Type *right) {
-    if (left->count != right->count)
-        return false;
-    for (uint64_t i = 0; i < left->count; i++)
-        if (!type_same(left->parameters[i].type, right->parameters[i].type))
-            return false;
-    return true;
-}
 
 static void check_kernel(Parser *parser, const Declarator *declarator) {
     const Type *type = declarator->type;
@@ -31,29 +20,79 @@ static void check_kernel(Parser *parser, const Declarator *declarator) {
     }
 }
 
-/* The earlier declaration of the same function, or a new one among the name's overloads. */
-static Function *find_or_add(Parser *parser, const Declarator *declarator, bool is_kernel) {
-    const Token *name = declarator->name;
-    Symbol *symbol = name->spelling->symbol;
-    if (!symbol || symbol->kind != SYMBOL_FUNCTION ||
-        (!parser->body && symbol->scope < parser->scope))
-        symbol = scope_declare(parser, name, SYMBOL_FUNCTION);
+Scope *home_of(Scope *scope, unsigned flags) {
+    while (scope->kind == SCOPE_TEMPLATE)
+        scope = scope->parent;
+    return scope->kind == SCOPE_CLASS && !(flags & SPECIFIER_FRIEND)
+               ? scope
+               : scope_around(scope, SCOPE_NAMESPACE);
+}
 
-    Function **link = &symbol->function;
-    for (unsigned count = 1; *link; link = &(*link)->next_overload, count++) {
-        const Function *other = *link;
-        bool is_same = same_parameters(other->type, declarator->type);
-        if (is_same && type_same(other->type->element, declarator->type->element))
-            return *link;
-        if (is_same || (is_kernel && other->is_kernel))
+static void take_specifiers(Function *function, unsigned flags, const Attributes *attributes) {
+    function->is_kernel |= (flags & SPECIFIER_KERNEL) != 0;
+    function->is_constexpr |= (flags & SPECIFIER_CONSTEXPR) != 0;
+    function->is_explicit |= (flags & SPECIFIER_EXPLICIT) != 0;
+    if (attributes->required_block[0])
+        memcpy(function->required_block, attributes->required_block,
+               sizeof function->required_block);
+}
+
+Function *make_function(Parser *parser, Scope *home, unsigned flags, const Declarator *declarator) {
+    const Type *type = declarator->type;
+    Function *function = ARENA_NEW(parser->arena, Function);
+    *function = (Function){.name = declarator->name,
+                           .title = qualified_title(parser, home, declarator->name),
+                           .type = type,
+                           .is_constructor = is_word(declarator->name, CONSTRUCTOR_NAME),
+                           .is_library = parser->scope->is_library,
+                           .home = home,
+                           .scope = parser->scope,
+                           .declared_in = parser->scope,
+                           .origin = parser->origin};
+    if (function->is_constructor)
+        function->title = home->type->record->name;
+    if (type && home->kind == SCOPE_CLASS && !(flags & SPECIFIER_STATIC))
+        function->self = type_qualified(parser->arena, home->type, type->qualifiers);
+    if (type && flags & SPECIFIER_KERNEL)
+        check_kernel(parser, declarator);
+    take_specifiers(function, flags, &declarator->attributes);
+    return function;
+}
+
+void add_function(Parser *parser, Function *function) {
+    const Token *name = function->name;
+    Symbol *symbol = scope_find_here(parser, function->home, name->spelling);
+    if (!symbol || symbol->kind != SYMBOL_FUNCTION)
+        symbol = scope_declare_in(parser, function->home, name, SYMBOL_FUNCTION);
+    if (symbol->functions.count == MAX_OVERLOADS)
+        fail_as(parser, FAILURE_LIMIT, name->place, "a name may have at most %d overloads",
+                MAX_OVERLOADS);
+    LIST_PUSH(parser->arena, &symbol->functions, function);
+    name->spelling->names_template |= !function->type;
+    parser->last_name.start = NULL;
+    if (function->is_kernel)
+        LIST_PUSH(parser->arena, &parser->kernels, function);
+}
+
+/* The earlier declaration of the same function, or NULL. */
+static Function *find_earlier(Parser *parser, const Function *function) {
+    const Token *name = function->name;
+    const Symbol *symbol = scope_find_here(parser, function->home, name->spelling);
+    if (!symbol || symbol->kind != SYMBOL_FUNCTION)
+        return NULL;
+    LIST_EACH (other, &symbol->functions) {
+        const Type *type = (*other)->type;
+        if (!type || (*other)->home != function->home)
+            continue;
+        bool is_same = type_identical_parameters(type, function->type);
+        if (is_same && type_identical(type->element, function->type->element))
+            return *other;
+        if ((is_same && !is_word(name, CONVERSION_NAME)) ||
+            (function->is_kernel && !is_cuda(parser)))
             FAIL(parser, name->place, "'%s' was declared with a different type on line %u",
-                 text_of(name), other->name->place.line);
-        if (count == MAX_OVERLOADS)
-            FAIL(parser, name->place, "a name may have at most %d overloads", MAX_OVERLOADS);
+                 text_of(name), (*other)->name->place.line);
     }
-    *link = ARENA_NEW(parser->arena, Function);
-    **link = (Function){.name = name, .type = declarator->type};
-    return *link;
+    return NULL;
 }
 
 /* The definition names the parameters, while default arguments may come from a prototype. */
@@ -68,80 +107,49 @@ static const Type *merge_defaults(Parser *parser, const Type *definition, const 
     return type;
 }
 
-static void define(Parser *parser, Function *function, const Declarator *declarator) {
-    if (parser->body)
+static void parse_special_definition(Parser *parser, Function *function) {
+    if (accept_token(parser, KEYWORD_DELETE))
+        function->is_deleted = true;
+    else if (function->self && accept_token(parser, KEYWORD_DEFAULT))
+        function->is_implicit = function->is_constexpr = true;
+    else
+        fail_expected(parser, "'delete' or 'default'");
+}
+
+bool define_function(Parser *parser, Function *function, const Type *type) {
+    if (is_cuda(parser) && accept_token(parser, '='))
+        parse_special_definition(parser, function);
+    if (!at(parser, '{') && !(function->is_constructor && at(parser, ':')))
+        return false;
+    function->type = merge_defaults(parser, type, function->type);
+    function->scope = parser->scope;
+    function->body_start = parser->token;
+    function->is_deleted = false;
+    parser->token = after_body(parser, parser->token);
+    return true;
+}
+
+bool declare_function(Parser *parser, const Specifiers *specifiers, const Declarator *declarator) {
+    unsigned flags = specifiers->flags;
+    if (parser->body && at(parser, '{'))
         FAIL(parser, declarator->place,
              "a function cannot be defined inside another; is a '}' missing before it?");
-    if (function->body_start)
-        FAIL(parser, declarator->place, "'%s' is already defined, on line %u",
-             text_of(function->name), function->name->place.line);
-    function->name = declarator->name;
-    function->type = merge_defaults(parser, declarator->type, function->type);
-    function->body_start = parser->token;
-    parser->token = after_group(parser, parser->token);
-    LIST_PUSH(parser->arena, &parser->definitions, function);
-}
-
-Function *declare_function(Parser *parser, const Specifiers *specifiers,
-                           const Declarator *declarator) {
-    unsigned flags = specifiers->flags;
-    if (is_cuda(parser) && !(flags & (SPECIFIERS_ON_DEVICE | SPECIFIER_CONSTEXPR)) &&
-        !at(parser, '{')) {
-        note_host_function(parser, declarator->name);
-        return NULL;
+    Function *function = make_function(parser, home_of(parser->scope, flags), flags, declarator);
+    Function *earlier = find_earlier(parser, function);
+    if (!earlier) {
+        add_function(parser, function);
+        bool is_device_code = !is_cuda(parser) || flags & SPECIFIERS_ON_DEVICE;
+        if (is_device_code && !parser->scope->is_templated)
+            LIST_PUSH(parser->arena, &parser->definitions, function);
+        return define_function(parser, function, declarator->type);
     }
-    if (declarator->type->element->kind == TYPE_AUTO)
-        fail_not_covered(parser, declarator->place, "functions that return 'auto'");
-    if (flags & SPECIFIER_KERNEL)
-        check_kernel(parser, declarator);
-
-    Function *function = find_or_add(parser, declarator, flags & SPECIFIER_KERNEL);
-    function->is_kernel |= (flags & SPECIFIER_KERNEL) != 0;
-    function->is_device_code |= !is_cuda(parser) || flags & SPECIFIERS_ON_DEVICE;
-    function->is_constexpr |= (flags & SPECIFIER_CONSTEXPR) != 0;
-    if (declarator->attributes.required_block[0])
-        memcpy(function->required_block, declarator->attributes.required_block,
-               sizeof function->required_block);
+    if (earlier->body_start && at(parser, '{'))
+        FAIL(parser, declarator->place, "'%s' is already defined, on line %u", earlier->title,
+             earlier->name->place.line);
+    if (function->is_kernel && !earlier->is_kernel)
+        LIST_PUSH(parser->arena, &parser->kernels, earlier);
     if (at(parser, '{'))
-        define(parser, function, declarator);
-    return function;
-}
-
-static void declare_parameters(Parser *parser, Function *function) {
-    const Type *type = function->type;
-    if (type->element->kind != TYPE_VOID)
-        require_complete(parser, type->element, function->name->place, "the result");
-    function->parameters = ARENA_ARRAY(parser->arena, Variable *, type->count);
-    for (uint64_t i = 0; i < type->count; i++) {
-        const Parameter *parameter = &type->parameters[i];
-        require_complete(parser, parameter->type, parameter->place, "this parameter");
-        const char *name = parameter->name ? text_of(parameter->name) : "unnamed";
-        function->parameters[i] = make_variable(parser, name, parameter->place, parameter->type);
-        if (parameter->name)
-            scope_declare(parser, parameter->name, SYMBOL_VARIABLE)->variable =
-                function->parameters[i];
-    }
-}
-
-void parse_body(Parser *parser, Function *function) {
-    if (!function->body_start || function->is_parsed)
-        return;
-    const Token *resume = parser->token;
-    Body body = {.function = function}, *outer = parser->body;
-    function->is_parsed = true;
-    parser->body = &body;
-    parser->token = function->body_start;
-
-    size_t mark = scope_open(parser);
-    declare_parameters(parser, function);
-    Statement *block = parse_block(parser);
-    scope_close(parser, mark);
-    LIST_EACH (label, &function->labels)
-        if (!(*label)->is_placed)
-            FAIL(parser, (*label)->mention->place, "there is no label '%s' in this function",
-                 text_of((*label)->mention));
-
-    function->body = block;
-    parser->body = outer;
-    parser->token = resume;
+        earlier->name = declarator->name;
+    take_specifiers(earlier, flags, &declarator->attributes);
+    return define_function(parser, earlier, declarator->type);
 }

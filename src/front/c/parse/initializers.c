@@ -1,5 +1,5 @@
 /* initializers.c: lists in braces, with their designators and the inner braces that C lets go. */
-#include "front/c/parse/parser.h"
+#include "front/c/cxx/cxx.h"
 
 /* An array, record or vector that is being filled, and which of its parts is next. */
 typedef struct {
@@ -14,10 +14,12 @@ typedef struct {
     LIST(uint64_t) offsets;
     uint64_t filled_bytes, length;
     bool has_designators;
+    Map reached; /* for a type with defaults: whether a part is begun or given whole */
 } Filling;
 
 static bool has_parts(const Type *type) {
-    return type_is_aggregate(type) || type->kind == TYPE_VECTOR;
+    return type->record ? !type->record->has_constructors
+                        : type->kind == TYPE_ARRAY || type->kind == TYPE_VECTOR;
 }
 
 static Level *innermost(const Filling *filling) {
@@ -76,9 +78,13 @@ static void designate_member(Filling *filling, const Token *name) {
         Level *level = innermost(filling);
         const Record *record = level->type->record;
         /* This fails unless there is such a member or component. */
-        const Expr *part = make_member(
-            parser, make_node(parser, EXPR_OLD_VALUE, level->type, name->place, 0, NULL), name);
-        level->next = record ? record_find(record, name->spelling)->position : part->lanes[0];
+        const Expr *part =
+            make_member(parser, make_placeholder(parser, level->type, name->place), name);
+        const Member *member = record ? record_find(record, name->spelling) : NULL;
+        if (record && !member)
+            FAIL(parser, name->place, "'%s' is not one of this type's own data members",
+                 text_of(name));
+        level->next = member ? member->position : part->lanes[0];
         if (!record || record->members.items[level->next].name)
             return;
     }
@@ -105,16 +111,59 @@ static void add_value(Filling *filling, uint64_t offset, Expr *value) {
     filling->filled_bytes += type_size(value->type);
 }
 
+static const char begun[] = "begun", given[] = "given";
+
+static void **state_of(Filling *filling, uint64_t offset, size_t depth) {
+    const uint64_t key[] = {offset, depth};
+    return map_place(filling->parser->arena, &filling->reached, key, sizeof key);
+}
+
+/* Gives the next part its value. */
+static void fill_part(Filling *filling, Expr *value) {
+    uint64_t offset = next_part(innermost(filling)).offset;
+    add_value(filling, offset, value);
+    if (type_runs_to_start(filling->levels.items[0].type)) {
+        for (size_t i = 0; i < filling->levels.count; i++)
+            *state_of(filling, filling->levels.items[i].offset, i) = (void *)begun;
+        *state_of(filling, offset, filling->levels.count) = (void *)given;
+    }
+    step(filling);
+}
+
+/* In C++, what a list leaves out need not be zero. */
+static void fill_defaults(Filling *filling, Level level, size_t depth, SourcePlace place) {
+    Parser *parser = filling->parser;
+    const Record *record = level.type->record;
+    if (!type_runs_to_start(level.type) ||
+        (record && record->is_union && *state_of(filling, level.offset, depth)))
+        return;
+    for (; !is_full(&level); level.next++) {
+        Level part = next_part(&level);
+        const void *state = *state_of(filling, part.offset, depth + 1);
+        spend(parser, 50);
+        if (state == begun)
+            fill_defaults(filling, part, depth + 1, place);
+        if (state)
+            continue;
+        Expr *value = record
+                          ? parse_member_default(parser, record, &record->members.items[level.next])
+                          : NULL;
+        if (value || type_runs_to_start(part.type))
+            add_value(filling, part.offset, value ? value : make_zero(parser, part.type, place));
+    }
+}
+
 static Expr *finish_vector(const Filling *filling, const Type *type, SourcePlace place) {
     Expr *lanes[MAX_LANES];
     for (unsigned i = 0; i < type_lanes(type); i++)
-        lanes[i] = make_integer(filling->parser, type->element, type->is_dim3, place);
+        lanes[i] =
+            make_integer(filling->parser, type->element, type->variant == VARIANT_DIM3, place);
     for (size_t i = 0; i < filling->values.count; i++)
         lanes[filling->offsets.items[i] / type_size(type->element)] = filling->values.items[i];
     return make_node(filling->parser, EXPR_VECTOR, type, place, type->count, lanes);
 }
 
-static Expr *finish(const Filling *filling, const Type *type, SourcePlace place) {
+static Expr *finish(Filling *filling, const Type *type, SourcePlace place) {
     Parser *parser = filling->parser;
     if (type->kind == TYPE_VECTOR)
         return finish_vector(filling, type_unqualified(parser->arena, type), place);
@@ -123,6 +172,8 @@ static Expr *finish(const Filling *filling, const Type *type, SourcePlace place)
             FAIL(parser, place, "an array needs at least one element");
         type = make_array_type(parser, type->element, filling->length, place);
     }
+    fill_defaults(filling, (Level){.type = type}, 0, place);
+    refuse_destructor(parser, type, place);
     Expr *expr = make_node(parser, EXPR_AGGREGATE, type, place, filling->values.count,
                            filling->values.items);
     expr->offsets = filling->offsets.items;
@@ -149,7 +200,7 @@ static Expr *spell_out(Parser *parser, const Type *array, const Expr *string) {
 static Expr *initialize_with(Parser *parser, const Type *type, Expr *value) {
     if (takes_string(type, value))
         return spell_out(parser, type, value);
-    if (type->kind == TYPE_ARRAY)
+    if (type->kind == TYPE_ARRAY && value->kind != EXPR_BRACES)
         FAIL(parser, value->place, "an array is initialised with a list in braces, as in {1, 2}");
     return convert_implicitly(parser, value, type, "in an initialiser");
 }
@@ -165,11 +216,13 @@ static void place_value(Filling *filling, Expr *value) {
     for (;; descend(filling)) {
         require_room(filling, value->place);
         Level part = next_part(innermost(filling));
-        bool is_whole = part.type->kind == TYPE_ARRAY ? takes_string(part.type, value)
-                                                      : type_same(part.type, value->type);
-        if (is_whole || !has_parts(part.type)) {
-            add_value(filling, part.offset, initialize_with(filling->parser, part.type, value));
-            step(filling);
+        bool is_whole = part.type->kind == TYPE_ARRAY
+                            ? takes_string(part.type, value)
+                            : type_same(part.type, value->type) ||
+                                  (value->type->record &&
+                                   conversion_fit(filling->parser, value, part.type) != FIT_NONE);
+        if (is_whole || !has_parts(part.type) || value->kind == EXPR_BRACES) {
+            fill_part(filling, initialize_with(filling->parser, part.type, value));
             return;
         }
     }
@@ -177,16 +230,16 @@ static void place_value(Filling *filling, Expr *value) {
 
 static void parse_item(Filling *filling) {
     Parser *parser = filling->parser;
-    if (at(parser, '[') || at(parser, '.'))
+    bool is_element = at(parser, '[') && (!is_cuda(parser) || peek(parser)->kind == TOKEN_NUMBER ||
+                                          keyword_of(after_group(parser, parser->token)) == '=');
+    if (is_element || at(parser, '.'))
         parse_designators(filling);
     if (!at(parser, '{')) {
         place_value(filling, parse_assignment(parser));
         return;
     }
     require_room(filling, parser->token->place);
-    Level part = next_part(innermost(filling));
-    add_value(filling, part.offset, parse_initializer(parser, part.type));
-    step(filling);
+    fill_part(filling, parse_initializer(parser, next_part(innermost(filling)).type));
 }
 
 static Filling start_filling(Parser *parser, const Type *type) {
@@ -195,22 +248,49 @@ static Filling start_filling(Parser *parser, const Type *type) {
     return filling;
 }
 
-/* Braces around a single value: a scalar, a string, or a struct or vector to be copied. */
-static bool holds_whole_value(Parser *parser, const Type *type) {
-    if (!has_parts(type))
-        return true;
-    if (parser->token->kind == TOKEN_STRING)
-        return type->kind == TYPE_ARRAY && type->element->kind == TYPE_SCALAR;
-    const Symbol *symbol = is_identifier(parser->token) ? scope_find(parser, parser->token) : NULL;
-    return symbol && symbol->kind == SYMBOL_VARIABLE && keyword_of(peek(parser)) == '}' &&
-           type->kind != TYPE_ARRAY && type_same(symbol->variable->type, type);
+/* Braces around a single scalar or string. */
+static bool holds_whole_value(const Parser *parser, const Type *type) {
+    return !has_parts(type) || (parser->token->kind == TOKEN_STRING && type->kind == TYPE_ARRAY &&
+                                type->element->kind == TYPE_SCALAR);
 }
 
-static Expr *make_zero(Parser *parser, const Type *type, SourcePlace place) {
+Expr *make_zero(Parser *parser, const Type *type, SourcePlace place) {
     if (type->kind == TYPE_REFERENCE)
         FAIL(parser, place, "a reference must be given something to refer to");
-    return has_parts(type) ? finish(&(Filling){.parser = parser}, type, place)
-                           : make_integer(parser, type, 0, place);
+    if (type->kind == TYPE_VOID)
+        return convert(parser, make_integer(parser, type_scalar(DTYPE_I32), 0, place), type);
+    if (!type_is_aggregate(type) && type->kind != TYPE_VECTOR)
+        return make_integer(parser, type, 0, place);
+    Expr *value = type_is_complete(type) ? default_value(parser, type, place) : NULL;
+    if (!value)
+        return finish(&(Filling){.parser = parser}, type, place);
+    Expr *constructed = value;
+    while (constructed->kind == EXPR_REPEAT)
+        constructed = constructed->operands[0];
+    constructed->clears = true;
+    return value;
+}
+
+Expr *make_aggregate(Parser *parser, const Type *type, ExprList values, SourcePlace place) {
+    Filling filling = start_filling(parser, type);
+    LIST_EACH (value, &values)
+        place_value(&filling, *value);
+    return finish(&filling, type, place);
+}
+
+/* A lone struct or vector of the list's own type is copied. Otherwise it gives NULL. */
+static Expr *parse_first_item(Filling *filling, const Type *type) {
+    Parser *parser = filling->parser;
+    if (type->kind == TYPE_ARRAY || at(parser, '[') || at(parser, '.') || at(parser, '{')) {
+        parse_item(filling);
+        return NULL;
+    }
+    Expr *value = parse_assignment(parser);
+    if (at(parser, '}') && value->type->kind == type->kind &&
+        standard_fit(parser, value, type) != FIT_NONE)
+        return initialize_with(parser, type, value);
+    place_value(filling, value);
+    return NULL;
 }
 
 static Expr *parse_list(Parser *parser, const Type *type, SourcePlace place) {
@@ -222,42 +302,71 @@ static Expr *parse_list(Parser *parser, const Type *type, SourcePlace place) {
         return value;
     }
     Filling filling = start_filling(parser, type);
-    do
-        parse_item(&filling);
-    while (accept_token(parser, ',') && !at(parser, '}'));
+    do {
+        for (Expansion item = expansion_at(parser, false); expansion_next(parser, &item);) {
+            Expr *copy = NULL;
+            if (filling.values.count)
+                parse_item(&filling);
+            else
+                copy = parse_first_item(&filling, type);
+            if (copy)
+                return copy;
+        }
+    } while (accept_token(parser, ',') && !at(parser, '}'));
     return finish(&filling, type, place);
 }
 
 Expr *parse_initializer(Parser *parser, const Type *type) {
     if (!at(parser, '{'))
         return initialize_with(parser, type, parse_assignment(parser));
-    SourcePlace place = advance(parser)->place;
+    SourcePlace place = parser->token->place;
     if (type->kind != TYPE_ARRAY)
         require_complete(parser, type, place, "this list");
+    bool in_angles = parser->in_angles;
+    Expr *value;
     nest(parser);
-    Expr *value = parse_list(parser, type, place);
+    parser->in_angles = false;
+    if (type->kind == TYPE_REFERENCE &&
+        (type->variant || type->element->qualifiers & QUALIFIER_CONST) &&
+        !(is_identifier(peek(parser)) && keyword_of(parser->token + 2) == '}')) {
+        value = make_address(parser, parse_initializer(parser, type->element), place);
+    } else if (type->record && type->record->has_constructors) {
+        value = construct(parser, type, parse_arguments(parser), place);
+    } else {
+        advance(parser);
+        value = parse_list(parser, type, place);
+        if (!accept_token(parser, '}'))
+            fail_expected(parser, "',' or '}'");
+    }
+    parser->in_angles = in_angles;
     unnest(parser);
-    if (!accept_token(parser, '}'))
-        fail_expected(parser, "',' or '}'");
+    return value;
+}
+
+Expr *parse_braces_as(Parser *parser, const Expr *braces, const Type *type) {
+    const Token *next = parser->token;
+    parser->token = braces->braces;
+    Expr *value = parse_initializer(parser, type);
+    parser->token = next;
     return value;
 }
 
 Expr *parse_construction(Parser *parser, const Type *type) {
     SourcePlace place = parser->token->place;
     ExprList arguments = parse_arguments(parser);
-    if (arguments.count == 1 && !(type->is_dim3 && arguments.items[0]->type->kind == TYPE_SCALAR))
+    if (arguments.count == 1)
         return type->kind == TYPE_REFERENCE
                    ? initialize_with(parser, type, arguments.items[0])
                    : convert_explicitly(parser, arguments.items[0], type, place);
-    require_complete(parser, type, place, "this value");
+    if (type->kind != TYPE_VOID)
+        require_complete(parser, type, place, "this value");
+    if (type->record)
+        return construct(parser, type, arguments, place);
     if (arguments.count == 0)
         return make_zero(parser, type, place);
-    if (!type->is_dim3)
+    if (type->variant != VARIANT_DIM3)
         FAIL(parser, place, "'%s' has no constructor; list its parts in braces%s",
              TYPE_NAME(parser, type),
              type->kind == TYPE_VECTOR ? ", or use make_ and its name" : "");
-    Filling filling = start_filling(parser, type);
-    LIST_EACH (argument, &arguments)
-        place_value(&filling, *argument);
-    return finish(&filling, type, place);
+    return make_aggregate(parser, type, arguments, place);
 }

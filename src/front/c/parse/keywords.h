@@ -17,24 +17,24 @@ enum {
     KEYWORD_DEFAULT, KEYWORD_BREAK, KEYWORD_CONTINUE, KEYWORD_GOTO, KEYWORD_RETURN,
     KEYWORD_SIZEOF, KEYWORD_ALIGNOF, KEYWORD_VEC_STEP, KEYWORD_TRUE, KEYWORD_FALSE, KEYWORD_NULLPTR,
     KEYWORD_NAMED_CAST, KEYWORD_STATIC_ASSERT, KEYWORD_USING, KEYWORD_OPERATOR, KEYWORD_TEMPLATE,
-    KEYWORD_NAMESPACE, KEYWORD_ACCESS, KEYWORD_NOEXCEPT,
+    KEYWORD_NAMESPACE, KEYWORD_ACCESS, KEYWORD_NOEXCEPT, KEYWORD_DELETE,
 
     /* Added to an operator, for its compound assignment. */
-    ASSIGNING = 1 << 8,
+    ASSIGNING = 1 << 12,
 
     /* The keywords that can begin a declaration, in groups. */
-    GROUP_TYPE_WORD = 1 << 9,
+    GROUP_TYPE_WORD = 1 << 13,
     KEYWORD_VOID, KEYWORD_BOOL, KEYWORD_CHAR, KEYWORD_SHORT, KEYWORD_INT, KEYWORD_LONG,
     KEYWORD_FLOAT, KEYWORD_DOUBLE, KEYWORD_SIGNED, KEYWORD_UNSIGNED, KEYWORD_AUTO,
 
-    GROUP_TYPE_FORM = 1 << 10,
-    KEYWORD_STRUCT, KEYWORD_UNION, KEYWORD_ENUM, KEYWORD_TYPEOF,
+    GROUP_TYPE_FORM = 1 << 14,
+    KEYWORD_STRUCT, KEYWORD_UNION, KEYWORD_ENUM, KEYWORD_TYPEOF, KEYWORD_DECLTYPE, KEYWORD_TYPENAME,
 
-    GROUP_ATTRIBUTE = 1 << 11,
+    GROUP_ATTRIBUTE = 1 << 15,
     KEYWORD_ATTRIBUTE, KEYWORD_ALIGN, KEYWORD_HINT,
 
-    GROUP_QUALIFIER = 1 << 12, /* plus a QUALIFIER_ bit, or nothing for one that has no effect */
-    GROUP_SPECIFIER = 1 << 13, /* plus a SPECIFIER_ bit, likewise */
+    GROUP_QUALIFIER = 1 << 16, /* plus a QUALIFIER_ bit, or nothing for one that has no effect */
+    GROUP_SPECIFIER = 1 << 17, /* plus a SPECIFIER_ bit, likewise */
 
     GROUP_MEMBER = ASSIGNING - 1, /* the mask that takes the group away */
 };
@@ -49,6 +49,10 @@ enum {
     SPECIFIER_DEVICE = 1 << 5,
     SPECIFIER_SHARED = 1 << 6,
     SPECIFIER_CONSTANT = 1 << 7,
+    SPECIFIER_FRIEND = 1 << 8,
+    SPECIFIER_VIRTUAL = 1 << 9,
+    SPECIFIER_EXPLICIT = 1 << 10,
+    SPECIFIER_MUTABLE = 1 << 11,
     SPECIFIERS_ON_DEVICE =
         SPECIFIER_KERNEL | SPECIFIER_DEVICE | SPECIFIER_SHARED | SPECIFIER_CONSTANT,
 };
@@ -73,6 +77,18 @@ void keywords_mark(Spellings *spellings, Language language);
 
 static inline int keyword_of(const Token *token) {
     return token->spelling->keyword;
+}
+
+static inline unsigned specifier_of(const Token *token) {
+    return keyword_of(token) & GROUP_SPECIFIER ? (unsigned)keyword_of(token) & GROUP_MEMBER : 0;
+}
+
+static inline unsigned qualifier_of(const Token *token) {
+    return keyword_of(token) & GROUP_QUALIFIER ? (unsigned)keyword_of(token) & GROUP_MEMBER : 0;
+}
+
+static inline bool opens_group(const Token *token) {
+    return keyword_of(token) == '(' || keyword_of(token) == '[' || keyword_of(token) == '{';
 }
 
 /* A name that is not a keyword. */

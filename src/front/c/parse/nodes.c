@@ -1,9 +1,15 @@
 /* nodes.c: making expressions, and the rules about those that name a place in memory. */
-#include "front/c/parse/parser.h"
+#include "front/c/cxx/cxx.h"
 
 static bool may_fold(ExprKind kind) {
     switch (kind) {
     case EXPR_CONSTANT:
+    case EXPR_DEREFERENCE:
+    case EXPR_MEMBER:
+    case EXPR_ADDRESS:
+    case EXPR_ADVANCE:
+    case EXPR_CONSTRUCT:
+    case EXPR_REPEAT:
     case EXPR_SWIZZLE:
     case EXPR_CONVERT:
     case EXPR_BIT_CAST:
@@ -56,7 +62,8 @@ Expr *make_operation(Parser *parser, IrOp op, const Type *type, SourcePlace plac
 Expr *make_use(Parser *parser, Variable *variable, SourcePlace place) {
     Expr *expr = make_node(parser, EXPR_VARIABLE, variable->type, place, 0, NULL);
     expr->variable = variable;
-    expr->is_constant = variable->constant != NULL;
+    bool is_empty = variable->type->record && !type_dtypes(variable->type);
+    expr->is_constant = variable->constant || variable->is_known || is_empty;
     variable->needs_memory |= variable->is_extern;
     return variable->type->kind == TYPE_REFERENCE ? make_dereference(parser, expr, place) : expr;
 }
@@ -66,7 +73,12 @@ Expr *make_dereference(Parser *parser, Expr *pointer, SourcePlace place) {
         FAIL(parser, place, "only a pointer can be dereferenced, but this is '%s'",
              TYPE_NAME(parser, pointer->type));
     const Type *target = pointer->type->element;
-    require_complete(parser, target, place, "what this points to");
+    if (target->variant == VARIANT_HALF)
+        fail_not_covered(
+            parser, place,
+            "computations on half-precision floats, without vload_half and vstore_half,");
+    if (target->kind != TYPE_ARRAY)
+        require_complete(parser, target, place, "what this points to");
     return make_node(parser, EXPR_DEREFERENCE, target, place, 1, &pointer);
 }
 
@@ -80,19 +92,46 @@ static const Expr *root_of(const Expr *expr) {
 bool is_lvalue(const Expr *expr) {
     expr = root_of(expr);
     return expr->kind == EXPR_VARIABLE || expr->kind == EXPR_DEREFERENCE ||
-           expr->kind == EXPR_AGGREGATE;
+           expr->kind == EXPR_AGGREGATE || expr->is_place;
+}
+
+bool is_temporary(const Expr *expr) {
+    const Expr *root = root_of(expr);
+    return !is_lvalue(root) || root->kind == EXPR_AGGREGATE || root->is_expiring;
 }
 
 static void need_memory(const Expr *expr) {
     expr = root_of(expr);
+    for (; expr->is_place && expr->kind == EXPR_CONDITIONAL; expr = root_of(expr->operands[2]))
+        need_memory(expr->operands[1]);
     if (expr->kind == EXPR_VARIABLE)
         expr->variable->needs_memory = true;
+    else if (expr->is_place && expr->kind == EXPR_SEQUENCE)
+        need_memory(expr->operands[expr->operand_count - 1]);
 }
 
 Expr *make_address(Parser *parser, Expr *expr, SourcePlace place) {
     need_memory(expr);
     return make_node(parser, EXPR_ADDRESS, type_pointer(parser->arena, expr->type), place, 1,
                      &expr);
+}
+
+Expr *make_placeholder(Parser *parser, const Type *type, SourcePlace place) {
+    return make_node(parser, EXPR_PLACEHOLDER, type, place, 0, NULL);
+}
+
+Expr *make_slot(Parser *parser, Expr *whole, const Member *member) {
+    unsigned qualifiers = whole->type->qualifiers & ~(member->is_mutable ? QUALIFIER_CONST : 0U);
+    Expr *expr =
+        make_node(parser, EXPR_MEMBER, type_qualified(parser->arena, member->type, qualifiers),
+                  whole->place, 1, &whole);
+    expr->offset = member->offset;
+    return expr;
+}
+
+Expr *make_field(Parser *parser, Expr *whole, const Member *member) {
+    Expr *slot = make_slot(parser, whole, member);
+    return slot->type->kind == TYPE_REFERENCE ? make_dereference(parser, slot, slot->place) : slot;
 }
 
 Expr *make_member(Parser *parser, Expr *whole, const Token *name) {
@@ -102,23 +141,35 @@ Expr *make_member(Parser *parser, Expr *whole, const Token *name) {
     if (type->kind == TYPE_POINTER)
         FAIL(parser, name->place, "'%s' is a pointer; use '->' to reach its member '%s'",
              TYPE_NAME(parser, type), text_of(name));
-    const Member *member = type->record ? record_find(type->record, name->spelling) : NULL;
-    if (!member)
+    const Symbol *symbol =
+        type->record ? scope_find_in(parser, type->record->scope, name->spelling) : NULL;
+    if (!symbol)
         fail_unknown_member(parser, type, name);
-    Expr *expr = make_node(parser, EXPR_MEMBER,
-                           type_qualified(parser->arena, member->type, type->qualifiers),
-                           whole->place, 1, &whole);
-    expr->offset = member->offset;
-    return expr;
+    return symbol->kind == SYMBOL_FIELD ? select_field(parser, whole, symbol)
+                                        : use_symbol(parser, symbol, name);
+}
+
+bool is_fixed_address(const Expr *expr) {
+    for (; expr->kind != EXPR_AGGREGATE && expr->operand_count; expr = expr->operands[0])
+        if (!may_fold(expr->kind) || expr->kind == EXPR_CALL ||
+            (expr->operand_count > 1 && !expr->operands[1]->is_constant) || expr->operand_count > 2)
+            return expr->is_constant;
+    for (uint32_t i = 0; i < expr->operand_count; i++)
+        if (!is_fixed_address(expr->operands[i]))
+            return false;
+    return expr->kind == EXPR_VARIABLE ? expr->variable->storage == STORAGE_MODULE
+                                       : may_fold(expr->kind);
 }
 
 /* The variable that an lvalue lies in, or that points to it; NULL if that is not plain to see. */
 static const Variable *variable_behind(const Expr *expr, bool *is_inside) {
     int indirections = 0;
     *is_inside = true;
-    for (; expr->operand_count > 0 && expr->kind != EXPR_CALL; expr = expr->operands[0]) {
+    for (; expr->operand_count > 0 && expr->kind != EXPR_CALL && expr->kind != EXPR_CONSTRUCT;
+         expr = expr->operands[0]) {
         indirections += (expr->kind == EXPR_DEREFERENCE) - (expr->kind == EXPR_ADDRESS);
-        if (expr->kind == EXPR_CONDITIONAL || indirections > 1)
+        if (expr->kind == EXPR_CONDITIONAL || expr->kind == EXPR_SEQUENCE ||
+            expr->kind == EXPR_AGGREGATE || indirections > 1)
             return NULL;
     }
     *is_inside = indirections == 0;

@@ -1,5 +1,5 @@
 /* operators.c: the types of operators' results, and the IR operations that they become. */
-#include "front/c/parse/parser.h"
+#include "front/c/cxx/cxx.h"
 
 enum { NO_OP = IR_OP_COUNT };
 
@@ -50,8 +50,13 @@ static _Noreturn void fail_operands(Parser *parser, const Token *sign, const Exp
 static const Type *common_type(Parser *parser, const Type *left, const Type *right) {
     if (!type_is_numeric(left) || !type_is_numeric(right))
         return NULL;
-    if (left->kind == TYPE_SCALAR && right->kind == TYPE_SCALAR)
-        return type_scalar(dtype_common(left->dtype, right->dtype));
+    if (left->kind == TYPE_SCALAR && right->kind == TYPE_SCALAR) {
+        const Type *type = type_scalar(dtype_common(left->dtype, right->dtype));
+        bool is_long_long =
+            (left->variant == VARIANT_LONG_LONG || right->variant == VARIANT_LONG_LONG) &&
+            type_is_integer(type);
+        return is_long_long ? type_variant(parser->arena, type, VARIANT_LONG_LONG) : type;
+    }
     const Type *vector = left->kind == TYPE_VECTOR ? left : right;
     const Type *other = left->kind == TYPE_VECTOR ? right : left;
     if (other->kind == TYPE_VECTOR ? !type_same(left, right)
@@ -219,11 +224,20 @@ static Expr *make_logical(Parser *parser, const Token *sign, Expr *left, Expr *r
         left->type);
 }
 
+/* A function pointer is compared by its number. */
+static Expr *make_operand(Parser *parser, Expr *expr) {
+    expr = decay(parser, convert_to_operand(parser, expr));
+    return expr->type->kind == TYPE_FUNCTION_POINTER ? convert(parser, expr, type_scalar(DTYPE_U64))
+                                                     : expr;
+}
+
 static Expr *make_built_in_binary(Parser *parser, const Token *sign, Expr *left, Expr *right) {
-    left = decay(parser, left);
-    right = decay(parser, right);
     if (keyword_of(sign) == PUNCTUATOR_AND || keyword_of(sign) == PUNCTUATOR_OR)
         return make_logical(parser, sign, left, right);
+    if (left->type->kind == TYPE_FUNCTION_POINTER && is_null_constant(right))
+        right = make_integer(parser, left->type, 0, right->place);
+    left = make_operand(parser, left);
+    right = make_operand(parser, right);
     return is_pointer(left) || is_pointer(right)
                ? make_pointer_arithmetic(parser, sign, left, right)
                : make_arithmetic(parser, sign, left, right);
@@ -247,8 +261,11 @@ Expr *make_unary(Parser *parser, const Token *sign, Expr *operand) {
     Expr *call = call_operator(parser, sign, operand, NULL);
     if (call)
         return call;
+    bool is_function = operand->type->kind == TYPE_FUNCTION_POINTER;
+    if (is_function && (keyword == '*' || (keyword == '&' && !is_lvalue(operand))))
+        return operand;
     if (keyword == '*')
-        return make_dereference(parser, decay(parser, operand), sign->place);
+        return make_dereference(parser, make_operand(parser, operand), sign->place);
     if (keyword == '!')
         return make_not(parser, operand, sign->place);
     if (keyword == '&') {
@@ -256,6 +273,7 @@ Expr *make_unary(Parser *parser, const Token *sign, Expr *operand) {
             FAIL(parser, sign->place, "cannot take the address of this: it is only a value");
         return make_address(parser, operand, sign->place);
     }
+    operand = convert_to_operand(parser, operand);
     const Type *type = promoted_type(parser, operand->type);
     if (!type || (keyword == '~' && dtype_is_float(type->dtype)))
         FAIL(parser, sign->place, "'%s' cannot be applied to '%s'", text_of(sign),
@@ -278,8 +296,10 @@ static Expr *subscript_vector(Parser *parser, Expr *vector, Expr *index) {
 }
 
 Expr *make_subscript(Parser *parser, Expr *base, Expr *index) {
-    base = decay(parser, base);
-    index = decay(parser, index);
+    if (find_methods(parser, base->type, "operator[]").count)
+        return call_method(parser, base, "operator[]", (ExprList){&index, 1, 0});
+    base = make_operand(parser, base);
+    index = make_operand(parser, index);
     if (is_pointer(index) && type_is_integer(base->type))
         return make_subscript(parser, index, base);
     if (!is_pointer(base) && base->type->kind != TYPE_VECTOR)
@@ -293,13 +313,24 @@ Expr *make_subscript(Parser *parser, Expr *base, Expr *index) {
     return make_dereference(parser, advance_pointer(parser, base, index, false), base->place);
 }
 
-static const Type *type_of_either(Parser *parser, const Expr *yes, const Expr *no) {
+static const Type *type_of_either(Parser *parser, Expr *yes, Expr *no) {
     if (type_same(yes->type, no->type))
         return yes->type;
     if (yes->type->kind == TYPE_VOID || no->type->kind == TYPE_VOID)
         return &type_void;
-    if (!are_both_pointers(yes, no))
+    if (!are_both_pointers(yes, no) && type_is_numeric(yes->type) && type_is_numeric(no->type))
         return common_type(parser, yes->type, no->type);
+    if (yes->type->record || no->type->record || yes->type->kind == TYPE_FUNCTION_POINTER ||
+        no->type->kind == TYPE_FUNCTION_POINTER) {
+        Fit to_yes = conversion_fit(parser, no, yes->type),
+            to_no = conversion_fit(parser, yes, no->type);
+        if (to_yes == FIT_NONE && to_no == FIT_NONE)
+            return NULL;
+        return to_no == FIT_NONE || (to_yes != FIT_NONE && !yes->type->record) ? yes->type
+                                                                               : no->type;
+    }
+    if (!are_both_pointers(yes, no))
+        return NULL;
     if (is_pointer(yes) && !is_null_constant(yes) &&
         conversion_fit(parser, no, yes->type) != FIT_NONE)
         return yes->type;
@@ -330,30 +361,54 @@ Expr *make_conditional(Parser *parser, SourcePlace place, Expr *condition, Expr 
              TYPE_NAME(parser, yes->type), TYPE_NAME(parser, no->type));
     if (condition->type->kind == TYPE_VECTOR)
         return make_selection(parser, condition, type, yes, no);
-    return make_branch(parser, place, convert_to_condition(parser, condition),
-                       convert(parser, yes, type), convert(parser, no, type));
+    condition = convert_to_condition(parser, condition);
+    if (is_cuda(parser) && !is_temporary(yes) && !is_temporary(no) &&
+        type_identical(yes->type, no->type)) {
+        Expr *either = make_branch(parser, place, condition, yes, no);
+        either->type = type_qualified(parser->arena, yes->type, no->type->qualifiers);
+        either->is_place = true;
+        return either;
+    }
+    Expr *sides[] = {yes, no};
+    for (size_t i = 0; i < COUNT_OF(sides); i++)
+        sides[i] = type->record || sides[i]->type->record
+                       ? convert_explicitly(parser, sides[i], type, place)
+                       : convert(parser, sides[i], type);
+    return make_branch(parser, place, condition, sides[0], sides[1]);
 }
 
 static Expr *make_store(Parser *parser, ExprKind kind, const Token *sign, Expr *target,
                         Expr *value) {
+    if (target->type->record && kind != EXPR_ASSIGN)
+        fail_operands(parser, sign, target, value, "");
     require_changeable(parser, target, sign->place);
     const Type *type = type_unqualified(parser->arena, target->type);
     if (kind != EXPR_ASSIGN) {
         Expr *old = make_node(parser, EXPR_OLD_VALUE, type, target->place, 0, NULL);
         value = make_built_in_binary(parser, sign, old, value);
     }
-    value = convert_implicitly(parser, value, type, "in an assignment");
-    return make_node(parser, kind, type, sign->place, 2, (Expr *[]){target, value});
+    if (!type->record || !type_same(type, value->type))
+        value = convert_implicitly(parser, value, type, "in an assignment");
+    Expr *store = make_node(parser, kind, type, sign->place, 2, (Expr *[]){target, value});
+    store->is_place = is_cuda(parser) && kind != EXPR_POST_UPDATE;
+    return store;
 }
 
 Expr *make_assignment(Parser *parser, const Token *sign, Expr *target, Expr *value) {
-    if (keyword_of(sign) == '=')
-        return make_store(parser, EXPR_ASSIGN, sign, target, value);
-    Expr *call = call_operator(parser, sign, target, value);
-    return call ? call : make_store(parser, EXPR_UPDATE, sign, target, value);
+    const Record *record = target->type->record;
+    bool is_plain = keyword_of(sign) == '=';
+    bool copies_bytes =
+        is_plain && (!record || (!record->runs_to_assign && value->type->record == record));
+    Expr *call = copies_bytes ? NULL : call_operator(parser, sign, target, value);
+    return call ? call
+                : make_store(parser, is_plain ? EXPR_ASSIGN : EXPR_UPDATE, sign, target, value);
 }
 
 Expr *make_increment(Parser *parser, const Token *sign, Expr *target, bool gives_old) {
-    return make_store(parser, gives_old ? EXPR_POST_UPDATE : EXPR_UPDATE, sign, target,
-                      make_integer(parser, type_scalar(DTYPE_I32), 1, sign->place));
+    const Type *integer = type_scalar(DTYPE_I32);
+    Expr *call = call_operator(parser, sign, target,
+                               gives_old ? make_integer(parser, integer, 0, sign->place) : NULL);
+    return call ? call
+                : make_store(parser, gives_old ? EXPR_POST_UPDATE : EXPR_UPDATE, sign, target,
+                             make_integer(parser, integer, 1, sign->place));
 }

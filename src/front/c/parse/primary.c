@@ -1,5 +1,6 @@
 /* primary.c: literals, names, and the other expressions that operators start from. */
 #include "front/c/builtin/builtin.h"
+#include "front/c/cxx/cxx.h"
 #include "front/c/literal.h"
 
 #include <string.h>
@@ -10,7 +11,7 @@ Expr *make_string(Parser *parser, const char *text, size_t length, SourcePlace p
                                        type_array(parser->arena, character, length + 1));
     variable->storage = STORAGE_MODULE;
     variable->initial = text;
-    variable->is_read_only = variable->is_string = true;
+    variable->is_read_only = variable->is_string = variable->is_known = true;
     return make_use(parser, variable, place);
 }
 
@@ -24,11 +25,14 @@ static Expr *parse_literal(Parser *parser) {
     Literal literal = literal_value(parser->arena, advance(parser));
     bool is_char = token->kind == TOKEN_CHARACTER && is_cuda(parser) &&
                    literal.value.i32 == (int8_t)literal.value.i32;
-    return make_constant(parser, is_char ? &type_char : type_scalar(literal.dtype), literal.value,
-                         token->place);
+    const Type *type = is_char ? &type_char : type_scalar(literal.dtype);
+    if (is_cuda(parser) && token->kind == TOKEN_NUMBER && strcasestr(text_of(token), "ll"))
+        type = type_variant(parser->arena, type, VARIANT_LONG_LONG);
+    return make_constant(parser, type, literal.value, token->place);
 }
 
 static Expr *parse_named_cast(Parser *parser) {
+    bool reinterprets = is_word(parser->token, "reinterpret_cast");
     SourcePlace place = advance(parser)->place;
     expect(parser, '<');
     const Type *type = parse_type_name(parser);
@@ -36,13 +40,17 @@ static Expr *parse_named_cast(Parser *parser) {
     expect(parser, '(');
     Expr *operand = parse_expression(parser);
     expect(parser, ')');
+    /* Going by way of bytes keeps the address where a base class would move it. */
+    if (reinterprets && operand->type->kind == TYPE_POINTER && operand->type->element->record)
+        operand = convert(parser, operand, type_pointer(parser->arena, &type_char));
     return convert_explicitly(parser, operand, type, place);
 }
 
 /* As in `float(x)` and `Point{1, 2}`. */
 static Expr *parse_functional_cast(Parser *parser) {
     const Token *first = parser->token;
-    const Type *type = parse_specifiers(parser).type;
+    const Type *type =
+        starts_name(first) ? parse_named_class(parser) : parse_specifiers(parser).type;
     if (at(parser, '{'))
         return parse_initializer(parser, type);
     if (!at(parser, '('))
@@ -54,79 +62,96 @@ static Expr *parse_functional_cast(Parser *parser) {
 static Expr *parse_offsetof(Parser *parser, const Token *name) {
     expect(parser, '(');
     const Type *type = parse_type_name(parser);
-    Expr *member = make_node(parser, EXPR_OLD_VALUE, type, name->place, 0, NULL);
+    Expr *member = make_placeholder(parser, type, name->place);
     uint64_t offset = 0;
     expect(parser, ',');
     do {
         member = make_member(parser, member, expect_name(parser));
+    } while (accept_token(parser, '.'));
+    for (; member->kind == EXPR_MEMBER || member->kind == EXPR_SWIZZLE;
+         member = member->operands[0])
         offset += member->kind == EXPR_MEMBER ? member->offset
                                               : member->lanes[0] * type_size(member->type);
-    } while (accept_token(parser, '.'));
     expect(parser, ')');
     return make_integer(parser, type_scalar(DTYPE_U64), (int64_t)offset, name->place);
 }
 
-/* An enumerator may be named with its enum, and the math library with `std::` or `::`. */
-static const Token *parse_qualified_name(Parser *parser) {
-    accept_token(parser, PUNCTUATOR_SCOPE);
-    const Token *name = expect_name(parser);
-    if (!at(parser, PUNCTUATOR_SCOPE))
-        return name;
-    const Token *inner = peek(parser);
-    const Token *whole = make_name(
-        parser, arena_format(parser->arena, "%s::%s", text_of(name), text_of(inner)), name->place);
-    bool is_standard = strcmp(text_of(name), "std") == 0 && is_identifier(inner) &&
-                       builtin_find(parser, parser->language, text_of(inner));
-    if (!is_standard && !scope_find(parser, whole)) {
-        const Symbol *outer = scope_find(parser, name);
-        if (outer && outer->kind == SYMBOL_TYPE)
-            fail_unknown(parser, whole, "name");
-        fail_not_covered(parser, name->place, "namespaces and qualified names");
-    }
-    parser->token = inner + 1;
-    return is_standard ? inner : whole;
-}
-
-static Expr *parse_function_like(Parser *parser, const Token *name, const Symbol *symbol) {
-    if (strcmp(text_of(name), "printf") == 0 && !symbol)
-        return parse_printf(parser, name);
-    if (strcmp(text_of(name), "assert") == 0 && !symbol)
-        return parse_assert(parser, name);
-    if (strcmp(text_of(name), "offsetof") == 0 && !symbol)
-        return parse_offsetof(parser, name);
-    Expr *intrinsic = parser->prelude == parser ? parse_intrinsic(parser, name) : NULL;
+static Expr *parse_function_like(Parser *parser, const Name *name) {
+    const Token *word = name->token;
+    if (name->symbol || !reaches_builtins(parser, name->qualifier))
+        return parse_call(parser, name);
+    if (is_word(word, "printf"))
+        return parse_printf(parser, word);
+    if (is_word(word, "assert"))
+        return parse_assert(parser, word);
+    if (is_word(word, "offsetof"))
+        return parse_offsetof(parser, word);
+    Expr *intrinsic = parser->prelude == parser ? parse_intrinsic(parser, word) : NULL;
     return intrinsic ? intrinsic : parse_call(parser, name);
 }
 
-static Expr *parse_name(Parser *parser) {
-    const Token *name = parse_qualified_name(parser);
-    const Symbol *symbol = scope_find(parser, name);
-    if (symbol && symbol->kind == SYMBOL_VARIABLE)
+bool is_within_reach(const Parser *parser, const Symbol *symbol) {
+    const Variable *variable = symbol->kind == SYMBOL_VARIABLE ? symbol->variable : NULL;
+    return !variable || variable->storage != STORAGE_PRIVATE || !variable->owner || !parser->body ||
+           variable->owner == parser->body->function;
+}
+
+static Expr *use_variable(Parser *parser, const Symbol *symbol, const Token *name) {
+    if (is_within_reach(parser, symbol))
         return make_use(parser, symbol->variable, name->place);
-    if (symbol && symbol->kind == SYMBOL_CONSTANT) {
-        Expr *expr = arena_copy(parser->arena, symbol->constant, sizeof *expr);
+    if (!symbol->variable->constant)
+        FAIL(parser, name->place, "'%s' belongs to another function; a lambda must capture it",
+             text_of(name));
+    return symbol->variable->constant;
+}
+
+Expr *use_symbol(Parser *parser, const Symbol *symbol, const Token *name) {
+    switch (symbol->kind) {
+    case SYMBOL_VARIABLE: return use_variable(parser, symbol, name);
+    case SYMBOL_FIELD: return use_field(parser, symbol, name);
+    case SYMBOL_SKIPPED: fail_because(parser, symbol->failure, text_of(name), name->place);
+    case SYMBOL_VALUE: {
+        Expr *expr = arena_copy(parser->arena, symbol->value, sizeof *expr);
         expr->place = name->place;
         return expr;
     }
-    if (at(parser, '('))
-        return parse_function_like(parser, name, symbol);
-    if (symbol && at(parser, PUNCTUATOR_SHIFT_LEFT))
-        fail_not_covered(parser, name->place, "launches from device code");
-    if (symbol || builtin_find(parser, parser->language, text_of(name)))
-        FAIL(parser, name->place,
-             "'%s' is a function, so it must be called; function pointers are not supported",
-             text_of(name));
-    if (strcmp(text_of(name), "__func__") != 0 || !parser->body)
-        fail_unknown(parser, name, "name");
+    default: fail_unknown_name(parser, &(Name){.token = name, .symbol = symbol}, "value");
+    }
+}
+
+static bool at_call(Parser *parser, const Name *name) {
+    bool has_arguments =
+        at(parser, '<') && (!name->symbol || name->token->spelling->names_template);
+    int next = keyword_of(has_arguments ? after_angles(parser, parser->token) : parser->token);
+    return next == '(' || (next == PUNCTUATOR_SHIFT_LEFT && name->symbol);
+}
+
+static Expr *parse_named_value(Parser *parser) {
+    Name name = parse_name(parser);
+    const Token *word = name.token;
+    if (name.symbol && name.symbol->kind != SYMBOL_FUNCTION)
+        return use_symbol(parser, name.symbol, word);
+    if (at_call(parser, &name))
+        return parse_function_like(parser, &name);
+    if (name.symbol && is_cuda(parser))
+        return make_function_pointer(parser, &name);
+    if (name.symbol || builtin_find(parser, parser->language, text_of(word)))
+        FAIL(parser, word->place, "'%s' is a%s function, so it must be called", text_of(word),
+             name.symbol ? "" : " built-in");
+    bool names_function = is_word(word, "__func__") || is_word(word, "__FUNCTION__") ||
+                          is_word(word, "__PRETTY_FUNCTION__");
+    if (!names_function || !parser->body)
+        fail_unknown_name(parser, &name, "name");
     const Spelling *function = parser->body->function->name->spelling;
-    return make_string(parser, function->text, function->length, name->place);
+    return make_string(parser, function->text, function->length, word->place);
 }
 
 static Expr *parse_parenthesized(Parser *parser) {
+    if (at_fold(parser))
+        return parse_fold(parser);
     advance(parser);
-    if (at(parser, '{'))
-        fail_not_covered(parser, parser->token->place, "statements inside expressions");
-    Expr *expr = parse_expression(parser);
+    Expr *expr = at(parser, '{') && parser->body ? parse_statement_expression(parser)
+                                                 : parse_expression(parser);
     expect(parser, ')');
     return expr;
 }
@@ -138,11 +163,11 @@ Expr *parse_primary(Parser *parser) {
         return parse_literal(parser);
     if (starts_declaration(parser, token))
         return parse_functional_cast(parser);
-    if (is_identifier(token))
-        return parse_name(parser);
+    if (starts_name(token) || at(parser, KEYWORD_OPERATOR))
+        return parse_named_value(parser);
     switch (keyword_of(token)) {
     case '(': return parse_parenthesized(parser);
-    case PUNCTUATOR_SCOPE: return parse_name(parser);
+
     case KEYWORD_NAMED_CAST: return parse_named_cast(parser);
     case KEYWORD_TRUE:
     case KEYWORD_FALSE:
@@ -153,7 +178,7 @@ Expr *parse_primary(Parser *parser) {
                             advance(parser)->place);
     default:
         if (at(parser, '[') && is_cuda(parser))
-            fail_not_covered(parser, token->place, "lambdas");
+            return parse_lambda(parser);
         fail_expected(parser, "an expression");
     }
 }

@@ -1,62 +1,71 @@
-/* records.c: structs, unions and enums. */
-#include "front/c/parse/parser.h"
+/* records.c: structs and unions, and their data members. */
+#include "front/c/cxx/cxx.h"
 
 static const Token *tag_key(Parser *parser, const Token *tag) {
     return make_name(parser, arena_format(parser->arena, "struct %s", text_of(tag)), tag->place);
 }
 
-static void declare_tag(Parser *parser, const Token *tag, const Type *type) {
-    scope_declare(parser, tag_key(parser, tag), SYMBOL_TYPE)->type = type;
-    if (is_cuda(parser) && !scope_find_here(parser, tag->spelling))
-        scope_declare(parser, tag, SYMBOL_TYPE)->type = type;
+void declare_tag(Parser *parser, Scope *scope, const Token *tag, const Type *type) {
+    scope_declare_in(parser, scope, tag_key(parser, tag), SYMBOL_TYPE)->type = type;
+    if (is_cuda(parser) && !scope_find_here(parser, scope, tag->spelling))
+        scope_declare_in(parser, scope, tag, SYMBOL_TYPE)->type = type;
 }
 
-/* A definition looks only in its own scope. */
-static const Type *find_tag(Parser *parser, const Token *tag, bool is_definition) {
+const Type *find_tag(Parser *parser, const Token *tag, bool is_definition) {
     const Token *key = tag_key(parser, tag);
-    const Symbol *symbol =
-        is_definition ? scope_find_here(parser, key->spelling) : scope_find(parser, key);
-    return symbol ? symbol->type : NULL;
+    const Symbol *symbol = is_definition ? scope_find_here(parser, parser->scope, key->spelling)
+                                         : scope_find(parser, key);
+    if (!symbol && !is_definition && is_cuda(parser))
+        symbol = scope_find(parser, tag);
+    return symbol && symbol->kind == SYMBOL_TYPE ? symbol->type : NULL;
 }
 
-static void add_member(Parser *parser, const Type *whole, const Declarator *member) {
-    require_complete(parser, member->type, member->place, "this member");
-    if (member->type->kind == TYPE_REFERENCE)
-        fail_not_covered(parser, member->place, "members that are references");
+const Token *parse_tag(Parser *parser, Attributes *attributes) {
+    parse_attributes(parser, attributes);
+    return at(parser, '{') || at(parser, ':') ? NULL : expect_name(parser);
+}
+
+static void declare_fields(Parser *parser, Scope *scope, const Member *member, SourcePlace place) {
+    if (member->name) {
+        scope_declare_in(parser, scope, make_name(parser, member->name->text, place), SYMBOL_FIELD);
+        return;
+    }
+    LIST_EACH (inner, &member->type->record->members)
+        if (!inner->is_base)
+            declare_fields(parser, scope, inner, place);
+}
+
+void add_member(Parser *parser, const Type *whole, const Declarator *declarator, Member member) {
+    member.name = declarator->name ? declarator->name->spelling : NULL;
+    member.type = declarator->type;
+    require_complete(parser, member.type, declarator->place, "this member");
     const Spelling *clash =
-        record_add(parser->arena, whole->record, member->name ? member->name->spelling : NULL,
-                   member->type, member->attributes.alignment);
+        record_add(parser->arena, whole->record, member, declarator->attributes.alignment);
     if (clash)
-        FAIL(parser, member->place, "there is already a member named '%s'", clash->text);
-    check_type_limits(parser, whole, member->place);
+        FAIL(parser, declarator->place, "there is already a member named '%s'", clash->text);
+    check_type_limits(parser, whole, declarator->place);
+    if (!member.is_base)
+        declare_fields(parser, whole->record->scope, &member, declarator->place);
 }
 
-static void refuse_class_features(Parser *parser, const Type *whole) {
-    const Token *token = parser->token, *tag = whole->record->tag;
-    bool is_constructor = tag && token->spelling == tag->spelling && keyword_of(token + 1) == '(';
-    if (is_constructor || at(parser, '~') || at(parser, KEYWORD_OPERATOR) ||
-        keyword_of(token) & GROUP_SPECIFIER)
-        fail_not_covered(parser, token->place, "methods, constructors and static members");
-}
-
-static void parse_members(Parser *parser, const Type *whole) {
-    refuse_class_features(parser, whole);
-    Specifiers specifiers = parse_specifiers(parser);
-    const Record *inner = specifiers.type->record;
+void parse_fields(Parser *parser, const Type *whole, const Specifiers *specifiers) {
+    const Record *inner = specifiers->type->record;
     if (at(parser, ';') && inner && !inner->tag)
         add_member(parser, whole,
-                   &(Declarator){.place = parser->token->place, .type = specifiers.type});
+                   &(Declarator){.place = parser->token->place, .type = specifiers->type},
+                   (Member){0});
     if (accept_token(parser, ';'))
         return;
     do {
         if (at(parser, ':') || keyword_of(peek(parser)) == ':')
             fail_not_covered(parser, parser->token->place, "bit-fields");
-        Declarator member = parse_declarator(parser, &specifiers);
-        if (member.type->kind == TYPE_FUNCTION)
-            fail_not_covered(parser, member.place, "methods");
-        if (at(parser, '=') || at(parser, '{'))
-            fail_not_covered(parser, member.place, "default values for members");
-        add_member(parser, whole, &member);
+        Declarator declarator = parse_declarator(parser, specifiers);
+        Member member = {.is_mutable = specifiers->flags & SPECIFIER_MUTABLE};
+        if (is_cuda(parser) && (accept_token(parser, '=') || at(parser, '{'))) {
+            member.fallback = parser->token;
+            parser->token = end_of_item(parser, parser->token, false);
+        }
+        add_member(parser, whole, &declarator, member);
     } while (accept_token(parser, ','));
     expect(parser, ';');
 }
@@ -66,119 +75,98 @@ static void check_packing(Parser *parser, const Record *record, const Token *pac
     uint64_t size = 0;
     LIST_EACH (member, &record->members)
         size += type_size(member->type);
-    if (size < record->size && !record->is_union)
+    if (size < record->data_size && !record->is_union)
         fail_not_covered(parser, packed->place, "packed structs with misaligned members");
+    if (size < round_up(record->data_size, record->alignment) && !record->is_union)
+        fail_not_covered(parser, packed->place, "packed structs that would need padding");
 }
 
-static void parse_record_body(Parser *parser, const Type *type, Attributes *attributes) {
+static void parse_member(Parser *parser, const Type *whole) {
+    if (is_cuda(parser)) {
+        parse_class_member(parser, whole);
+    } else if (at(parser, KEYWORD_STATIC_ASSERT)) {
+        parse_static_assert(parser);
+    } else {
+        Specifiers specifiers = parse_specifiers(parser);
+        parse_fields(parser, whole, &specifiers);
+    }
+}
+
+void parse_record_body(Parser *parser, const Type *type, Attributes *attributes) {
     Record *record = type->record;
     if (record->alignment)
         FAIL(parser, parser->token->place, "'%s' is already defined", record->name);
     record->alignment = 1;
-    expect(parser, '{');
-    while (!accept_token(parser, '}')) {
-        if (accept_token(parser, KEYWORD_ACCESS))
-            expect(parser, ':');
-        else if (at(parser, KEYWORD_STATIC_ASSERT))
-            parse_static_assert(parser);
-        else if (!accept_token(parser, ';'))
-            parse_members(parser, type);
+    /* In C, what a struct declares belongs to the scope around it. */
+    Scope *outer = parser->scope;
+    Body *body = parser->body;
+    if (is_cuda(parser)) {
+        parser->scope = record->scope;
+        parser->body = NULL;
+        start_class(parser, type);
     }
+    expect(parser, '{');
+    while (!accept_token(parser, '}'))
+        if (!accept_token(parser, ';'))
+            parse_member(parser, type);
+    if (is_cuda(parser))
+        finish_class(parser, type);
+    parser->scope = outer;
+    parser->body = body;
     parse_attributes(parser, attributes);
-    record_finish(record, attributes->alignment);
     if (attributes->packed)
         check_packing(parser, record, attributes->packed);
+    record_finish(record, attributes->alignment);
 }
 
-static const Type *create_record(Parser *parser, const Token *keyword, const Token *tag) {
+const Type *create_record(Parser *parser, const char *name, const Token *tag, Scope *parent) {
     Record *record = ARENA_NEW(parser->arena, Record);
-    record->tag = tag;
-    record->is_union = keyword_of(keyword) == KEYWORD_UNION;
-    record->name =
-        tag ? arena_format(parser->arena, "%s %s", text_of(keyword), text_of(tag)) : NULL;
-    const Type *type = type_copy(parser->arena, &(Type){.kind = TYPE_RECORD, .record = record});
+    *record =
+        (Record){.name = name, .tag = tag, .scope = scope_create(parser, SCOPE_CLASS, parent)};
+    record->scope->prefix = arena_format(parser->arena, "%s::", name);
+    record->scope->type = type_copy(parser->arena, &(Type){.kind = TYPE_RECORD, .record = record});
+    return record->scope->type;
+}
+
+static const Type *introduce_record(Parser *parser, const Token *keyword, const Token *tag,
+                                    bool is_local) {
+    Scope *scope = parser->scope;
+    while (!is_local && (scope->kind == SCOPE_CLASS || scope->kind == SCOPE_TEMPLATE))
+        scope = scope->parent;
+    const char *name = !tag ? text_of(keyword)
+                       : is_cuda(parser)
+                           ? qualified_title(parser, scope, tag)
+                           : arena_format(parser->arena, "%s %s", text_of(keyword), text_of(tag));
+    const Type *type = create_record(parser, name, tag, scope);
+    type->record->is_union = keyword_of(keyword) == KEYWORD_UNION;
     if (tag)
-        declare_tag(parser, tag, type);
-    else
-        record->name = text_of(keyword);
+        declare_tag(parser, scope, tag, type);
     return type;
 }
 
-static const Token *parse_tag(Parser *parser, Attributes *attributes) {
-    parse_attributes(parser, attributes);
-    return at(parser, '{') || at(parser, ':') ? NULL : expect_name(parser);
+static bool at_record_body(const Parser *parser) {
+    return at(parser, '{') ||
+           (is_cuda(parser) && (at(parser, ':') || is_word(parser->token, "final")));
 }
 
 const Type *parse_record(Parser *parser) {
     Attributes attributes = {0};
     const Token *keyword = advance(parser), *tag = parse_tag(parser, &attributes);
-    if (at(parser, ':'))
-        fail_not_covered(parser, parser->token->place, "base classes");
-    const Type *type = tag ? find_tag(parser, tag, at(parser, '{')) : NULL;
+    bool is_local = at_record_body(parser) || at(parser, ';');
+    const Type *type = NULL;
+    if (tag && is_cuda(parser) && (at(parser, '<') || at(parser, PUNCTUATOR_SCOPE))) {
+        parser->token = tag;
+        type = parse_named_class(parser);
+    } else if (tag) {
+        type = find_tag(parser, tag, is_local);
+    }
     if (!type)
-        type = create_record(parser, keyword, tag);
+        type = introduce_record(parser, keyword, tag, is_local);
+    else if (!type->record && type->kind == TYPE_VECTOR && !is_local)
+        return type; /* CUDA's vectors are structs */
     else if (!type->record || type->record->is_union != (keyword_of(keyword) == KEYWORD_UNION))
         FAIL(parser, tag->place, "'%s' was not declared as a %s", text_of(tag), text_of(keyword));
-    if (at(parser, '{'))
+    if (at_record_body(parser))
         parse_record_body(parser, type, &attributes);
-    return type;
-}
-
-static void declare_enumerator(Parser *parser, const Token *name, const Token *tag, bool is_scoped,
-                               const Expr *value) {
-    if (!is_scoped)
-        scope_declare(parser, name, SYMBOL_CONSTANT)->constant = value;
-    if (!tag || !is_cuda(parser))
-        return;
-    const char *full = arena_format(parser->arena, "%s::%s", text_of(tag), text_of(name));
-    scope_declare(parser, make_name(parser, full, name->place), SYMBOL_CONSTANT)->constant = value;
-}
-
-static Dtype narrowest_for(int64_t value) {
-    return value == (int32_t)value ? DTYPE_I32 : value == (uint32_t)value ? DTYPE_U32 : DTYPE_I64;
-}
-
-/* Gives the enum's type: `fixed` if there is one, and otherwise one that holds every value. */
-static const Type *parse_enumerators(Parser *parser, const Token *tag, bool is_scoped,
-                                     const Type *fixed) {
-    Dtype widest = DTYPE_I32;
-    expect(parser, '{');
-    for (uint64_t next = 0; !at(parser, '}'); next++) {
-        const Token *name = expect_name(parser);
-        if (accept_token(parser, '='))
-            next = (uint64_t)require_integer_constant(parser, parse_conditional(parser),
-                                                      "an enumerator's value");
-        Dtype dtype = narrowest_for((int64_t)next);
-        widest = dtype_common(widest, dtype);
-        declare_enumerator(
-            parser, name, tag, is_scoped,
-            make_integer(parser, fixed ? fixed : type_scalar(dtype), (int64_t)next, name->place));
-        if (!accept_token(parser, ','))
-            break;
-    }
-    expect(parser, '}');
-    return fixed ? fixed : type_scalar(widest);
-}
-
-const Type *parse_enum(Parser *parser) {
-    Attributes attributes = {0};
-    advance(parser);
-    bool is_scoped = accept_token(parser, KEYWORD_STRUCT);
-    const Token *tag = parse_tag(parser, &attributes);
-    const Type *type = NULL;
-    if (accept_token(parser, ':')) {
-        SourcePlace place = parser->token->place;
-        type = parse_specifiers(parser).type;
-        if (!type_is_integer(type))
-            FAIL(parser, place, "an enum must be based on an integer type");
-    } else if (tag && !at(parser, '{')) {
-        type = find_tag(parser, tag, false);
-        if (!type || type->record)
-            fail_unknown(parser, tag, "enum");
-        return type;
-    }
-    type = parse_enumerators(parser, tag, is_scoped, type);
-    if (tag)
-        declare_tag(parser, tag, type);
     return type;
 }

@@ -1,53 +1,166 @@
-/* scope.c: what names mean. A Spelling points at its innermost symbol, so a look-up is direct. */
+/* scope.c: what names mean. */
 #include "front/c/builtin/builtin.h"
+#include "front/c/cxx/cxx.h"
 
-#include <string.h>
+typedef struct {
+    const Scope *scope;
+    const Spelling *name;
+} Key;
 
-size_t scope_open(Parser *parser) {
-    parser->scope++;
-    return parser->symbols.count;
+Scope *scope_create(Parser *parser, ScopeKind kind, Scope *parent) {
+    Scope *scope = ARENA_NEW(parser->arena, Scope);
+    *scope = (Scope){.kind = kind, .parent = parent, .prefix = parent ? parent->prefix : ""};
+    scope->is_library = parent && parent->is_library;
+    scope->is_templated = kind == SCOPE_TEMPLATE || (parent && parent->is_templated);
+    scope->has_packs = parent && parent->has_packs;
+    scope->is_pattern = parent && parent->is_pattern;
+    return scope;
 }
 
-void scope_forget(Parser *parser, size_t mark) {
-    while (parser->symbols.count > mark) {
-        const Symbol *symbol = parser->symbols.items[--parser->symbols.count];
-        symbol->name->symbol = symbol->shadowed;
-    }
+void scope_open(Parser *parser) {
+    parser->scope = scope_create(parser, SCOPE_BLOCK, parser->scope);
 }
 
-void scope_close(Parser *parser, size_t mark) {
-    scope_forget(parser, mark);
-    parser->scope--;
+void scope_close(Parser *parser) {
+    parser->scope = parser->scope->parent;
 }
 
-static const Function *current_function(const Parser *parser) {
-    return parser->body ? parser->body->function : NULL;
+Scope *scope_around(Scope *scope, ScopeKind kind) {
+    while (scope && scope->kind != kind)
+        scope = scope->parent;
+    return scope;
 }
 
-Symbol *scope_find_here(const Parser *parser, const Spelling *name) {
-    return name->symbol && name->symbol->scope == parser->scope ? name->symbol : NULL;
+Symbol *scope_find_here(const Parser *parser, const Scope *scope, const Spelling *name) {
+    return scope->last && name->is_declared
+               ? map_get(&parser->symbols, &(Key){scope, name}, sizeof(Key))
+               : NULL;
+}
+
+Symbol *scope_declare_in(Parser *parser, Scope *scope, const Token *name, SymbolKind kind) {
+    Spelling *spelling = name->spelling;
+    void **entry = map_place(parser->arena, &parser->symbols, &(Key){scope, spelling}, sizeof(Key));
+    const Symbol *earlier = *entry;
+    /* In C++, a variable or a function may hide a class of its own name. */
+    bool hides_class = earlier && earlier->kind == SYMBOL_TYPE && kind != SYMBOL_TYPE &&
+                       is_cuda(parser) && earlier->type->record && earlier->type->record->tag &&
+                       earlier->type->record->tag->spelling == spelling;
+    if (earlier && !hides_class && earlier->kind != SYMBOL_SKIPPED)
+        FAIL(parser, name->place, "'%s' is already declared in this scope", text_of(name));
+    Symbol symbol = {.kind = kind, .name = spelling, .scope = scope, .previous = scope->last};
+    scope->last = *entry = arena_copy(parser->arena, &symbol, sizeof symbol);
+    scope->has_packs |= kind == SYMBOL_PACK;
+    spelling->is_declared = true;
+    spelling->names_value |=
+        kind == SYMBOL_VARIABLE || kind == SYMBOL_VALUE || kind == SYMBOL_FIELD;
+    spelling->names_template |= kind == SYMBOL_TEMPLATE;
+    parser->last_name.start = NULL;
+    return *entry;
 }
 
 Symbol *scope_declare(Parser *parser, const Token *name, SymbolKind kind) {
-    if (scope_find_here(parser, name->spelling))
-        FAIL(parser, name->place, "'%s' is already declared in this scope", text_of(name));
-    Symbol *symbol = ARENA_NEW(parser->arena, Symbol);
-    *symbol = (Symbol){.kind = kind,
-                       .name = name->spelling,
-                       .shadowed = name->spelling->symbol,
-                       .scope = parser->scope,
-                       .owner = current_function(parser)};
-    name->spelling->symbol = symbol;
-    LIST_PUSH(parser->arena, &parser->symbols, symbol);
-    return symbol;
+    return scope_declare_in(parser, parser->scope, name, kind);
+}
+
+void scope_bind(Parser *parser, const Token *name, const Symbol *symbol) {
+    Symbol *own = scope_declare(parser, name, symbol->kind), copy = *symbol;
+    copy.name = own->name;
+    copy.scope = own->scope;
+    copy.previous = own->previous;
+    if (copy.kind == SYMBOL_FUNCTION)
+        copy.functions.capacity = copy.functions.count; /* so that adding to it copies it */
+    *own = copy;
+}
+
+void add_overloads(Parser *parser, FunctionList *functions, const Symbol *symbol) {
+    if (!symbol || symbol->kind != SYMBOL_FUNCTION)
+        return;
+    size_t before = functions->count;
+    spend(parser, (before / 8 + 1) * symbol->functions.count);
+    LIST_EACH (function, &symbol->functions) {
+        size_t i = 0;
+        while (i < before && functions->items[i] != *function)
+            i++;
+        if (i == before)
+            LIST_PUSH(parser->arena, functions, *function);
+    }
+}
+
+/* Functions gather. Otherwise the first stays. */
+static const Symbol *merge(Parser *parser, const Symbol *first, const Symbol *second) {
+    if (!first || !second || first->kind != SYMBOL_FUNCTION || first == second)
+        return first ? first : second;
+    Symbol *both = arena_copy(parser->arena, first, sizeof *first);
+    both->functions = (FunctionList){0};
+    add_overloads(parser, &both->functions, first);
+    add_overloads(parser, &both->functions, second);
+    return both;
+}
+
+bool scope_is_inside(const Scope *scope, const Scope *outer) {
+    while (scope && scope != outer)
+        scope = scope->parent;
+    return scope != NULL;
+}
+
+static const Symbol *search(Parser *parser, Scope *scope, const Spelling *name, bool stays_inside) {
+    if (scope->visit == parser->visit)
+        return NULL;
+    scope->visit = parser->visit;
+    const Symbol *found = scope_find_here(parser, scope, name);
+    if (!scope->imports.count || (found && scope->kind != SCOPE_NAMESPACE))
+        return found;
+    spend(parser, scope->imports.count);
+    nest(parser);
+    LIST_EACH (import, &scope->imports) {
+        bool is_directive = (*import)->kind == SCOPE_NAMESPACE;
+        if (!is_directive || !stays_inside || scope_is_inside(*import, scope))
+            found = merge(parser, found, search(parser, *import, name, false));
+    }
+    unnest(parser);
+    return found;
+}
+
+const Symbol *scope_find_in(Parser *parser, Scope *scope, const Spelling *name) {
+    parser->visit++;
+    return search(parser, scope, name, false);
+}
+
+/* What `using namespace` brings from elsewhere hides nothing, so it is searched last. */
+static const Symbol *find_declared(Parser *parser, const Spelling *name) {
+    const Symbol *found = NULL;
+    size_t steps = 0;
+    parser->visit++;
+    for (Scope *scope = parser->scope; scope && !found; scope = scope->parent, steps++)
+        found = search(parser, scope, name, true);
+    spend(parser, steps);
+    if (found && (found->kind != SYMBOL_FUNCTION || found->scope->kind != SCOPE_NAMESPACE))
+        return found;
+    for (const Scope *scope = parser->scope; scope; scope = scope->parent)
+        LIST_EACH (import, &scope->imports)
+            if ((*import)->kind == SCOPE_NAMESPACE)
+                found = merge(parser, found, scope_find_in(parser, *import, name));
+    return found;
+}
+
+const Symbol *scope_find_whole(Parser *parser, const Token *name) {
+    Spelling *spelling = name->spelling;
+    const Symbol *symbol = spelling->is_declared ? find_declared(parser, spelling) : NULL;
+    if (!symbol && library_load(parser, name))
+        symbol = find_declared(parser, spelling);
+    return symbol ? symbol : builtin_symbol(parser, parser->language, name);
 }
 
 const Symbol *scope_find(Parser *parser, const Token *name) {
-    /* A body may be parsed in the middle of its caller's, whose locals it must not see. */
-    const Symbol *symbol = name->spelling->symbol;
-    while (symbol && symbol->owner && symbol->owner != current_function(parser))
-        symbol = symbol->shadowed;
-    return symbol ? symbol : builtin_symbol(parser, parser->language, name);
+    const Symbol *symbol = scope_find_whole(parser, name);
+    return symbol && symbol->kind == SYMBOL_PACK && symbol->pack->current ? symbol->pack->current
+                                                                          : symbol;
+}
+
+const char *qualified_title(Parser *parser, const Scope *scope, const Token *name) {
+    return *scope->prefix ? arena_format(parser->arena, "%.*s%s", MAX_TITLE_LENGTH, scope->prefix,
+                                         text_of(name))
+                          : text_of(name);
 }
 
 const Token *make_name(Parser *parser, const char *text, SourcePlace place) {

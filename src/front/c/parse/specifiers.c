@@ -1,27 +1,44 @@
 /* specifiers.c: the start of a declaration: its base type, qualifiers, storage and attributes. */
-#include "front/c/parse/parser.h"
-
-#include <string.h>
+#include "front/c/cxx/cxx.h"
 
 enum { MAX_ALIGNMENT = 4096 };
 
-static const Type *find_type(Parser *parser, const Token *token) {
-    const Symbol *symbol = is_identifier(token) ? scope_find(parser, token) : NULL;
-    return symbol && symbol->kind == SYMBOL_TYPE && keyword_of(token + 1) != PUNCTUATOR_SCOPE
-               ? symbol->type
-               : NULL;
+static bool is_type(Name name) {
+    return name.symbol && name.symbol->kind == SYMBOL_TYPE;
 }
 
 bool starts_declaration(Parser *parser, const Token *token) {
-    return keyword_of(token) >= GROUP_TYPE_WORD || find_type(parser, token);
+    return starts_name(token) ? is_type(peek_name(parser, token))
+                              : keyword_of(token) >= GROUP_TYPE_WORD;
+}
+
+bool starts_type(Parser *parser, const Token *token) {
+    if (!starts_declaration(parser, token))
+        return false;
+    token += keyword_of(token) == KEYWORD_TYPENAME;
+    if ((keyword_of(token) & (GROUP_TYPE_FORM | GROUP_ATTRIBUTE) && !starts_name(token)) ||
+        !is_cuda(parser))
+        return true;
+    const Token *next = starts_name(token) ? peek_name(parser, token).end : token + 1;
+    if (keyword_of(next) != '(')
+        return keyword_of(next) != '{';
+    /* `float (*)[4]` and `float (*rows)[4]` are not the value `float(*p)`. */
+    int inner = keyword_of(next + 1), after = keyword_of(after_group(parser, next));
+    return (inner == '*' || inner == '&') &&
+           (after == '[' || after == '(' || keyword_of(next + 2) == ')');
+}
+
+static uint64_t alignment_of(Parser *parser, const Type *type, SourcePlace place) {
+    require_complete(parser, type, place, "the operand");
+    return type_alignment(type);
 }
 
 static void parse_alignment(Parser *parser, Attributes *attributes) {
     expect(parser, '(');
     SourcePlace place = parser->token->place;
     uint64_t alignment =
-        starts_declaration(parser, parser->token)
-            ? type_alignment(parse_type_name(parser))
+        starts_type(parser, parser->token)
+            ? alignment_of(parser, parse_type_name(parser), place)
             : (uint64_t)require_integer_constant(parser, parse_conditional(parser), "an alignment");
     if (__builtin_popcountll(alignment) != 1 || alignment > MAX_ALIGNMENT)
         FAIL(parser, place, "an alignment must be a power of two, up to %d", MAX_ALIGNMENT);
@@ -134,64 +151,75 @@ static unsigned add_word(Parser *parser, unsigned words) {
     return words | word;
 }
 
-static const Type *parse_typeof(Parser *parser) {
-    advance(parser);
+/* Unlike typeof, decltype keeps the reference that a value came through. */
+const Type *parse_typeof(Parser *parser) {
+    bool keeps_reference = keyword_of(advance(parser)) == KEYWORD_DECLTYPE,
+         in_angles = parser->in_angles;
     expect(parser, '(');
-    const Type *type = starts_declaration(parser, parser->token) ? parse_type_name(parser)
-                                                                 : parse_expression(parser)->type;
+    parser->in_angles = false;
+    size_t mark = begin_unevaluated(parser);
+    bool is_name = is_identifier(parser->token);
+    const Expr *expr = starts_type(parser, parser->token) ? NULL : parse_expression(parser);
+    end_unevaluated(parser, mark);
+    const Type *type = expr ? expr->type : parse_type_name(parser);
+    parser->in_angles = in_angles;
     expect(parser, ')');
+    if (keeps_reference && type->kind == TYPE_AUTO)
+        return type_variant(parser->arena, type, VARIANT_DECLTYPE);
+    bool is_parenthesized = !is_name && expr && !is_temporary(expr);
+    if (keeps_reference && expr && (expr->kind == EXPR_DEREFERENCE || is_parenthesized))
+        return type_reference(parser->arena, type, expr->is_expiring);
     return type;
 }
 
-/* A type that is not spelt with type words, or NULL. */
+/* A type that is not spelt with type words. */
 static const Type *parse_named_type(Parser *parser) {
     if (at(parser, KEYWORD_STRUCT) || at(parser, KEYWORD_UNION))
         return parse_record(parser);
     if (at(parser, KEYWORD_ENUM))
         return parse_enum(parser);
+    accept_token(parser, KEYWORD_TYPENAME);
     if (at(parser, KEYWORD_TYPEOF))
         return parse_typeof(parser);
-    const Type *type = find_type(parser, parser->token);
-    if (type)
-        advance(parser);
-    return type;
-}
-
-static _Noreturn void fail_no_type(Parser *parser) {
     const Token *token = parser->token;
-    if (!is_identifier(token))
+    if (!starts_name(token))
         fail_expected(parser, "a type");
-    if (keyword_of(token + 1) == '(' && !parser->body)
+    if (keyword_of(token + 1) == '(' && !parser->body && is_identifier(token) &&
+        !peek_name(parser, token).symbol)
         FAIL(parser, token->place, "expected a type, such as 'void', before '%s'", text_of(token));
-    fail_unknown(parser, token, "type");
+    return parse_named_class(parser);
 }
 
 Specifiers parse_specifiers(Parser *parser) {
     Specifiers specifiers = {0};
     unsigned words = 0, qualifiers = 0;
+    bool is_long_long = false;
     nest(parser);
     for (;;) {
         parse_attributes(parser, &specifiers.attributes);
         int keyword = keyword_of(parser->token);
         if (keyword & (GROUP_QUALIFIER | GROUP_SPECIFIER)) {
-            *(keyword & GROUP_QUALIFIER ? &qualifiers : &specifiers.flags) |=
-                (unsigned)keyword & GROUP_MEMBER;
-            advance(parser);
+            qualifiers |= qualifier_of(parser->token);
+            specifiers.flags |= specifier_of(advance(parser));
             if (keyword == (GROUP_SPECIFIER | SPECIFIER_EXTERN) &&
                 parser->token->kind == TOKEN_STRING)
                 advance(parser);
         } else if (keyword & GROUP_TYPE_WORD && (words || !specifiers.type)) {
+            is_long_long |= keyword == KEYWORD_LONG && words & WORD(LONG);
             words = add_word(parser, words);
             specifiers.type = type_of_words(words);
         } else if (specifiers.type) {
             break;
+        } else if (is_cuda(parser) && at_special_member(parser)) {
+            specifiers.type = &type_void;
+            break;
         } else {
             specifiers.type = parse_named_type(parser);
-            if (!specifiers.type)
-                fail_no_type(parser);
         }
     }
     unnest(parser);
+    if (is_long_long && is_cuda(parser))
+        specifiers.type = type_variant(parser->arena, specifiers.type, VARIANT_LONG_LONG);
     specifiers.type = type_qualified(parser->arena, specifiers.type, qualifiers);
     return specifiers;
 }

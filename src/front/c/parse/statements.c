@@ -1,5 +1,5 @@
 /* statements.c: one function for each kind of statement. */
-#include "front/c/parse/parser.h"
+#include "front/c/cxx/cxx.h"
 
 static Statement *parse_statement(Parser *parser);
 
@@ -21,8 +21,13 @@ static Statement *make_block(Parser *parser, SourcePlace place, Statement *chain
     return block;
 }
 
-/* Gives the new end of the chain. */
-static Statement **append(Statement **end, Statement *chain) {
+Statement *make_expression_statement(Parser *parser, Expr *expr) {
+    Statement *statement = make_statement(parser, STATEMENT_EXPRESSION, expr->place);
+    statement->expr = expr;
+    return statement;
+}
+
+Statement **append(Statement **end, Statement *chain) {
     for (*end = chain; *end; end = &(*end)->next)
         continue;
     return end;
@@ -94,16 +99,32 @@ Statement *parse_block(Parser *parser) {
     return block;
 }
 
+Expr *parse_statement_expression(Parser *parser) {
+    scope_open(parser);
+    Statement *block = parse_block(parser), **last = &block->body;
+    scope_close(parser);
+    while (*last && (*last)->next)
+        last = &(*last)->next;
+    bool has_value = *last && (*last)->kind == STATEMENT_EXPRESSION;
+    Expr *value = has_value ? decay(parser, (*last)->expr) : NULL;
+    if (has_value)
+        *last = NULL;
+    Expr *expr = make_node(parser, EXPR_STATEMENTS, has_value ? value->type : &type_void,
+                           block->place, has_value, &value);
+    expr->statements = block;
+    return expr;
+}
+
 /* The body of an `if`, a loop or a switch, or a block of its own: one statement, in a new scope. */
 static Statement *parse_inner(Parser *parser) {
     Statement *block = make_block(parser, parser->token->place, NULL), **end = &block->body;
-    size_t mark = scope_open(parser);
+    scope_open(parser);
     nest(parser);
     while (at_label(parser))
         end = append(end, parse_label(parser));
     append(end, at(parser, '{') ? parse_block(parser)->body : parse_statement(parser));
     unnest(parser);
-    scope_close(parser, mark);
+    scope_close(parser);
     return block;
 }
 
@@ -114,23 +135,74 @@ static Expr *parse_in_parentheses(Parser *parser) {
     return expr;
 }
 
-static Statement *parse_if(Parser *parser) {
-    Statement *first = NULL;
-    for (Statement **link = &first;; link = &(*link)->otherwise) {
-        if (!at(parser, KEYWORD_IF)) {
-            *link = parse_inner(parser);
-            return first;
-        }
-        *link = begin(parser, STATEMENT_IF);
-        accept_token(parser, GROUP_SPECIFIER | SPECIFIER_CONSTEXPR);
-        (*link)->expr = convert_to_condition(parser, parse_in_parentheses(parser));
-        (*link)->body = parse_inner(parser);
-        if (!accept_token(parser, KEYWORD_ELSE))
-            return first;
+static Statement *parse_simple_statement(Parser *parser);
+
+/* In C++ it may declare a variable, or have a statement before it; those go into `before`. */
+static Expr *parse_if_condition(Parser *parser, Statement **before) {
+    expect(parser, '(');
+    const Token *end = parser->token;
+    while (is_cuda(parser) && keyword_of(end = end_of_item(parser, end, false)) == ',')
+        end++;
+    if (keyword_of(end) == ';' && is_cuda(parser))
+        before = append(before, parse_simple_statement(parser));
+    Expr *condition;
+    if (is_cuda(parser) && starts_type(parser, parser->token)) {
+        Specifiers specifiers = parse_specifiers(parser);
+        Declarator declarator = parse_declarator(parser, &specifiers);
+        append(before, declare_variable(parser, specifiers.flags, &declarator));
+        condition = use_symbol(parser, scope_find(parser, declarator.name), declarator.name);
+    } else {
+        condition = parse_expression(parser);
     }
+    expect(parser, ')');
+    return convert_to_condition(parser, condition);
 }
 
-static void parse_breakable_body(Parser *parser, Statement *statement) {
+/* The branch that is not taken need not make sense for this instance of a template. */
+static Statement *parse_constant_branches(Parser *parser, Expr *condition) {
+    bool holds = require_integer_constant(parser, condition, "the condition of 'if constexpr'");
+    Statement *taken = holds ? parse_inner(parser) : NULL;
+    if (!holds)
+        parser->token = after_statement(parser, parser->token);
+    if (!accept_token(parser, KEYWORD_ELSE))
+        return taken;
+    if (!holds)
+        return parse_inner(parser);
+    parser->token = after_statement(parser, parser->token);
+    return taken;
+}
+
+/* A chain of `else if` is followed by a loop, however long it is. */
+static Statement *parse_if(Parser *parser) {
+    Statement *first = NULL, **link = &first;
+    Scope *outer = parser->scope;
+    do {
+        if (!at(parser, KEYWORD_IF)) {
+            *link = parse_inner(parser);
+            break;
+        }
+        Statement *branch = begin(parser, STATEMENT_IF), *before = NULL;
+        bool is_constexpr = accept_token(parser, GROUP_SPECIFIER | SPECIFIER_CONSTEXPR);
+        if (parser->scope == outer || parser->scope->last)
+            scope_open(parser);
+        branch->expr = parse_if_condition(parser, &before);
+        if (before) {
+            *link = make_block(parser, branch->place, before);
+            link = append(&(*link)->body, before);
+        }
+        if (is_constexpr) {
+            *link = parse_constant_branches(parser, branch->expr);
+            break;
+        }
+        branch->body = parse_inner(parser);
+        *link = branch;
+        link = &branch->otherwise;
+    } while (accept_token(parser, KEYWORD_ELSE));
+    parser->scope = outer;
+    return first;
+}
+
+void parse_breakable_body(Parser *parser, Statement *statement) {
     Body *body = parser->body;
     Statement **innermost = statement->kind == STATEMENT_LOOP ? &body->loop : &body->selection;
     Statement *outer_breakable = body->breakable, *outer = *innermost;
@@ -163,11 +235,18 @@ static Statement *parse_simple_statement(Parser *parser) {
     const Token *token = parser->token;
     if (accept_token(parser, ';'))
         return NULL;
-    if (starts_declaration(parser, token) || at(parser, KEYWORD_STATIC_ASSERT) ||
+    if (at(parser, KEYWORD_NAMESPACE)) {
+        parse_namespace(parser);
+        return NULL;
+    }
+    if (starts_type(parser, token) || at(parser, KEYWORD_STATIC_ASSERT) ||
         at(parser, KEYWORD_USING))
         return parse_declaration(parser);
-    if (is_identifier(token) && (token + 1)->kind == TOKEN_NAME && !scope_find(parser, token))
-        fail_unknown(parser, token, "type");
+    if (starts_name(token)) {
+        Name name = peek_name(parser, token);
+        if (!name.symbol && name.end->kind == TOKEN_NAME)
+            fail_unknown_name(parser, &name, "type");
+    }
     Statement *statement = make_statement(parser, STATEMENT_EXPRESSION, token->place);
     statement->expr = parse_expression(parser);
     expect(parser, ';');
@@ -176,8 +255,13 @@ static Statement *parse_simple_statement(Parser *parser) {
 
 static Statement *parse_for(Parser *parser) {
     Statement *loop = begin(parser, STATEMENT_LOOP), *first = NULL;
-    size_t mark = scope_open(parser);
+    scope_open(parser);
     expect(parser, '(');
+    if (at_range_for(parser)) {
+        first = parse_range_for(parser, loop);
+        scope_close(parser);
+        return first;
+    }
     append(append(&first, parse_simple_statement(parser)), loop);
     if (!at(parser, ';'))
         loop->expr = convert_to_condition(parser, parse_expression(parser));
@@ -186,13 +270,13 @@ static Statement *parse_for(Parser *parser) {
         loop->step = parse_expression(parser);
     expect(parser, ')');
     parse_breakable_body(parser, loop);
-    scope_close(parser, mark);
+    scope_close(parser);
     return first;
 }
 
 static Statement *parse_switch(Parser *parser) {
     Statement *selection = begin(parser, STATEMENT_SWITCH);
-    Expr *value = parse_in_parentheses(parser);
+    Expr *value = convert_to_operand(parser, parse_in_parentheses(parser));
     if (!type_is_integer(value->type))
         FAIL(parser, value->place, "a switch needs an integer, but this is '%s'",
              TYPE_NAME(parser, value->type));
@@ -220,11 +304,15 @@ static Statement *parse_goto(Parser *parser) {
     return statement;
 }
 
-static Expr *parse_result(Parser *parser, const Function *function) {
+static Expr *parse_result(Parser *parser, Function *function) {
     const Type *type = function->type->element;
     if (at(parser, '{'))
         return parse_initializer(parser, type);
     Expr *value = parse_expression(parser);
+    if (type_is_deduced(type)) {
+        type = deduce_auto(parser, type, value);
+        set_result_type(parser, function, type);
+    }
     if (type->kind != TYPE_VOID)
         return convert_implicitly(parser, value, type, "in a 'return'");
     if (value->type->kind != TYPE_VOID)
@@ -239,7 +327,8 @@ static Statement *parse_return(Parser *parser) {
     function->return_count++;
     if (!at(parser, ';'))
         statement->expr = parse_result(parser, function);
-    else if (function->type->element->kind != TYPE_VOID)
+    else if (function->type->element->kind != TYPE_VOID &&
+             !type_is_deduced(function->type->element))
         FAIL(parser, statement->place, "'%s' must return a value of type '%s'",
              text_of(function->name), TYPE_NAME(parser, function->type->element));
     expect(parser, ';');

@@ -3,7 +3,6 @@
 #include "front/c/builtin/builtin.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 /* Host code may fail to parse any number of times, and each search reads every name. */
 enum { MAX_SUGGESTIONS = 64 };
@@ -18,36 +17,63 @@ static const struct {
     char patterns[96];
     char what[48];
 } not_covered[] = {
-    {"__shfl* __ballot* __any* __all* __activemask __syncwarp __match_*_sync __reduce_*_sync",
-     "warp shuffles and votes"},
+    {"nvcuda wmma", "tensor-core operations"},
+    {"thrust cub cutlass cute", "outside libraries"},
     {"sub_group_* get_sub_group_* get_num_sub_groups work_group_*",
      "sub-group and work-group functions"},
-    {"cg cooperative_groups thread_block* thread_group this_thread_block", "cooperative groups"},
     {"texture tex[123]D* texCubemap* surf[123]D* cuda*Object_t CU*Object", "textures and surfaces"},
     {"image[123]d_* sampler_t read_image* write_image* get_image_* CLK_*", "images"},
-    {"half half[0-9]* __half* *2half* *bfloat16* vload*_half* vstore*_half* convert_half*",
-     "half-precision floats"},
+    {"half[0-9]* convert_half* as_half*", "computations on half-precision floats"},
+    {"__nv_fp[468]*", "floats of under 16 bits"},
     {"asm __asm __asm__", "inline assembly statements"},
     {"malloc free new delete", "allocations in device code"},
-    {"this typename virtual friend try throw", "C++ classes, templates and exceptions"},
+    {"try throw dynamic_cast typeid", "exceptions and run-time types"},
     {"cuda[A-Z]*", "the CUDA runtime's types and functions"},
     {"curand*", "cuRAND's types and functions"},
-    {"cu*Complex cuC[a-z]*", "cuComplex's types and functions"},
     {"clock clock64 clock_t", "clocks"},
     {"[jy][01n] [jy][01n]f cyl_bessel_*", "Bessel functions"},
-    {"__[fd]*_r[zud]", "arithmetic functions with directed rounding"},
-    {"shuffle shuffle2 async_work_group_strided_copy", "shuffles and strided copies of vectors"},
+    {"__fma*_r[zud]", "multiply-adds with directed rounding"},
+    {"__pipeline_* __cvta_* __isGlobal __isShared __nv_*", "CUDA's low-level functions"},
 };
 
-void note_skipped(Parser *parser, const Token *name, const char *what, const char *error) {
+static void keep_skipped(Parser *parser, const Token *name, Skipped skipped) {
     void **entry = map_place(parser->arena, &parser->skipped, &name->spelling, sizeof(Spelling *));
     if (!*entry)
-        *entry = arena_copy(parser->arena, &(Skipped){what, error}, sizeof(Skipped));
+        *entry = arena_copy(parser->arena, &skipped, sizeof skipped);
+}
+
+void note_skipped(Parser *parser, const Token *name, const char *what) {
+    keep_skipped(parser, name, (Skipped){.what = what});
+}
+
+void note_failure(Parser *parser, const Outline *outline, const char *error) {
+    const Token *name = outline->name;
+    if (name)
+        keep_skipped(parser, name, (Skipped){.error = error});
+    if (outline->parameters)
+        return;
+    /* It must still hide the same name further out. */
+    if (name && !outline->is_qualified && !outline->arguments && parser->scope != parser->global &&
+        !scope_find_here(parser, parser->scope, name->spelling))
+        scope_declare(parser, name, SYMBOL_SKIPPED)->failure = error;
+    bool is_enum = false;
+    for (const Token *token = outline->start;
+         token < outline->end && (is_enum || keyword_of(token) != '=');) {
+        is_enum |= keyword_of(token) == KEYWORD_ENUM;
+        if (is_identifier(token))
+            keep_skipped(parser, token, (Skipped){.error = error});
+        token = opens_group(token) && !is_enum ? after_group(parser, token) : token + 1;
+    }
+}
+
+void fail_because(Parser *parser, const char *error, const char *name, SourcePlace use) {
+    parser->failure = FAILURE_NOT_COVERED;
+    arena_fail(parser->arena, ERROR_SOURCE, "%s\n%s:%u: that is why '%s' cannot be used here",
+               error, use.file->name, use.line, name);
 }
 
 void note_host_function(Parser *parser, const Token *name) {
-    note_skipped(parser, name, "is a host function; mark it __device__ to call it from a kernel",
-                 NULL);
+    note_skipped(parser, name, "is a host function; mark it __device__ to call it from a kernel");
 }
 
 void fail_if_skipped(Parser *parser, const Spelling *name, SourcePlace use) {
@@ -55,23 +81,23 @@ void fail_if_skipped(Parser *parser, const Spelling *name, SourcePlace use) {
     if (skipped && skipped->what)
         FAIL(parser, use, "'%s' %s", name->text, skipped->what);
     if (skipped)
-        arena_fail(parser->arena, ERROR_SOURCE, "%s\n%s:%u: that is why '%s' cannot be used here",
-                   skipped->error, use.file->name, use.line, name->text);
+        fail_because(parser, skipped->error, name->text, use);
 }
 
-static bool matches_any(const char *patterns, const char *name) {
-    char pattern[sizeof not_covered[0].patterns];
+bool matches_any(const char *patterns, const char *name) {
+    char pattern[32];
     for (; *patterns; patterns += strspn(patterns, " ")) {
         size_t length = strcspn(patterns, " ");
-        plain_format(pattern, sizeof pattern, "%.*s", (int)length, patterns);
-        if (fnmatch(pattern, name, 0) == 0)
+        memcpy(pattern, patterns, length);
+        pattern[length] = '\0';
+        if ((pattern[0] == name[0] || strchr("*[", pattern[0])) && fnmatch(pattern, name, 0) == 0)
             return true;
         patterns += length;
     }
     return false;
 }
 
-static void fail_if_not_covered(Parser *parser, const Token *name) {
+void fail_if_not_covered(Parser *parser, const Token *name) {
     /* j0 and y1 are more often variables that someone forgot. */
     if (name->spelling->length == 2 && keyword_of(parser->token) != '(')
         return;
@@ -101,12 +127,11 @@ static void consider(void *nearest, const char *name, size_t length) {
 
 static void consider_known_names(Parser *parser, Nearest *nearest, const char *what) {
     bool wants_type = strcmp(what, "type") == 0, wants_function = strcmp(what, "function") == 0;
-    for (size_t i = parser->symbols.count; i-- > 0;) {
-        const Symbol *symbol = parser->symbols.items[i];
-        if (wants_type == (symbol->kind == SYMBOL_TYPE) &&
-            wants_function == (symbol->kind == SYMBOL_FUNCTION))
-            consider(nearest, symbol->name->text, symbol->name->length);
-    }
+    for (const Scope *scope = parser->scope; scope; scope = scope->parent)
+        for (const Symbol *symbol = scope->last; symbol; symbol = symbol->previous)
+            if (wants_type == (symbol->kind == SYMBOL_TYPE) &&
+                wants_function == (symbol->kind == SYMBOL_FUNCTION))
+                consider(nearest, symbol->name->text, symbol->name->length);
     for (size_t i = 0; i < keyword_row_count; i++)
         if (keyword_rows[i].dialects & 1U << parser->language && (wants_type || wants_function))
             consider(nearest, keyword_rows[i].text, strlen(keyword_rows[i].text));
@@ -129,28 +154,62 @@ static bool looks_like_macro(const Token *name) {
 }
 
 void fail_unknown(Parser *parser, const Token *name, const char *what) {
-    if (name->spelling->symbol)
-        FAIL(parser, name->place, "expected a %s, but '%s' is not one", what, text_of(name));
-    fail_if_skipped(parser, name->spelling, name->place);
+
     fail_if_not_covered(parser, name);
+    fail_if_skipped(parser, name->spelling, name->place);
     fail_if_other_dialect(parser, name);
     Nearest nearest = nearest_start(text_of(name), (name->spelling->length + 1) / 3);
-    if (parser->body || parser->suggestion_count++ < MAX_SUGGESTIONS)
+    if (parser->suggestion_count++ < MAX_SUGGESTIONS * (parser->body ? 2 : 1))
         consider_known_names(parser, &nearest, what);
-    FAIL(parser, name->place, "unknown %s '%s'%s", what, text_of(name),
-         !nearest.name[0] && looks_like_macro(name)
-             ? "; if it is a macro, #define it or pass it in the option 'defines'"
-             : suggestion(parser, &nearest));
+    fail_as(parser, FAILURE_UNKNOWN, name->place, "unknown %s '%s'%s", what, text_of(name),
+            !nearest.name[0] && looks_like_macro(name)
+                ? "; if it is a macro, #define it or pass it in the option 'defines'"
+                : suggestion(parser, &nearest));
+}
+
+static const char *suggest_member(Parser *parser, const Scope *scope, const Token *name) {
+    Nearest nearest = nearest_start(text_of(name), (name->spelling->length + 1) / 3);
+    for (const Symbol *symbol = scope ? scope->last : NULL; symbol; symbol = symbol->previous) {
+        spend(parser, symbol->name->length);
+        consider(&nearest, symbol->name->text, symbol->name->length);
+    }
+    return suggestion(parser, &nearest);
+}
+
+void fail_unknown_in(Parser *parser, const Scope *scope, const Token *name) {
+    fail_if_not_covered(parser, name);
+    if (scope->is_library)
+        fail_as(parser, FAILURE_NOT_COVERED, name->place,
+                "'%s%s' is not supported by this compiler%s", scope->prefix, text_of(name),
+                suggest_member(parser, scope, name));
+    fail_if_skipped(parser, name->spelling, name->place);
+    fail_as(parser, FAILURE_UNKNOWN, name->place, "unknown name '%s%s'%s", scope->prefix,
+            text_of(name), suggest_member(parser, scope, name));
+}
+
+void fail_unknown_name(Parser *parser, const Name *name, const char *what) {
+    if (name->qualifier && name->qualifier != parser->global && !name->symbol)
+        fail_unknown_in(parser, name->qualifier, name->token);
+    if (name->symbol && name->symbol->kind == SYMBOL_TEMPLATE)
+        fail_as(parser, FAILURE_NOT_COVERED, name->token->place,
+                "'%s' is a template, so it needs its arguments, as in '%s<float>'",
+                text_of(name->token), text_of(name->token));
+    if (name->symbol && name->symbol->kind == SYMBOL_PACK)
+        FAIL(parser, name->token->place, "'%s' is a pack, so it needs a '...' to expand it",
+             text_of(name->token));
+    if (name->symbol)
+        FAIL(parser, name->token->place, "expected a %s, but '%s' is not one", what,
+             text_of(name->token));
+    fail_unknown(parser, name->token, what);
 }
 
 void fail_unknown_member(Parser *parser, const Type *record, const Token *name) {
-    Nearest nearest = nearest_start(text_of(name), (name->spelling->length + 1) / 3);
-    if (record->record) {
-        LIST_EACH (member, &record->record->members)
-            if (member->name)
-                consider(&nearest, member->name->text, member->name->length);
-    }
+    const Scope *scope = record->record ? record->record->scope : NULL;
+    if (scope && scope->is_library)
+        fail_unknown_in(parser, scope, name);
+    if (scope && at(parser, '('))
+        fail_if_skipped(parser, name->spelling, name->place);
     FAIL(parser, name->place, "'%s' has no member '%s'%s",
          TYPE_NAME(parser, type_unqualified(parser->arena, record)), text_of(name),
-         suggestion(parser, &nearest));
+         suggest_member(parser, scope, name));
 }

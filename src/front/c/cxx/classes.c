@@ -1,0 +1,179 @@
+/* classes.c: base classes, and the members that are more than data. */
+#include "front/c/cxx/cxx.h"
+
+static void parse_base(Parser *parser, const Type *whole) {
+    SourcePlace place = parser->token->place;
+    while (accept_token(parser, KEYWORD_ACCESS) || specifier_of(parser->token) == SPECIFIER_VIRTUAL)
+        if (specifier_of(parser->token) == SPECIFIER_VIRTUAL)
+            fail_not_covered(parser, parser->token->place, "virtual base classes");
+    const Type *base = type_unqualified(parser->arena, parse_named_class(parser));
+    if (base->kind == TYPE_VECTOR)
+        fail_not_covered(parser, place, "classes derived from vectors");
+    if (!base->record)
+        FAIL(parser, place, "a base must be a class, but this is '%s'", TYPE_NAME(parser, base));
+    add_member(parser, whole, &(Declarator){.place = place, .type = base},
+               (Member){.is_base = true});
+    LIST_PUSH(parser->arena, &whole->record->scope->imports, base->record->scope);
+    whole->record->lends_padding = true;
+}
+
+void start_class(Parser *parser, const Type *whole) {
+    if (whole->record->tag)
+        scope_declare(parser, whole->record->tag, SYMBOL_TYPE)->type = whole->record->scope->type;
+    if (is_word(parser->token, "final"))
+        advance(parser);
+    if (!accept_token(parser, ':'))
+        return;
+    do
+        for (Expansion item = expansion_at(parser, false); expansion_next(parser, &item);)
+            parse_base(parser, whole);
+    while (accept_token(parser, ','));
+}
+
+bool at_special_member(Parser *parser) {
+    if (parser->body)
+        return false;
+    const Scope *home = home_of(parser->scope, 0);
+    const Token *token = parser->token, *owner = home->type ? home->type->record->tag : NULL;
+    for (const Token *next; (next = after_qualifier(parser, token)); token = next)
+        owner = token;
+    if (keyword_of(token) == '~' || keyword_of(token) == KEYWORD_OPERATOR)
+        return owner || home->type;
+    return owner && token->spelling == owner->spelling && keyword_of(token + 1) == '(' &&
+           keyword_of(token + 2) != '*' && keyword_of(token + 2) != '&';
+}
+
+static bool is_destructor(const Outline *outline) {
+    return outline->name > outline->start && outline->name < outline->end &&
+           keyword_of(outline->name - 1) == '~';
+}
+
+void note_method(Parser *parser, const Outline *outline) {
+    Record *record =
+        home_of(parser->scope, 0)->type ? home_of(parser->scope, 0)->type->record : NULL;
+    if (outline->flags & SPECIFIER_VIRTUAL)
+        fail_not_covered(parser, outline->start->place, "virtual functions");
+    if (!record || !outline->parameters || !record->tag ||
+        outline->name->spelling != record->tag->spelling)
+        return;
+    bool is_written = !outline->is_defaulted && keyword_of(outline->end - 2) != KEYWORD_DELETE;
+    bool is_run = is_written && !is_host_function(parser, outline);
+    record->lends_padding |= is_written;
+    if (is_destructor(outline)) {
+        record->runs_to_end |= is_run && keyword_of(outline->end - 2) != '{';
+    } else {
+        record->has_constructors |= is_written;
+        record->runs_to_start |= is_run;
+    }
+}
+
+static void parse_other_member(Parser *parser, void *context) {
+    (void)context;
+    parse_declaration(parser);
+}
+
+/* A data member gives the class its layout, so it cannot be left out as the others can. */
+static bool declares_data(const Outline *outline) {
+    int first = keyword_of(outline->start);
+    if (outline->parameters || first == KEYWORD_USING || first == KEYWORD_STATIC_ASSERT ||
+        outline->flags & (SPECIFIER_STATIC | SPECIFIER_TYPEDEF))
+        return false;
+    return !outline->is_class || !outline->name ||
+           (outline->has_body && keyword_of(outline->end - 2) != '}');
+}
+
+void parse_class_member(Parser *parser, const Type *whole) {
+    if (at(parser, KEYWORD_ACCESS)) {
+        whole->record->lends_padding |= !is_word(advance(parser), "public");
+        expect(parser, ':');
+        return;
+    }
+    if (at(parser, KEYWORD_TEMPLATE)) {
+        parse_template(parser);
+        return;
+    }
+    Outline outline = outline_declaration(parser, parser->token);
+    note_method(parser, &outline);
+    if (outline.flags & SPECIFIER_FRIEND && !(outline.parameters && outline.has_body)) {
+        parser->token = outline.end;
+    } else if (keyword_of(outline.start) == KEYWORD_STATIC_ASSERT) {
+        parse_static_assert(parser);
+    } else if (declares_data(&outline)) {
+        Specifiers specifiers = parse_specifiers(parser);
+        parse_fields(parser, whole, &specifiers);
+    } else {
+        parse_or_skip(parser, &outline, parse_other_member, NULL);
+    }
+}
+
+static bool takes_own_class(const Function *function, const Type *whole) {
+    return function->type && function->type->count == 1 &&
+           type_referred(function->type->parameters[0].type)->record == whole->record;
+}
+
+/* Tells whether the class needs code for this, and declares that if the source has not. */
+static bool complete_copying(Parser *parser, const Type *whole, const char *name, bool parts_run) {
+    const Token *word = make_name(parser, name, parser->token->place);
+    const Symbol *symbol = scope_find_here(parser, whole->record->scope, word->spelling);
+    bool is_declared = false, is_written = false;
+    if (symbol && symbol->kind == SYMBOL_FUNCTION) {
+        LIST_EACH (function, &symbol->functions) {
+            bool copies = takes_own_class(*function, whole);
+            is_declared |= copies;
+            is_written |= copies && !(*function)->is_implicit && !(*function)->is_deleted;
+        }
+    }
+    if (parts_run && !is_declared)
+        declare_implicit(parser, whole, word, true);
+    return parts_run || is_written;
+}
+
+void finish_class(Parser *parser, const Type *whole) {
+    Record *record = whole->record;
+    bool starts_itself = record->runs_to_start, copies = false, assigns = false;
+    LIST_EACH (member, &record->members) {
+        const Record *part = type_innermost(member->type)->record;
+        record->runs_to_start |= member->fallback != NULL;
+        record->lends_padding |= member->fallback != NULL;
+        if (!part || record->is_union)
+            continue;
+        record->runs_to_start |= part->runs_to_start;
+        record->runs_to_end |= part->runs_to_end;
+        record->lends_padding |= part->lends_padding;
+        copies |= part->runs_to_copy;
+        assigns |= part->runs_to_assign;
+    }
+    const Token *constructor = make_name(parser, CONSTRUCTOR_NAME, parser->token->place);
+    if (record->runs_to_start && !starts_itself &&
+        !scope_find_here(parser, record->scope, constructor->spelling))
+        declare_implicit(parser, whole, constructor, false);
+    record->runs_to_copy = complete_copying(parser, whole, CONSTRUCTOR_NAME, copies);
+    record->runs_to_assign = complete_copying(parser, whole, "operator=", assigns);
+}
+
+int base_distance(Parser *parser, const Type *derived, const Type *base, uint64_t *offset) {
+    if (!derived->record || !base->record)
+        return -1;
+    if (derived->record == base->record)
+        return 0;
+    if (parser->prelude != parser)
+        complete_type(parser, derived, parser->token->place);
+    LIST_EACH (member, &derived->record->members) {
+        if (!member->is_base)
+            break;
+        spend(parser, 1);
+        int steps = base_distance(parser, member->type, base, offset);
+        if (steps >= 0) {
+            *offset += member->offset;
+            return steps + 1;
+        }
+    }
+    return -1;
+}
+
+Expr *convert_to_base(Parser *parser, Expr *object, const Type *base) {
+    Member part = {.type = base->record->scope->type};
+    return base_distance(parser, object->type, base, &part.offset) > 0
+               ? make_slot(parser, object, &part)
+               : object;
+}

@@ -1,0 +1,124 @@
+/* definitions.c: function bodies that stand apart from their declarations: those outside their
+ * class, those of templates that have a prototype, and explicit specialisations. Each is kept as
+ * tokens, and is matched with a function when that is needed. */
+#include "front/c/cxx/cxx.h"
+
+typedef LIST(const Template *) Definitions;
+
+void keep_definition(Parser *parser, const Template *definition) {
+    const Spelling *name = definition->outline.name->spelling;
+    void **list = map_place(parser->arena, &parser->outside_definitions, &name, sizeof(Spelling *));
+    if (!*list)
+        *list = ARENA_NEW(parser->arena, Definitions);
+    LIST_PUSH(parser->arena, (Definitions *)*list, definition);
+}
+
+void skip_function(Parser *parser, const Template *function) {
+    const Outline *outline = &function->outline;
+    if (!outline->is_qualified)
+        note_host_function(parser, outline->name);
+    if (outline->has_body || outline->is_defaulted)
+        keep_definition(parser, arena_copy(parser->arena, function, sizeof *function));
+    parser->token = outline->end;
+}
+
+typedef struct {
+    const Template *definition;
+    Function *function;
+    bool is_found;
+} Trial;
+
+/* The innermost scope from `scope` out that binds parameters which the definition must bind too. */
+static Scope *next_binding(Scope *scope, const Template *definition) {
+    for (; scope && !scope_is_inside(definition->scope, scope); scope = scope->parent)
+        if (scope->kind == SCOPE_TEMPLATE && scope->arguments.count)
+            return scope;
+    return NULL;
+}
+
+/* Gives the names in the definition's headers the function's own arguments; or gives NULL. */
+static Scope *bind_headers(Parser *parser, const Trial *trial) {
+    const Template *definition = trial->definition;
+    Scope *binding = next_binding(trial->function->declared_in, definition);
+    if (!definition->has_header)
+        return binding ? NULL : definition->scope;
+    Bookmark bookmark =
+        detour(parser, parser->token, scope_create(parser, SCOPE_TEMPLATE, definition->scope));
+    const Template *header = definition;
+    for (; header && binding;
+         header = header->outer, binding = next_binding(binding->parent, definition)) {
+        if (header->parameters.count && header->parameters.count != binding->arguments.count)
+            break;
+        for (size_t i = 0; i < header->parameters.count; i++)
+            if (header->parameters.items[i].name)
+                scope_bind(parser, header->parameters.items[i].name, &binding->arguments.items[i]);
+    }
+    Scope *scope = parser->scope;
+    resume(parser, bookmark);
+    return header || binding ? NULL : scope;
+}
+
+static bool has_same_arguments(Parser *parser, const Token *opening, const Function *function) {
+    if (!function->template)
+        return false;
+    const Token *next = parser->token;
+    parser->token = opening;
+    SymbolList given = parse_template_arguments(parser), own = function->declared_in->arguments;
+    parser->token = next;
+    SymbolList found = assign_arguments(parser, function->template, given, opening->place);
+    for (size_t i = 0; i < found.count; i++)
+        if (found.items[i].kind == SYMBOL_SKIPPED)
+            found.items[i] = own.items[i];
+    const Scope *bound = bind_parameters(parser, function->template, found, opening->place);
+    return strcmp(arguments_key(parser, bound->arguments), arguments_key(parser, own)) == 0;
+}
+
+static void try_definition(Parser *parser, void *context) {
+    Trial *trial = context;
+    Function *function = trial->function;
+    Scope *scope = bind_headers(parser, trial);
+    if (!scope)
+        return;
+    Bookmark bookmark = detour(parser, trial->definition->outline.start, scope);
+    Specifiers specifiers = parse_specifiers(parser);
+    Declarator declarator = parse_declarator(parser, &specifiers);
+    const Type *type = declarator.type;
+    const Scope *home =
+        declarator.qualifier ? declarator.qualifier : home_of(scope, specifiers.flags);
+    trial->is_found =
+        home == function->home && declarator.name->spelling == function->name->spelling &&
+        type->kind == TYPE_FUNCTION && type_identical(type, function->type) &&
+        (!declarator.arguments || has_same_arguments(parser, declarator.arguments, function));
+    if (trial->is_found) {
+        function->is_library = parser->scope->is_library;
+        define_function(parser, function, type);
+    }
+    resume(parser, bookmark);
+}
+
+static bool is_specialization(const Template *definition) {
+    return definition->has_header && !definition->parameters.count;
+}
+
+static bool try_definitions(Parser *parser, Function *function, const Definitions *all,
+                            bool specialize) {
+    spend(parser, all->count);
+    for (size_t i = 0; i < all->count; i++) {
+        Trial trial = {all->items[i], function, false};
+        if (is_specialization(trial.definition) == specialize &&
+            !attempt(parser, try_definition, &trial) && trial.is_found)
+            return true;
+    }
+    return false;
+}
+
+void find_definition(Parser *parser, Function *function) {
+    bool is_defined = function->body_start || function->is_implicit;
+    if (function->is_parsed || (is_defined && !function->declared_in->is_templated))
+        return;
+    const Token *name = function->is_constructor ? function->self->record->tag : function->name;
+    const Definitions *all =
+        name ? map_get(&parser->outside_definitions, &name->spelling, sizeof(Spelling *)) : NULL;
+    if (all && !try_definitions(parser, function, all, true) && !is_defined)
+        try_definitions(parser, function, all, false);
+}

@@ -1,0 +1,86 @@
+/* user_conversions.c: conversions through constructors and conversion operators. */
+#include "front/c/cxx/cxx.h"
+
+typedef struct {
+    Function *function;
+    Fit fit; /* of what it gives */
+} Conversion;
+
+static Expr *result_placeholder(Parser *parser, const Function *function, SourcePlace place) {
+    Expr *result = make_placeholder(parser, function->type->element, place);
+    return result->type->kind == TYPE_REFERENCE ? make_dereference(parser, result, place) : result;
+}
+
+/* With no `type`, any number or pointer will do. */
+static Conversion find_operator(Parser *parser, const Expr *object, const Type *type,
+                                bool takes_explicit) {
+    Conversion best = {NULL, FIT_NONE};
+    FunctionList operators = find_methods(parser, object->type, CONVERSION_NAME);
+    LIST_EACH (candidate, &operators) {
+        Function *function = *candidate;
+        if (!function->type || !function->self || !suits_object(function, object))
+            continue;
+        Expr *result = result_placeholder(parser, function, object->place);
+        Fit fit = type                   ? standard_fit(parser, result, type)
+                  : result->type->record ? FIT_NONE
+                                         : FIT_EXACT;
+        if (function->is_explicit && (!takes_explicit || fit > FIT_QUALIFIED))
+            continue;
+        /* The object's own fit comes first. */
+        bool is_closer =
+            best.function && function->self->qualifiers < best.function->self->qualifiers;
+        bool is_further =
+            best.function && function->self->qualifiers > best.function->self->qualifiers;
+        if (fit != FIT_NONE && (is_closer || (!is_further && fit < best.fit)))
+            best = (Conversion){function, fit};
+    }
+    return best;
+}
+
+static Expr *call_operator_on(Parser *parser, Function *function, Expr *object) {
+    Call call = {.name = make_name(parser, CONVERSION_NAME, object->place), .object = object};
+    return call_choice(parser, (FunctionList){0}, (Choice){.function = function}, &call);
+}
+
+static Choice find_constructor(Parser *parser, const Type *type, const Call *call) {
+    if (!takes_temporaries(type))
+        return (Choice){0};
+    return choose_overload(parser, find_methods(parser, type_referred(type), CONSTRUCTOR_NAME),
+                           call);
+}
+
+static Call converting_call(Parser *parser, Expr **expr) {
+    return (Call){.name = make_name(parser, CONSTRUCTOR_NAME, (*expr)->place),
+                  .arguments = {expr, 1, 0},
+                  .is_conversion = true};
+}
+
+Fit user_fit(Parser *parser, Expr *expr, const Type *type) {
+    if (!expr->type->record && !type_referred(type)->record)
+        return FIT_NONE;
+    if (base_distance(parser, expr->type, type_referred(type), &(uint64_t){0}) >= 0)
+        return FIT_NONE;
+    Conversion conversion = find_operator(parser, expr, type, false);
+    if (conversion.function)
+        return FIT_USER + conversion.fit;
+    Call call = converting_call(parser, &expr);
+    return find_constructor(parser, type, &call).function ? FIT_USER : FIT_NONE;
+}
+
+Expr *convert_by_user(Parser *parser, Expr *expr, const Type *type) {
+    Conversion conversion = find_operator(parser, expr, type, false);
+    if (conversion.function)
+        return call_operator_on(parser, conversion.function, expr);
+    Call call = converting_call(parser, &expr);
+    return call_choice(parser, (FunctionList){0}, find_constructor(parser, type, &call), &call);
+}
+
+Expr *call_conversion(Parser *parser, Expr *object, const Type *type) {
+    Function *function = find_operator(parser, object, type, true).function;
+    return function ? call_operator_on(parser, function, object) : NULL;
+}
+
+Expr *convert_to_operand(Parser *parser, Expr *expr) {
+    Function *function = find_operator(parser, expr, NULL, false).function;
+    return function ? call_operator_on(parser, function, expr) : expr;
+}

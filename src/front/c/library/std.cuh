@@ -1,0 +1,177 @@
+// std.cuh: the parts of the C++ library that kernels use. It has no preprocessor, and each function
+// in it is a device function. A name that is missing here is looked for among the built-ins.
+namespace std {
+
+using nullptr_t = decltype(nullptr);
+
+template <class T, T V> struct integral_constant {
+    using value_type = T;
+    using type = integral_constant;
+    static constexpr T value = V;
+    constexpr operator T() const { return V; }
+    constexpr T operator()() const { return V; }
+};
+template <bool B> using bool_constant = integral_constant<bool, B>;
+using true_type = bool_constant<true>;
+using false_type = bool_constant<false>;
+
+template <class T> struct type_identity { using type = T; };
+template <bool B, class T = void> struct enable_if {};
+template <class T> struct enable_if<true, T> { using type = T; };
+template <bool B, class T, class F> struct conditional { using type = T; };
+template <class T, class F> struct conditional<false, T, F> { using type = F; };
+template <class T> struct remove_const { using type = T; };
+template <class T> struct remove_const<const T> { using type = T; };
+template <class T> struct remove_volatile { using type = T; };
+template <class T> struct remove_volatile<volatile T> { using type = T; };
+template <class T> struct remove_cv : remove_const<typename remove_volatile<T>::type> {};
+template <class T> struct remove_reference { using type = T; };
+template <class T> struct remove_reference<T &> { using type = T; };
+template <class T> struct remove_reference<T &&> { using type = T; };
+template <class T> struct remove_pointer { using type = T; };
+template <class T> struct remove_pointer<T *> { using type = T; };
+template <class T> struct remove_pointer<T *const> { using type = T; };
+template <class T> T &&declval();
+template <class T> T __by_value(T);
+template <class T> struct decay { using type = decltype(__by_value(declval<T>())); };
+template <class A, class B> struct common_type : decay<decltype(true ? A() : B())> {};
+
+template <class... T> using void_t = void;
+template <class T> using type_identity_t = typename type_identity<T>::type;
+template <bool B, class T = void> using enable_if_t = typename enable_if<B, T>::type;
+template <bool B, class T, class F> using conditional_t = typename conditional<B, T, F>::type;
+template <class T> using remove_const_t = typename remove_const<T>::type;
+template <class T> using remove_cv_t = typename remove_cv<T>::type;
+template <class T> using remove_reference_t = typename remove_reference<T>::type;
+template <class T> using remove_pointer_t = typename remove_pointer<T>::type;
+template <class T> using decay_t = typename decay<T>::type;
+template <class A, class B> using common_type_t = typename common_type<A, B>::type;
+
+template <class A, class B> constexpr bool is_same_v = false;
+template <class A> constexpr bool is_same_v<A, A> = true;
+template <class T, class... Any>
+constexpr bool __is_among = (is_same_v<remove_cv_t<T>, Any> || ...);
+template <class T> constexpr bool is_void_v = __is_among<T, void>;
+template <class T> constexpr bool is_floating_point_v = __is_among<T, float, double>;
+template <class T>
+constexpr bool is_unsigned_v =
+    __is_among<T, bool, unsigned char, unsigned short, unsigned, unsigned long, unsigned long long>;
+template <class T>
+constexpr bool is_signed_v =
+    __is_among<T, char, signed char, short, int, long, long long, float, double>;
+template <class T> constexpr bool is_arithmetic_v = is_signed_v<T> || is_unsigned_v<T>;
+template <class T> constexpr bool is_integral_v = is_arithmetic_v<T> && !is_floating_point_v<T>;
+template <class T> constexpr bool is_pointer_v = !is_same_v<T, remove_pointer_t<T>>;
+template <class T> constexpr bool is_reference_v = !is_same_v<T, remove_reference_t<T>>;
+template <class T> constexpr bool is_const_v = !is_same_v<T, remove_const_t<T>>;
+
+template <class A, class B> struct is_same : bool_constant<is_same_v<A, B>> {};
+template <class T> struct is_void : bool_constant<is_void_v<T>> {};
+template <class T> struct is_floating_point : bool_constant<is_floating_point_v<T>> {};
+template <class T> struct is_unsigned : bool_constant<is_unsigned_v<T>> {};
+template <class T> struct is_signed : bool_constant<is_signed_v<T>> {};
+template <class T> struct is_arithmetic : bool_constant<is_arithmetic_v<T>> {};
+template <class T> struct is_integral : bool_constant<is_integral_v<T>> {};
+template <class T> struct is_pointer : bool_constant<is_pointer_v<T>> {};
+template <class T> struct is_reference : bool_constant<is_reference_v<T>> {};
+template <class T> struct is_const : bool_constant<is_const_v<T>> {};
+
+template <class T, class I8, class I16, class I32, class I64, class LongLong>
+using __of_size = conditional_t<
+    sizeof(T) == 1, I8,
+    conditional_t<sizeof(T) == 2, I16,
+                  conditional_t<sizeof(T) == 4, I32,
+                                conditional_t<__is_among<T, long, unsigned long>, I64, LongLong>>>>;
+template <class T> using make_signed_t = __of_size<T, int8_t, short, int, long, long long>;
+template <class T>
+using make_unsigned_t = __of_size<T, uint8_t, uint16_t, uint32_t, uint64_t, unsigned long long>;
+template <class T> struct make_signed { using type = make_signed_t<T>; };
+template <class T> struct make_unsigned { using type = make_unsigned_t<T>; };
+
+template <class T, T... I> struct integer_sequence {
+    static constexpr size_t size() { return sizeof...(I); }
+};
+template <class T, size_t N, T... I> struct __count_up : __count_up<T, N - 1, N - 1, I...> {};
+template <class T, T... I> struct __count_up<T, 0, I...> {
+  using type = integer_sequence<T, I...>;
+};
+template <class T, T N> using make_integer_sequence = typename __count_up<T, N>::type;
+template <size_t... I> using index_sequence = integer_sequence<size_t, I...>;
+template <size_t N> using make_index_sequence = make_integer_sequence<size_t, N>;
+
+template <class T> struct numeric_limits {
+    static_assert(is_integral_v<T>, "numeric_limits is known only for C's own numbers");
+    static constexpr bool is_specialized = true, is_integer = true, is_signed = is_signed_v<T>;
+    static constexpr bool has_infinity = false, has_quiet_NaN = false;
+    static constexpr int digits = __is_among<T, bool> ? 1 : 8 * sizeof(T) - is_signed;
+    static constexpr T max() { return ~0ULL >> (64 - digits); }
+    static constexpr T min() { return is_signed ? -max() - 1 : 0; }
+    static constexpr T lowest() { return min(); }
+    static constexpr T epsilon() { return 0; }
+    static constexpr T infinity() { return 0; }
+    static constexpr T quiet_NaN() { return 0; }
+};
+template <class T> struct __float_limits {
+    static constexpr bool is_specialized = true, is_integer = false, is_signed = true;
+    static constexpr bool has_infinity = true, has_quiet_NaN = true;
+    static constexpr int digits = sizeof(T) == 4 ? 24 : 53;
+    static constexpr T max() { return digits == 24 ? 0x1.fffffep127 : 0x1.fffffffffffffp1023; }
+    static constexpr T min() { return digits == 24 ? 0x1p-126 : 0x1p-1022; }
+    static constexpr T denorm_min() { return min() * epsilon(); }
+    static constexpr T lowest() { return -max(); }
+    static constexpr T epsilon() { return digits == 24 ? 0x1p-23 : 0x1p-52; }
+    static constexpr T infinity() { return INFINITY; }
+    static constexpr T quiet_NaN() { return NAN; }
+};
+template <> struct numeric_limits<float> : __float_limits<float> {};
+template <> struct numeric_limits<double> : __float_limits<double> {};
+
+template <class T> constexpr remove_reference_t<T> &&move(T &&x) {
+    return static_cast<remove_reference_t<T> &&>(x);
+}
+template <class T> constexpr T &&forward(remove_reference_t<T> &x) { return static_cast<T &&>(x); }
+template <class T> constexpr void swap(T &a, T &b) { T first = a; a = b; b = first; }
+template <class T> constexpr T min(T a, T b) { return b < a ? b : a; }
+template <class T> constexpr T max(T a, T b) { return a < b ? b : a; }
+template <class T> constexpr T clamp(T x, T low, T high) {
+  return x < low ? low : high < x ? high : x;
+}
+
+template <class T> struct plus { constexpr T operator()(T a, T b) const { return a + b; } };
+template <class T> struct minus { constexpr T operator()(T a, T b) const { return a - b; } };
+template <class T> struct multiplies { constexpr T operator()(T a, T b) const { return a * b; } };
+template <class T> struct less { constexpr bool operator()(T a, T b) const { return a < b; } };
+template <class T> struct greater { constexpr bool operator()(T a, T b) const { return a > b; } };
+
+template <class A, class B> struct pair {
+    using first_type = A;
+    using second_type = B;
+    A first;
+    B second;
+    constexpr pair() : first(), second() {}
+    constexpr pair(const A &a, const B &b) : first(a), second(b) {}
+    template <class C, class D>
+    constexpr pair(const pair<C, D> &other) : first(other.first), second(other.second) {}
+};
+template <class A, class B> constexpr pair<A, B> make_pair(A a, B b) { return {a, b}; }
+
+template <class T, size_t N> struct array {
+    using value_type = T;
+    T elements[N];
+    constexpr T &operator[](size_t i) { return elements[i]; }
+    constexpr const T &operator[](size_t i) const { return elements[i]; }
+    constexpr T *data() { return elements; }
+    constexpr const T *data() const { return elements; }
+    constexpr T *begin() { return elements; }
+    constexpr const T *begin() const { return elements; }
+    constexpr T *end() { return elements + N; }
+    constexpr const T *end() const { return elements + N; }
+    static constexpr size_t size() { return N; }
+    constexpr void fill(const T &value) { for (T &element : elements) element = value; }
+};
+
+} // namespace std
+
+namespace cuda {
+namespace std = std;
+}

@@ -1,0 +1,83 @@
+/* enums.c: enumerations. */
+#include "front/c/cxx/cxx.h"
+
+static Dtype narrowest_for(int64_t value) {
+    return value == (int32_t)value ? DTYPE_I32 : value == (uint32_t)value ? DTYPE_U32 : DTYPE_I64;
+}
+
+static const Type *enum_type(Parser *parser, Dtype dtype, const Enumeration *enumeration) {
+    Type *type = type_copy(parser->arena, type_scalar(dtype));
+    type->enumeration = is_cuda(parser) ? enumeration : NULL;
+    return type;
+}
+
+static void declare_enumerator(Parser *parser, const Enumeration *enumeration, const Token *name,
+                               Expr *value) {
+    scope_declare_in(parser, enumeration->scope, name, SYMBOL_VALUE)->value = value;
+    if (!enumeration->is_scoped)
+        scope_declare_in(parser, enumeration->scope->parent, name, SYMBOL_VALUE)->value = value;
+}
+
+/* Gives the enum's type: `fixed` if there is one, and otherwise one that holds every value. */
+static const Type *parse_enumerators(Parser *parser, const Enumeration *enumeration,
+                                     const Type *fixed) {
+    Dtype widest = DTYPE_I32;
+    parser->scope = enumeration->scope;
+    expect(parser, '{');
+    for (uint64_t next = 0; !at(parser, '}'); next++) {
+        const Token *name = expect_name(parser);
+        parse_attributes(parser, &(Attributes){0});
+        if (accept_token(parser, '='))
+            next = (uint64_t)require_integer_constant(parser, parse_conditional(parser),
+                                                      "an enumerator's value");
+        Dtype dtype = narrowest_for((int64_t)next);
+        widest = dtype_common(widest, dtype);
+        const Type *type = enum_type(parser, fixed ? fixed->dtype : dtype, enumeration);
+        declare_enumerator(parser, enumeration, name,
+                           make_integer(parser, type, (int64_t)next, name->place));
+        if (!accept_token(parser, ','))
+            break;
+    }
+    expect(parser, '}');
+    scope_close(parser);
+    return enum_type(parser, fixed ? fixed->dtype : widest, enumeration);
+}
+
+static const Enumeration *create_enumeration(Parser *parser, const Token *tag, bool is_scoped) {
+    Enumeration enumeration = {tag ? qualified_title(parser, parser->scope, tag) : "int",
+                               scope_create(parser, SCOPE_BLOCK, parser->scope), is_scoped};
+    enumeration.scope->prefix = arena_format(parser->arena, "%s::", enumeration.name);
+    return arena_copy(parser->arena, &enumeration, sizeof enumeration);
+}
+
+static const Type *parse_underlying_type(Parser *parser) {
+    SourcePlace place = parser->token->place;
+    const Type *type = parse_specifiers(parser).type;
+    if (!type_is_integer(type))
+        FAIL(parser, place, "an enum must be based on an integer type");
+    return type;
+}
+
+const Type *parse_enum(Parser *parser) {
+    advance(parser);
+    bool is_scoped = accept_token(parser, KEYWORD_STRUCT);
+    const Token *tag = parse_tag(parser, &(Attributes){0});
+    const Type *fixed = is_scoped ? type_scalar(DTYPE_I32) : NULL;
+    if (accept_token(parser, ':'))
+        fixed = parse_underlying_type(parser);
+    const Type *type = tag ? find_tag(parser, tag, fixed || at(parser, '{')) : NULL;
+    if (tag && !fixed && !at(parser, '{')) {
+        if (!type || type->record)
+            fail_unknown(parser, tag, "enum");
+        return type;
+    }
+    /* One with a fixed type may be declared before it is defined. */
+    bool is_known = type && fixed && type->enumeration;
+    const Enumeration *enumeration =
+        is_known ? type->enumeration : create_enumeration(parser, tag, is_scoped);
+    type = fixed && !at(parser, '{') ? enum_type(parser, fixed->dtype, enumeration)
+                                     : parse_enumerators(parser, enumeration, fixed);
+    if (tag && !is_known)
+        declare_tag(parser, parser->scope, tag, type);
+    return type;
+}

@@ -52,7 +52,23 @@ local function load_function(source)
   return type(made) == "function" and made
 end
 
-return function(input)
+local mutate_source = common.mutator({
+  "+ - * / // % ^ << >> & | ~ < <= == ~= and or", "min max floor abs sqrt fmod tointeger",
+  "index thread_idx global_idx block_idx block_dim", "shared private", "f32 f64 i32 u8",
+}, "[^\n\0]*\n", {
+  "if $ < $ then return end", "if $ > $ then $ = $ end", "for q = $, $ do $[q] = $ end",
+  "for q = $, 1, -2 do $ = $ + $[q] end", "while $ > 0 do $ = $ // 2 end", "gpu.barrier()",
+  "$[$] = $", "$ = $[$ % #$ + 1]", "$ = $ and $ or $", "$, $ = f($, $)", "$ = nil", "$ = $ - 1",
+  "if $ >= 1 and $ <= #$ then $[$] = 1 end", "gpu.atomic_add($, $, 1)", "if $ then break end",
+})
+
+local function mutate(input, seed)
+  if seed % 4 > 1 then return mutate_source(input, seed) end
+  return input .. (input:find "\0" and "" or "\0")
+    .. string.pack("<I2B", seed >> 8 & 0xFFFF, 1 << (seed >> 2 & 7))
+end
+
+local function try_input(input)
   local source, changes = input:match "^([^\0]*)\0?(.*)"
   local made = load_function(source)
   if not made then return end
@@ -78,3 +94,5 @@ return function(input)
     end
   end
 end
+
+return try_input, mutate

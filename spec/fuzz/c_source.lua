@@ -22,7 +22,20 @@ local function launch(kernel, config)
   end
 end
 
-return function(source)
+local mutate = common.mutator({
+  "+ - * / % << >> & | ^ < <= == != && ||", "= += -= *= /= %= <<= >>= ^=", "++ --", "x y z",
+  "int unsigned float double char short long bool size_t float4 int2", "if while", "break continue",
+  "threadIdx blockIdx blockDim gridDim", "__shared__ static const volatile", "__global __local",
+  "get_global_id get_local_id get_group_id get_local_size", "atomicAdd atomicMin atomicExch",
+}, "[^;{}]*;", {
+  "if ($ < $)", "for (int q = $; q < $; q++)", "for (int q = 0; q < 3; q++)", "while ($--)",
+  "if ($) return;", "if ($) break;", "if ($ & 1) continue;", "__syncthreads();", "$[$] = $;",
+  "$ += $[$ * 3 + 1];", "$ = $ ? $ : $;", "$ += $;", "$ = (char)$;", "switch ($) case 1: default:",
+  "{ int t[4] = {0}; t[$] = 1; $ = t[$]; }", "$ = __shfl_down_sync(~0u, $, $);", "goto out;",
+  "out:;", "((char *)$)[$] = 1;", "barrier(CLK_LOCAL_MEM_FENCE);", "atomicAdd($ + $, 1);",
+})
+
+local function try_source(source)
   if source:find "include%s*[<\"]/" then return end
   local compiled, module = common.try(gpu.module, source)
   if not compiled then return end
@@ -32,3 +45,5 @@ return function(source)
     launch(kernel, CONFIGS[#source // 2 % 2 + 1])
   end
 end
+
+return try_source, mutate

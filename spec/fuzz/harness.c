@@ -1,5 +1,6 @@
-/* The libFuzzer target. The script that LUA_GPU_FUZZ names returns a function, which gets each
- * input. An error that escapes it is a find, as is anything that a sanitizer reports. */
+/* The libFuzzer target. The script that LUA_GPU_FUZZ names returns a function that gets each input,
+ * and perhaps one that changes an input. An error that escapes is a find, as is anything that a
+ * sanitizer reports. */
 #include <lauxlib.h>
 #include <lua_gpu.h>
 #include <lualib.h>
@@ -39,8 +40,23 @@ int LLVMFuzzerInitialize(int *count, char ***words) {
     lua_pop(L, 1);
     check(luaL_loadfile(L, getenv("LUA_GPU_FUZZ")));
     lua_pushcfunction(L, exact_array);
-    check(lua_pcall(L, 1, 1, 0));
+    check(lua_pcall(L, 1, 2, 0));
     return 0;
+}
+
+size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t most);
+
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t most, unsigned seed) {
+    if (lua_isnil(L, 2) || seed % 4 == 0)
+        return LLVMFuzzerMutate(bytes, size, most);
+    lua_pushvalue(L, 2);
+    lua_pushlstring(L, (const char *)bytes, size);
+    lua_pushinteger(L, seed);
+    check(lua_pcall(L, 2, 1, 0));
+    size = lua_rawlen(L, -1) < most ? lua_rawlen(L, -1) : most;
+    memcpy(bytes, lua_tostring(L, -1), size);
+    lua_pop(L, 1);
+    return size;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

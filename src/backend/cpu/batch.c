@@ -6,7 +6,7 @@ enum {
     /* Enough to make dispatch cheap, while a typical kernel's registers stay in the L1 cache. */
     USUAL_LANES = 512,
     FEWEST_LANES = 64,
-    TILE_WIDTH = 32, /* so that both a row and a column fill whole cache lines */
+    TILE_WIDTH = 16, /* so that both a row and a column fill whole cache lines */
     BATCHES_PER_THREAD = 4,
     MANY_THREADS = 1 << 15,
     MANY_LIGHT = 1 << 18,
@@ -30,7 +30,9 @@ KernelTraits kernel_traits(Arena *scratch, const IrKernel *kernel) {
 /* Smaller batches give every core its share of a launch that has few threads with much to do. */
 static uint32_t lanes_wanted(const KernelTraits *traits, const Launch *launch, double threads) {
     double sharers = traits->has_loops && launch->threads > 1 ? launch->threads : 0;
-    uint32_t lanes = threads >= MANY_LIGHT && !traits->has_loops ? MAX_LANES : USUAL_LANES;
+    bool is_light = !traits->has_loops;
+    uint32_t lanes =
+        is_light && (threads >= MANY_LIGHT || threads <= MAX_LANES) ? MAX_LANES : USUAL_LANES;
     while (lanes > FEWEST_LANES && (threads < sharers * BATCHES_PER_THREAD * lanes ||
                                     traits->private_bytes * lanes > PRIVATE_BYTES_PER_BATCH))
         lanes /= 2;

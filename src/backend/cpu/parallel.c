@@ -30,7 +30,7 @@ typedef struct {
     uint32_t threads;
     bool streams, locks_atomics;
     const Frame *timed_frame; /* the caller's, while the tier wants to know the time spent */
-    double timed_since;
+    double timed_since, time_weight;
     Watch watch;
     _Alignas(CACHE_LINE) _Atomic uint64_t next;
     /* Earlier batches still run, so the fault that is reported does not depend on timing. */
@@ -83,7 +83,7 @@ static void report_time(Job *job) {
     Runner *runner = job->runner;
     double now = clock_seconds();
     tier_add_time(&runner->tier, runner->code, job->timed_frame, job->launch,
-                  now - job->timed_since);
+                  (now - job->timed_since) * job->time_weight);
     job->timed_since = now;
 }
 
@@ -156,6 +156,14 @@ static void help(void *context, uint32_t seat) {
 
 static bool is_worth_sharing(const Job *job) {
     return job->runner->batch_seconds * (double)(job->total - job->next) > WORTH_SHARING_SECONDS;
+}
+
+/* Reading the clock would be much of such a launch, so only some are timed. */
+static bool is_brief(const Job *job) {
+    const Runner *runner = job->runner;
+    double seconds = runner->batch_seconds * (double)job->total;
+    return !runner->has_loops &&
+           (job->total == 1 || (seconds > 0 && 2 * seconds < WORTH_SHARING_SECONDS));
 }
 
 /* How long a batch takes is learnt from the last launch or, failing that, from the first batch. */
@@ -240,12 +248,14 @@ bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
         sanitizer_destroy(frame->sanitizer);
         return false;
     }
-    if ((job.total > 1 || runner->has_loops) && tier_is_watching(&runner->tier, code, launch)) {
+    bool is_sampled = !is_brief(&job) || ++runner->brief_launches % TIMED_EVERY == 0;
+    if (is_sampled && tier_is_watching(&runner->tier, code, launch)) {
+        job.time_weight = is_brief(&job) ? TIMED_EVERY : 1;
         job.timed_frame = frame;
         job.timed_since = clock_seconds();
     }
 
-    if (job.threads > 1)
+    if (job.threads > 1 && is_sampled)
         share_out(&job, frame);
     else
         run_batches(&job, frame, 0, job.total);

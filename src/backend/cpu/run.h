@@ -18,6 +18,7 @@ typedef struct {
     Seat *seats; /* the caller's, then one for each helper */
     uint32_t seat_count;
     double batch_seconds; /* as last measured, or 0 */
+    uint32_t brief_launches;
 } Runner;
 
 /* Shares the batches among launch->threads threads, if there is enough work to be worth it. */

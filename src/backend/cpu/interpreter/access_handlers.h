@@ -165,13 +165,24 @@ INLINE bool spans_inside(const Transfer *transfer, uint64_t low, uint64_t high) 
     return first < limit && high - low < limit - first;
 }
 
+/* The last group may hang over the array's end, in lanes that are off. */
 INLINE bool move_line(Frame *frame, const Transfer *transfer, Mode mode, uint64_t offset) {
-    if (!spans_inside(transfer, offset + frame->first, offset + frame->end - 1))
-        return false;
+    size_t last_group = frame->end - GROUP, end = frame->end;
+    unsigned last_on = lanes_on(frame, last_group);
+    if (!spans_inside(transfer, offset + frame->first, offset + end - 1)) {
+        end = last_group;
+        if (!last_on || !spans_inside(transfer, offset + frame->first,
+                                      offset + end + 31 - (size_t)__builtin_clz(last_on)))
+            return false;
+    }
     size_t size = element_size(mode);
     uintptr_t elements = (uintptr_t)transfer->window.base + (transfer->uniform + offset) * size;
     bool all_on = !mode.stores || is_dense(frame);
-    EACH_GROUP (lane) {
+    if (end == last_group)
+        EACH_LANE_OF (i, 0, last_on)
+            move_element(values_at(transfer, mode, end), i, (char *)(elements + end * size), i,
+                         mode);
+    for (size_t lane = frame->first; lane < end; lane += GROUP) {
         char *run = (char *)(elements + lane * size);
         /* The next batch's, so that memory stays busy while this one computes. */
         __builtin_prefetch(run + PREFETCH_BYTES);

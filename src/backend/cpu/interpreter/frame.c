@@ -82,15 +82,19 @@ static Window window_of(const IrInstr *instr, char *start, uint64_t size) {
 }
 
 void frame_begin_launch(Frame *frame, const Code *code, const Launch *launch, char *shared) {
+    bool is_repeat = frame->rank == launch->rank &&
+                     !memcmp(frame->grid_dim, launch->grid, sizeof frame->grid_dim);
     memcpy(frame->grid_dim, launch->grid, sizeof frame->grid_dim);
     frame->rank = launch->rank;
     LIST_EACH (placed, &code->arguments) {
         const IrInstr *leaf = placed->instr;
-        IrScalar *value = AT(placed->offset);
+        IrScalar *held = AT(placed->offset), given;
         if (leaf->op == IR_PARAMETER)
-            *value = launch->scalars[leaf->slot];
+            given = launch->scalars[leaf->slot];
         else
-            value->bits = (uintptr_t)start_of(leaf->object, frame, code, launch, shared);
+            given.bits = (uintptr_t)start_of(leaf->object, frame, code, launch, shared);
+        is_repeat &= held->bits == given.bits;
+        *held = given;
     }
     LIST_EACH (placed, &code->windows) {
         const IrObject *object = placed->instr->access.object;
@@ -98,6 +102,8 @@ void frame_begin_launch(Frame *frame, const Code *code, const Launch *launch, ch
             window_of(placed->instr, start_of(object, frame, code, launch, shared),
                       object->binding < 0 ? object->size : launch->bindings[object->binding].size);
     }
+    if (is_repeat)
+        return;
     turn_on_first(frame, code, code->lanes);
     frame_run(frame, code->stages[STAGE_LAUNCH]);
 }

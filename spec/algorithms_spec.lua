@@ -24,7 +24,7 @@ describe("array algorithms", function()
 
     it("take, and report an index that is outside", function()
       local a = gpu.array { 10, 20, 30 }
-      assert.same({ 30, 10, 30 }, a:take { 3, 1, -1 }:totable())
+      assert.same({ 30, 10, 30 }, a:take { 3, 2 ^ 0, -1 }:totable())
       raises(function() return a:take { 1, 4 }:totable() end, "index 4", "3 elements")
       raises(function() return a:take { 1, 0 }:totable() end, "index 0")
     end)
@@ -84,6 +84,31 @@ describe("array algorithms", function()
     end)
   end
 
+  it("give cuBLAS its matrices by columns #cuda", function()
+    local device, reason = gpu.device "cuda"
+    if not device then
+      pending("cannot run: " .. reason)
+    end
+    local folder <close> = support.temporary_folder()
+    local library = support.quote(folder.path .. "/libcublas.so.13")
+    assert.same({ "", 0 },
+      { support.run("cc -O2 -shared -fPIC spec/cublas_mock.c -ldl -o " .. library) })
+    local output = support.run_lua([[
+      local gpu = require "gpu"
+      local a = (gpu.rand({ 200, 190 }, { device = "cpu" }) * 9):floor():astype "f32"
+      for _, multiply in ipairs {
+        function(m) return gpu.matmul(m:slice({ 2, -1 }, { 1, 180 }), m:slice { 3, 182 }) end,
+        function(m) return gpu.matmul(m:slice { 2, -1 }, m:transpose()) end,
+      } do
+        assert(multiply(a):tobytes() == multiply(a:to "cuda"):tobytes())
+      end
+      print(select(2, pcall(gpu.matmul, gpu.ones { 200, 200 }, gpu.ones { 200, 200 })))]], {
+      LUA_GPU_DEVICE = "cuda",
+      LD_LIBRARY_PATH = folder.path .. ":" .. (os.getenv "LD_LIBRARY_PATH" or ""),
+    })
+    assert.matches("^sgemm 0 0\nsgemm 1 0\ncuBLAS's matrix product failed with status 15", output)
+  end)
+
   it("do not drift in a running sum", function()
     local tenths = gpu.full(1 << 22, 0.1, { dtype = "f32", device = "cpu" })
     local tenth = gpu.f32(0.1)
@@ -119,7 +144,7 @@ describe("array algorithms", function()
     raises(function() return gpu.concat {} end, "at least one")
     raises(function() return a:select { true } end, "{3}", "{1}")
     raises(function() return a:select(a) end, "bool", "i64")
-    raises(function() return a:take { 1.5 } end, "integers", "f64")
+    raises(function() return a:take(a / 2) end, "integers", "f64")
     raises(function() return a:histogram(0) end, "at least 1")
     raises(function() return a:histogram(2, 3, 1) end, "low bound")
     raises(function() return cpu { 0 / 0 }:histogram(2) end, "finite")

@@ -163,6 +163,18 @@ describe("expressions", function()
       assert(x[1] == 10000)]], { LUA_GPU_DEVICE = "cpu" }) })
   end)
 
+  it("follow a loop over several arrays", function()
+    local function orbit(x, v)
+      for _ = 1, 300 do
+        x = x + v * 0.01
+        v = v - x * 0.01
+      end
+      return x * v
+    end
+    assert.same({ orbit(1.0, 0.0), orbit(2.0, 1.0) },
+      orbit(cpu { 1.0, 2.0 }, cpu { 0.0, 1.0 }):totable())
+  end)
+
   it("compare within a tolerance", function()
     assert.is_true(gpu.allclose(cpu { 1, math.huge }, cpu { 1 + 1e-6, math.huge }))
     assert.is_false(gpu.allclose(cpu { 1, 2 }, cpu { 1, 2.001 }))

@@ -3,6 +3,7 @@
 Usage: peer.py FOLDER numpy|cupy SECONDS. Each line of FOLDER/requests is `load` and the names of
 inputs, or `time`, NumPy's code and perhaps numexpr's, with tabs between. Each gets a line in reply.
 """
+import contextlib
 import importlib
 import statistics
 import sys
@@ -54,7 +55,9 @@ def measure(code, fused=None):
     del result, used
     times = {library: median_seconds(code)}
     if fused and numexpr and not on_gpu:
-        times["numexpr"] = median_seconds(f"numexpr.evaluate({fused!r})")
+        # It refuses some types.
+        with contextlib.suppress(NotImplementedError, SystemError):
+            times["numexpr"] = median_seconds(f"numexpr.evaluate({fused!r})")
     best = min(times, key=times.get)
     return f"{best} {times[best]}"
 

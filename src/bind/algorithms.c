@@ -4,6 +4,7 @@
 #include "bind/operators.h"
 #include "bind/reductions.h"
 #include "bind/scripts.h"
+#include "bind/tables.h"
 #include "runtime/copy.h"
 #include "runtime/fuse/histogram.h"
 #include "runtime/fuse/matmul.h"
@@ -58,6 +59,11 @@ static int gpu_select(lua_State *L) {
 }
 
 static int gpu_take(lua_State *L) {
+    Device *device = array_device(check_first(L));
+    if (lua_istable(L, 2) || lua_type(L, 2) == LUA_TNUMBER) {
+        move_to_device(L, push_array_from_table(L, 2, &(Dtype){DTYPE_I64}), device);
+        lua_replace(L, 2);
+    }
     Array *pair[2];
     check_pair(L, "take's indices", pair);
     int axis = check_axis(L, 3, &pair[0]->shape);
@@ -78,6 +84,8 @@ static Array *sort_rows(lua_State *L, Array *keys, bool wants_order) {
         if (!work_sort(keys, wants_order ? result : NULL, &error))
             raise_error(L, &error);
     } else if (shape_size(&shape)) {
+        if (wants_order)
+            clear_for_script(L, result);
         script_push(L, SCRIPT_SORT);
         lua_pushvalue(L, -3);
         lua_pushvalue(L, -3);

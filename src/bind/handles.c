@@ -12,8 +12,7 @@ Array *push_empty_handle(lua_State *L) {
 }
 
 void make_room(lua_State *L, const Device *device, uint64_t bytes) {
-    if (!pool_has(device, bytes))
-        collect_if_due(L, bytes);
+    collect_if_due(L, pool_has(device, bytes) ? 0 : bytes);
 }
 
 void evaluate_pending(lua_State *L, Array *array) {
@@ -33,6 +32,12 @@ Array *push_new_array(lua_State *L, Device *device, Dtype dtype, const Shape *sh
     Error error;
     ATTEMPT(L, &error, array_create(array, device, dtype, shape, &error));
     return array;
+}
+
+void clear_for_script(lua_State *L, Array *array) {
+    Error error;
+    if (state_runtime(L)->settings.limits.checked_only)
+        ATTEMPT(L, &error, array_fill(array, (IrScalar){0}, &error));
 }
 
 Array *push_view(lua_State *L, Array *source, const Array *view) {

@@ -44,6 +44,10 @@ Array *push_empty_handle(lua_State *L);
 /* Its contents are undefined. */
 Array *push_new_array(lua_State *L, Device *device, Dtype dtype, const Shape *shape);
 
+/* Comes before one of our scripts fills a new array. A script that the host distrusts could change
+ * what ours calls, and so see the memory as it was. */
+void clear_for_script(lua_State *L, Array *array);
+
 /* `view` was made from `source`. */
 Array *push_view(lua_State *L, Array *source, const Array *view);
 

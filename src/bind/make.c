@@ -242,6 +242,7 @@ static int make_random(lua_State *L, bool is_normal) {
         raise_format(L, "cannot draw a seed: %m");
     Array *array = push_new_array(L, chosen_device(L, &options), options.dtype,
                                   &(Shape){1, {shape_size(&shape)}});
+    clear_for_script(L, array);
     script_push(L, SCRIPT_RANDOM);
     lua_pushvalue(L, -2);
     lua_pushinteger(L, options.seed);

@@ -9,6 +9,10 @@ enum { CACHE_VALUE = CLASS_COUNT + 1, MODULE_VALUE };
 /* A collection takes time in proportion to Lua's heap, and so is paid for by that much memory. */
 enum { LEAST_BETWEEN_COLLECTIONS = 4 << 20, HEAPS_BETWEEN_COLLECTIONS = 4 };
 
+/* Reused host memory counts for less, but it counts: a loop's arrays then stay in the CPU's cache.
+ */
+enum { REUSE_DISCOUNT = 3 };
+
 /* Their addresses are keys in the registry. */
 static const char state_key, limits_key;
 
@@ -179,6 +183,8 @@ static void collect(lua_State *L) {
     state->is_collecting = true;
     lua_gc(L, LUA_GCCOLLECT);
     state->is_collecting = false;
+    for (Device *device = state->runtime.devices; device; device = device->next)
+        device->pool.least_used = device->pool.used;
 }
 
 void collect_if_it_pays(lua_State *L, uint64_t bytes) {
@@ -188,7 +194,12 @@ void collect_if_it_pays(lua_State *L, uint64_t bytes) {
 }
 
 void collect_if_due(lua_State *L, uint64_t bytes) {
-    uint64_t fresh = state_runtime(L)->fresh_bytes + bytes;
+    const Runtime *runtime = state_runtime(L);
+    uint64_t fresh = runtime->fresh_bytes + bytes;
+    for (const Device *device = runtime->devices; device; device = device->next) {
+        uint64_t growth = (device->pool.used - device->pool.least_used) / REUSE_DISCOUNT;
+        fresh = !device->hardware->is_gpu && growth > fresh ? growth : fresh;
+    }
     if (fresh >= LEAST_BETWEEN_COLLECTIONS)
         collect_if_it_pays(L, fresh);
 }

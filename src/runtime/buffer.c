@@ -16,7 +16,10 @@ enum {
     GPU_CACHE_SHARE = 4,
     /* The collector frees expressions in bursts, which malloc handles slowly. */
     USUAL_ROOM = sizeof(Expression) + MOST_OPERATOR_OPERANDS * sizeof(Operand),
-    MOST_SPARE_RECORDS = 1024,
+    MOST_SPARE_RECORDS = 2048,
+    /* What a new one counts for in fresh_bytes. Left alone, an incremental collector falls ever
+     * further behind a loop whose garbage all has finalisers. */
+    RECORD_WEIGHT = 8 << 10,
 };
 
 SizeText size_text(uint64_t bytes) {
@@ -226,7 +229,7 @@ static void start_life(Buffer *buffer, Device *device, uint64_t size) {
     buffer->size = size;
     buffer->references = 1;
     buffer->reader_count = 0;
-    buffer->is_exposed = false;
+    buffer->is_exposed = buffer->is_iterated = false;
     ring_init(&buffer->readers);
     ring_add_first(&device->pool.live, &buffer->link);
 }
@@ -281,9 +284,10 @@ void buffer_reclaim(Buffer *buffer) {
 
 Buffer *buffer_create_pending(Device *device, uint64_t size, size_t room, Error *error) {
     bool is_usual = room <= USUAL_ROOM;
-    Buffer *buffer = is_usual && device->pool.spare_count
-                         ? take_spare_record(&device->pool)
-                         : malloc(sizeof *buffer + (is_usual ? USUAL_ROOM : room));
+    bool has_spare = is_usual && device->pool.spare_count;
+    Buffer *buffer = has_spare ? take_spare_record(&device->pool)
+                               : malloc(sizeof *buffer + (is_usual ? USUAL_ROOM : room));
+    device->runtime->fresh_bytes += has_spare ? 0 : RECORD_WEIGHT;
     if (!buffer) {
         error_no_memory(error);
         return NULL;
@@ -310,6 +314,8 @@ static void recycle(Buffer *buffer) {
         expression_drop(buffer->pending);
     if (usage && !usage->is_adopted)
         device->pool.used -= buffer->size;
+    if (device->pool.least_used > device->pool.used)
+        device->pool.least_used = device->pool.used;
     if (!usage || usage->give_back || buffer->size > cache_limit(device)) {
         destroy(buffer);
         return;

@@ -25,6 +25,7 @@ typedef struct {
     /* It may be written unannounced, so no expression waits to read it, and its memory stays put.
      */
     bool is_exposed;
+    bool is_iterated;    /* it comes of a chain of expressions that had to be cut */
     bool has_usual_room; /* for an expression, behind it */
 } Buffer;
 
@@ -53,6 +54,7 @@ typedef struct {
     Ring spare;                 /* records with no memory, for pending buffers */
     size_t idle_count, spare_count;
     uint64_t used, cached; /* the bytes in live and in idle buffers */
+    uint64_t least_used;   /* since the binding last collected */
 } Pool;
 
 /* The caller owns the one reference returned. The size may be 0, and the contents are undefined. */

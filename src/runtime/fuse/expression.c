@@ -77,7 +77,9 @@ static bool is_better_evaluated(const Array *operand, int64_t result_size) {
     Buffer *buffer = operand->buffer;
     if (!buffer->pending)
         return false;
-    if (buffer->pending->depth >= MOST_DEPTH)
+    buffer->is_iterated |= buffer->pending->depth >= MOST_DEPTH;
+    /* In a loop, what has two readers would be computed again for each of the loop's results. */
+    if (buffer->is_iterated && buffer->pending->depth >= (buffer->reader_count ? 1 : MOST_DEPTH))
         return true;
     if (result_size >= LARGE_SIZE && buffer->pending->op != TERM_CONVERT &&
         shape_size(&buffer->pending->shape) <= result_size / MANY_REPEATS)
@@ -95,6 +97,7 @@ static void attach(Buffer *reader, Operand *operand, const Array *array) {
     ring_add_first(&buffer->readers, &operand->link);
     buffer->reader_count++;
     buffer->references++;
+    reader->is_iterated |= buffer->is_iterated;
     if (buffer->pending && buffer->pending->depth >= expression->depth)
         expression->depth = buffer->pending->depth + 1;
 }

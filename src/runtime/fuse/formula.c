@@ -133,6 +133,16 @@ static bool is_overused(const Buffer *buffer) {
            device->pool.used + 2 * buffer->size < pool_limit(device) / 2;
 }
 
+/* So that it is evaluated in one kernel, and not part by part. */
+static void forget_uses(const Buffer *buffer) {
+    Expression *expression = buffer ? buffer->pending : NULL;
+    if (!expression || !expression->uses)
+        return;
+    expression->uses = 0;
+    for (int i = 0; i < expression->count; i++)
+        forget_uses(expression->operands[i].layout.buffer);
+}
+
 static int add_layout(Flattener *flattener, const Layout *layout, Dtype dtype);
 
 static int add_expression(Flattener *flattener, const Layout *view) {
@@ -141,6 +151,8 @@ static int add_expression(Flattener *flattener, const Layout *view) {
     bool as_it_stands = is_whole(view, &formula->shape, &expression->shape);
     int operands[MOST_OPERANDS];
     if (is_overused(view->buffer)) {
+        forget_uses(view->buffer);
+        view->buffer->is_iterated |= view->buffer->reader_count > 0;
         flattener->obstacle = view->buffer;
         return NO_TERM;
     }

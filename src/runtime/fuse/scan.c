@@ -7,8 +7,7 @@
 #include "runtime/fuse/generator.h"
 
 enum {
-    /* Each thread scans this many neighbours. It is odd, so that threads use different banks. */
-    RUN = 7,
+    RUN = 8, /* how many neighbours each thread scans */
     NARROW_BLOCK = 32,
     WIDE_BLOCK = 256,
     LEAST_ROW = 32,
@@ -16,7 +15,7 @@ enum {
 };
 
 /* The scheme's details. Rows are told apart by the first OUTER_AXES axes. */
-enum { REDUCTION, DTYPE, BLOCK, OUTER_AXES, HAS_OFFSETS, SELECTS };
+enum { REDUCTION, DTYPE, BLOCK, OUTER_AXES, HAS_OFFSETS, SELECTS, PITCH };
 /* Its extras. */
 enum { ROW_LENGTH, TILES };
 
@@ -61,6 +60,11 @@ static Sweep begin_sweep(const Writer *writer) {
                                                  generate_number(generator, RUN * block), block)};
     sweep.slot = ir_op2(generator->b, IR_ADD, sweep.loop.turn, writer->lane);
     IrInstr *position = ir_op2(generator->b, IR_ADD, writer->start, sweep.slot);
+    /* On a GPU a gap after each run puts the threads' runs in different banks. */
+    if (writer->details[PITCH] > RUN)
+        sweep.slot =
+            ir_op2(generator->b, IR_ADD, sweep.slot,
+                   ir_op2(generator->b, IR_UDIV, sweep.slot, generate_number(generator, RUN)));
     sweep.guard = generate_if_less(generator, position, generate_extra(generator, ROW_LENGTH));
     generate_positions(generator, writer->details[OUTER_AXES], generator->formula->shape.rank,
                        position);
@@ -76,20 +80,23 @@ static void end_sweep(const Writer *writer, const Sweep *sweep) {
  * identity, so that no thread need test its position. */
 static IrInstr *scan_block(const Writer *writer, IrInstr *value) {
     Generator *generator = writer->generator;
+    IrBuilder *b = generator->b;
     int block = writer->details[BLOCK];
     Elements totals = generate_shared(generator, writer->dtype, 2 * (uint64_t)block);
     IrInstr *own = generate_plus(generator, writer->lane, block);
     generate_put(generator, totals, writer->lane, writer->identity);
-    for (int distance = 1;; distance *= 2) {
-        generate_put(generator, totals, own, value);
-        ir_barrier(generator->b);
-        if (distance == block)
-            return generate_get(generator, totals, generate_plus(generator, own, -1));
-        value =
-            join(writer, generate_get(generator, totals, generate_plus(generator, own, -distance)),
-                 value);
-        ir_barrier(generator->b);
-    }
+    generate_put(generator, totals, own, value);
+    ir_barrier(b);
+    CountedLoop loop =
+        generate_loop(generator, generate_number(generator, __builtin_ctz((unsigned)block)));
+    IrInstr *distance = ir_op2(b, IR_SHL, generate_number(generator, 1), loop.turn);
+    IrInstr *earlier = generate_get(generator, totals, ir_op2(b, IR_SUB, own, distance));
+    value = join(writer, earlier, generate_get(generator, totals, own));
+    ir_barrier(b);
+    generate_put(generator, totals, own, value);
+    ir_barrier(b);
+    generate_loop_end(generator, &loop);
+    return generate_get(generator, totals, generate_plus(generator, own, -1));
 }
 
 static void build_totals(Generator *generator) {
@@ -128,7 +135,8 @@ static IrInstr *tile_offset(const Writer *writer) {
 static void scan_tile(const Writer *writer, Elements tile) {
     Generator *generator = writer->generator;
     IrBuilder *b = generator->b;
-    IrInstr *first = ir_op2(b, IR_MUL, writer->lane, generate_number(generator, RUN));
+    IrInstr *first =
+        ir_op2(b, IR_MUL, writer->lane, generate_number(generator, writer->details[PITCH]));
     IrInstr *elements[RUN], *totals[RUN];
     for (int i = 0; i < RUN; i++) {
         elements[i] = generate_get(generator, tile, generate_plus(generator, first, i));
@@ -146,7 +154,8 @@ static void build_tiles(Generator *generator) {
     IrBuilder *b = generator->b;
     Writer writer = start_tile(generator);
     int output = generator->formula->access_count - 1;
-    Elements tile = generate_shared(generator, writer.dtype, RUN * (uint64_t)writer.details[BLOCK]);
+    Elements tile = generate_shared(
+        generator, writer.dtype, (uint64_t)writer.details[PITCH] * (uint64_t)writer.details[BLOCK]);
     Sweep sweep = begin_sweep(&writer);
     generate_put(generator, tile, sweep.slot, generate_result(generator, 0));
     ir_begin_otherwise(b, sweep.guard);
@@ -283,7 +292,8 @@ static bool run(Formula *formula, const void *context, Error *error) {
                      : job->reduction == REDUCE_SUM ? "cumsum"
                                                     : "cumprod",
                      shape->rank - 1,
-                     {job->reduction, job->dtype, 0, outer_axes, false, selects}};
+                     {job->reduction, job->dtype, 0, outer_axes, false, selects,
+                      RUN + formula->device->hardware->is_gpu}};
     if (selects ||
         (formula->extras[ROW_LENGTH] >= LEAST_ROW && !(outer_axes && runs_down_columns(formula))))
         return run_tiles(formula, job, scheme, error);

@@ -11,13 +11,18 @@
 #pragma GCC target("avx512f,avx512dq,avx512bw,bmi2,popcnt")
 #endif
 
+typedef int32_t Vector32 __attribute__((vector_size(64)));
+typedef int64_t Vector64 __attribute__((vector_size(64)));
+
+static const Vector32 backward32 = {15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0};
+static const Vector64 backward64 = {7, 6, 5, 4, 3, 2, 1, 0};
+
 static inline unsigned first_lanes(ptrdiff_t count) {
     return _bzhi_u32(UINT16_MAX, count < 0 ? 0 : count > 16 ? 16 : (unsigned)count);
 }
 
 /* Compressing straight into memory is very slow on some processors, so it is done in registers. */
 #define PRIMITIVES(bits)                                                                          \
-    typedef int##bits##_t Vector##bits __attribute__((vector_size(64)));                          \
     static inline Vector##bits least##bits(Vector##bits x, Vector##bits y) {                      \
         return (Vector##bits)_mm512_min_epi##bits((__m512i)x, (__m512i)y);                        \
     }                                                                                             \
@@ -38,12 +43,12 @@ static inline unsigned first_lanes(ptrdiff_t count) {
     static inline size_t split##bits(Vector##bits x, int##bits##_t pivot, int##bits##_t *low,     \
                                      int##bits##_t *high_end) {                                   \
         unsigned below = _mm512_cmplt_epi##bits##_mask((__m512i)x, _mm512_set1_epi##bits(pivot)); \
-        unsigned count = (unsigned)__builtin_popcount(below), others = 512 / (bits)-count;        \
-        _mm512_storeu_si512(low, _mm512_mask_compress_epi##bits((__m512i)x, below, (__m512i)x));  \
-        _mm512_mask_storeu_epi##bits(                                                             \
-            high_end - others, _bzhi_u32(UINT16_MAX, others),                                     \
-            _mm512_mask_compress_epi##bits((__m512i)x, ~below, (__m512i)x));                      \
-        return count;                                                                             \
+        __m512i parted = _mm512_mask_compress_epi##bits((__m512i)x, ~below, (__m512i)x);          \
+        parted = (__m512i)permute##bits((Vector##bits)parted, backward##bits);                    \
+        parted = _mm512_mask_compress_epi##bits(parted, below, (__m512i)x);                       \
+        _mm512_storeu_si512(low, parted);                                                         \
+        _mm512_storeu_si512((__m512i *)high_end - 1, parted);                                     \
+        return (size_t)__builtin_popcount(below);                                                 \
     }
 PRIMITIVES(32)
 PRIMITIVES(64)

@@ -17,6 +17,21 @@ local TYPES = {
   f64 = { "d", { math.pi, 2.0 ^ -1074, -math.huge } },
 }
 
+support.each_backend(function()
+  it("a loop over elements sees every write", function()
+    local a, b = gpu.range(1, 3000), gpu.range(3000, 1, -1)
+    for i = 1, #a do
+      assert.equal(3001, a[i] + b[i])
+    end
+    a[2999] = a[2999] + 10
+    assert.equal(3009, a[2999])
+    a:assign(b)
+    assert.equal(2, a[2999])
+    a:assign(a + 1)
+    assert.equal(3, a[2999])
+  end)
+end)
+
 support.each_device(function(device)
   describe("making arrays", function()
     it("keeps every type's extremes through tables, bytes and indexing", function()

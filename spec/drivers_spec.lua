@@ -267,6 +267,22 @@ describe("On the stand-in for the #cuda driver", function()
     assert.same({ cuLaunchKernel = 100, cuCtxPushCurrent = 100, cuCtxPopCurrent = 100 }, extra)
   end)
 
+  it("an expression is one launch of one kernel, and a loop over it makes few transfers", function()
+    local output, counts = run_on_standin [[
+      local x, total = gpu.ones(20000), 0
+      for k = 1, 5 do
+        local y = gpu.sqrt(x) * k + x
+        for i = 1, #y do
+          total = total + y[i]
+        end
+      end
+      print(total)]]
+    assert.equal("400000.0\n", output)
+    assert.same({ 5, 1 }, { counts["calls cuLaunchKernel"], counts["calls cuModuleGetFunction"] })
+    assert.is_true(counts["calls cuMemcpyDtoHAsync_v2"] < 100)
+    assert_no_leaks(counts)
+  end)
+
   it("a call that fails gives an error, leaks nothing, and works the next time", function()
     for _, call in ipairs {
       "cuInit:1",

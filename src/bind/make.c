@@ -190,6 +190,19 @@ double check_finite(lua_State *L, int index, const char *what) {
     return lua_tonumber(L, index);
 }
 
+static void write_line(const Array *array, double start, double step, double scale) {
+    void *elements = array->buffer->memory.handle;
+    int32_t length = (int32_t)array->shape.lengths[0];
+#define WRITE_EACH(Type)                                                            \
+    _Pragma("omp simd") for (int32_t i = 0; i < length; i++)((Type *)elements)[i] = \
+        (Type)((i * step + start) * scale)
+    if (array->dtype == DTYPE_F32) {
+        WRITE_EACH(float);
+    } else {
+        WRITE_EACH(double);
+    }
+}
+
 static int gpu_linspace(lua_State *L) {
     double first = check_finite(L, 1, "linspace's first value");
     double last = check_finite(L, 2, "linspace's last value");
@@ -202,7 +215,11 @@ static int gpu_linspace(lua_State *L) {
     Array *array = push_host_vector(L, options.dtype, length);
     char *elements = array->buffer->memory.handle;
     size_t size = dtype_info[options.dtype].size;
-    for (int64_t i = 0; i < length; i++) {
+    /* In a float type, what lies between two values that fit does too. */
+    bool checks_ends_only = dtype_is_float(options.dtype) && length > 2 && length <= INT32_MAX;
+    if (checks_ends_only)
+        write_line(array, start, step, scale);
+    for (int64_t i = 0; i < length; i += checks_ends_only ? length - 1 : 1) {
         double value = i == 0 ? first : i == length - 1 ? last : ((double)i * step + start) * scale;
         IrScalar element;
         if (!element_from_float(options.dtype, value, &element)) {

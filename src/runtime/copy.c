@@ -3,6 +3,7 @@
 #include "runtime/element.h"
 #include "runtime/fuse/elementwise.h"
 #include "runtime/hazard.h"
+#include "runtime/read_ahead.h"
 #include "runtime/work.h"
 
 /* For contiguous arrays of one type and size that are on one device, or of which one is on the
@@ -25,13 +26,17 @@ static bool has_same_bytes(const Array *to, const Array *from) {
            array_is_contiguous(from);
 }
 
+/* One thread's memcpy cannot keep up with memory. A kernel can, if its elements fill its lanes. */
+static bool is_worth_threads(const Array *array) {
+    enum { LEAST_BYTES = 4 << 20 };
+    return array_is_on_host(array) && array_bytes(array) >= LEAST_BYTES &&
+           dtype_info[array->dtype].size >= 4;
+}
+
 /* On one device, once the hazards are seen to. */
 static bool write_elements(const Array *to, const Array *from, Error *error) {
-    /* One thread's memcpy cannot keep up with memory. */
-    enum { SHARED_COPY_BYTES = 1 << 20 };
-    bool is_shared = array_is_on_host(to) && array_bytes(to) >= SHARED_COPY_BYTES;
-    return has_same_bytes(to, from) && !is_shared ? copy_bytes(to, from, error)
-                                                  : elementwise_run(to, from, error);
+    return has_same_bytes(to, from) && !is_worth_threads(to) ? copy_bytes(to, from, error)
+                                                             : elementwise_run(to, from, error);
 }
 
 /* Those who read the old elements keep the old memory, so nothing is copied for their sake. */
@@ -113,13 +118,9 @@ bool array_fill(const Array *array, IrScalar element, Error *error) {
     if (!buffer_before_write(array->buffer, error))
         return false;
     Binding span = array_span(array);
-    if (span.size == array_bytes(array))
+    if (span.size == array_bytes(array) && !is_worth_threads(array))
         return work_fill(device, span, &element, dtype_info[array->dtype].size, error);
-    Array single;
-    bool done = array_create(&single, device, array->dtype, &(Shape){0}, error) &&
-                array_set(&single, 0, element, error) && array_assign(array, &single, error);
-    array_release(&single);
-    return done;
+    return elementwise_fill(array, element, error);
 }
 
 bool array_upload(const Array *array, const void *bytes, Error *error) {
@@ -142,18 +143,19 @@ static Binding element_span(const Array *array, int64_t offset) {
 }
 
 bool array_get(const Array *array, int64_t offset, IrScalar *element, Error *error) {
-    Device *device = array_device(array);
-    return buffer_before_read(array->buffer, error) &&
-           work_download(device, element, element_span(array, offset), error);
+    if (!buffer_before_read(array->buffer, error))
+        return false;
+    Binding place = element_span(array, offset);
+    return array_is_on_host(array) ? work_download(array_device(array), element, place, error)
+                                   : read_ahead_get(array->buffer, place, element, error);
 }
 
 bool array_set(const Array *array, int64_t offset, IrScalar element, Error *error) {
-    Device *device = array_device(array);
     size_t size = dtype_info[array->dtype].size;
     if (!buffer_before_write(array->buffer, error))
         return false;
     if (!array_is_on_host(array))
-        return work_fill(device, element_span(array, offset), &element, size, error);
+        return read_ahead_set(array->buffer, element_span(array, offset), element, error);
     if (!buffer_await(array->buffer, true, error))
         return false;
     element_store(array_host_address(array, offset), size, element);

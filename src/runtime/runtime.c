@@ -27,6 +27,7 @@ void runtime_close(Runtime *runtime) {
         pool_close(device);
         if (device->queue)
             device->backend->close_queue(device->queue);
+        free(device->read_ahead);
         free(device);
     }
 }

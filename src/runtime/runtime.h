@@ -23,6 +23,8 @@ struct Device {
     Queue *queue; /* NULL until device_open */
     char id[24];  /* "cpu", "cuda:0" */
     Pool pool;
+    uint64_t work_count; /* grows whenever its memory may change */
+    struct ReadAhead *read_ahead;
 
     /* See stream.h. */
     Stream *main_stream;

@@ -75,6 +75,7 @@ static Stream *current_stream(const Device *device) {
 
 static bool work_begin_on(Work *work, Stream *stream, const Touch *touches, size_t count,
                           Error *error) {
+    stream->device->work_count++;
     if (!stream_make_room(stream, error) || !get_in_line(stream, touches, count, error))
         return false;
     Step *step = step_create(count, error);
@@ -89,6 +90,7 @@ static bool work_begin_on(Work *work, Stream *stream, const Touch *touches, size
 bool work_begin(Work *work, Device *device, Stream *stream, const Touch *touches, size_t count,
                 Error *error) {
     *work = (Work){.queue = device->queue};
+    device->work_count++;
     if (!device->runtime->tracked)
         return true;
     streams_reap(device->runtime);
@@ -199,6 +201,7 @@ bool work_sort(const Array *keys, const Array *order, Error *error) {
 
 bool work_launch(Device *device, Stream *stream, const Kernel *kernel, Program *program,
                  const Launch *launch, Error *error) {
+    device->work_count++;
     if (!device->runtime->tracked)
         return device->backend->launch(device->queue, program, launch, error);
     Touch touches[IR_MAX_BINDINGS];

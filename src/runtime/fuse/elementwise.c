@@ -122,6 +122,12 @@ bool elementwise_run(const Array *to, const Array *from, Error *error) {
     return formula_with(from, &to->shape, to->dtype, run, to, error);
 }
 
+bool elementwise_fill(const Array *to, IrScalar element, Error *error) {
+    Formula formula;
+    formula_of_scalar(&formula, to, element);
+    return run(&formula, to, error);
+}
+
 typedef struct {
     const Array *to;
     bool *is_safe;

@@ -220,6 +220,17 @@ static Buffer *deepest_operand(const Expression *expression) {
     return deepest;
 }
 
+static void start(Formula *formula, Device *device, const Shape *shape) {
+    memset(formula, 0, offsetof(Formula, terms));
+    formula->device = device;
+    formula->shape = *shape;
+}
+
+void formula_of_scalar(Formula *formula, const Array *like, IrScalar scalar) {
+    start(formula, array_device(like), &like->shape);
+    formula->results[0] = add_scalar(formula, &(Operand){.dtype = like->dtype, .scalar = scalar});
+}
+
 typedef struct {
     const Source *sources;
     int count;
@@ -240,9 +251,7 @@ static Buffer *part_to_cut(const Request *request, int position) {
 __attribute__((noinline)) static bool attempt(const Request *request, Buffer **obstacle,
                                               Error *error) {
     Formula formula;
-    memset(&formula, 0, offsetof(Formula, terms));
-    formula.device = array_device(request->sources[0].array);
-    formula.shape = *request->shape;
+    start(&formula, array_device(request->sources[0].array), request->shape);
     Flattener flattener;
     flattener.formula = &formula;
     flattener.obstacle = NULL;

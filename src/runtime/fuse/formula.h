@@ -70,6 +70,9 @@ static inline bool formula_with(const Array *source, const Shape *shape, Dtype d
     return formula_of(&(Source){source, dtype}, 1, shape, use, context, error);
 }
 
+/* The same value for each element of an array like this one. */
+void formula_of_scalar(Formula *formula, const Array *like, IrScalar scalar);
+
 /* Each gives the new one's position. */
 int formula_add_access(Formula *formula, const Layout *layout, Dtype dtype);
 int formula_add_array(Formula *formula, const Array *array);

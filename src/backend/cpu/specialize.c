@@ -112,6 +112,10 @@ static void separate_in_scratch(Arena *scratch, void *kernel) {
     separate_patterns(kernel, scratch);
 }
 
+static void split_in_scratch(Arena *scratch, void *kernel) {
+    split_guards(kernel, scratch);
+}
+
 IrKernel *specialize(Arena *arena, const IrKernel *kernel, const BatchShape *shape,
                      const Sizes *sizes, const SizeSet *fixed) {
     IrKernel *copy = ir_kernel_clone(arena, kernel);
@@ -133,5 +137,7 @@ IrKernel *specialize(Arena *arena, const IrKernel *kernel, const BatchShape *sha
     arena_with_scratch(arena, separate_in_scratch, copy);
     avoid_division(copy);
     ir_tidy(copy);
+    /* Last, since tidying would join them again. */
+    arena_with_scratch(arena, split_in_scratch, copy);
     return copy;
 }

@@ -18,6 +18,7 @@ IrKernel *specialize(Arena *arena, const IrKernel *kernel, const BatchShape *sha
 void speed_up_float_remainders(IrKernel *kernel);
 void avoid_division(IrKernel *kernel);
 void reshape_loops(IrKernel *kernel, Arena *scratch);
+void split_guards(IrKernel *kernel, Arena *scratch);
 void separate_patterns(IrKernel *kernel, Arena *scratch);
 
 #endif

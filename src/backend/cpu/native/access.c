@@ -160,7 +160,7 @@ static void write_single(const Access *access) {
                 access->ir->in_bounds ? NULL : FORMAT(writer, "at >= limit%u", access->window));
     const char *element = FORMAT(writer, "%s[at * %u]", access->elements, access->scale);
     if (walks(writer, access->step))
-        write_line(writer, "__builtin_prefetch((char *)&%s + SWEEP_AHEAD);", element);
+        write_line(writer, "__builtin_prefetch((char *)&%s + SWEEP_AHEAD, 0, 0);", element);
     if (!access->stores) {
         write_result(access, element);
     } else if (!access->value->varies || writer->lanes == 1) {

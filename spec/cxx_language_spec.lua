@@ -146,7 +146,7 @@ describe("CUDA C++", function()
           D int doubled() { return 2 * static_cast<Self *>(this)->area(); }
         };
         struct Square : A, Shape<Square> {
-          D Square(int s) : A(s) {} D int area() { return a * a; }
+          using A::A; D int area() { return a * a; }
         };
       ]], "C c; B *b = &c; A sliced = c; Square square(I(3));", {
         { "c.get()", 30 }, { "c.A::get()", 3 }, { "c.c", 4 }, { "b->half()", 0.5 },

@@ -42,6 +42,7 @@ typedef struct {
     const IrKernel *kernel; /* outlives the program, as the rest does */
     /* Set when the device is to build this source as it was written, with no checks. */
     const SourceUnit *as_written;
+    bool only_as_written; /* the kernel's IR has nothing but its signature */
     const IrModule *module;
 } ProgramSource;
 

@@ -5,6 +5,7 @@
 #include "bind/functions.h"
 #include "bind/handles.h"
 #include "bind/kernels.h"
+#include "runtime/offer.h"
 
 enum { NAME, LANGUAGE, DEFINES, INCLUDE, CHECK, FAST_MATH, FLOAT, SANITIZE };
 static const char *const option_names[] = {"name",      "language", "defines",  "include", "check",
@@ -16,6 +17,7 @@ typedef struct {
     int fields; /* the stack index of the first option's value */
     /* 2^5 may be meant as a float or as an integer, and only compiling can tell. */
     bool has_whole_floats, whole_floats_are_integers;
+    bool is_past_limit;
 } Request;
 
 /* Keeps the value atop the stack from the collector until the call ends, in the table at `keeper`.
@@ -129,13 +131,20 @@ static bool asks_for_lua(const Request *request) {
 }
 
 static Module *compile(lua_State *L, Request *request, Error *error) {
-    Module *module = module_compile(state_runtime(L), &request->unit, &request->options, error);
-    if (module || error->kind != ERROR_SOURCE || !request->has_whole_floats ||
-        request->whole_floats_are_integers)
+    Runtime *runtime = state_runtime(L);
+    request->options.is_past_limit = &request->is_past_limit;
+    Module *module = module_compile(runtime, &request->unit, &request->options, error);
+    if (module || error->kind != ERROR_SOURCE)
         return module;
-    request->whole_floats_are_integers = true;
-    read_defines(L, request->fields + DEFINES, request);
-    return compile(L, request, error);
+    if (request->has_whole_floats && !request->whole_floats_are_integers) {
+        request->whole_floats_are_integers = true;
+        read_defines(L, request->fields + DEFINES, request);
+        return compile(L, request, error);
+    }
+    bool insists = lua_toboolean(L, request->fields + CHECK);
+    return insists || request->is_past_limit
+               ? NULL
+               : offer_to_device(runtime, &request->unit, &request->options, error->message);
 }
 
 /* Pushes the userdata that owns the module, and gives its index. */
@@ -199,6 +208,11 @@ static Kernel *find_kernel(lua_State *L, Module *module, const char *name) {
 }
 
 static const IrGlobal *find_global(lua_State *L, const Module *module, const char *name) {
+    if (module->refusal)
+        raise_format(L,
+                     "%s\nso the device's own compiler built this module, and its variables are "
+                     "out of reach",
+                     module->refusal);
     LIST_EACH (global, &module->ir->globals)
         if ((*global)->name && !strcmp((*global)->name, name))
             return *global;

@@ -47,6 +47,7 @@ const Dialect
                     .block_dim = CUDA_AXES("blockDim"),
                     .grid_dim = CUDA_AXES("gridDim"),
                     .barrier = "__syncthreads()",
+                    .clock = "clock64()",
                     .fence = "__threadfence()",
                     .atomics =
                         {
@@ -87,6 +88,7 @@ const Dialect
                     .block_dim = OPENCL_AXES("get_local_size"),
                     .grid_dim = OPENCL_AXES("get_num_groups"),
                     .barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+                    .clock = "__builtin_readcyclecounter()",
                     .fence = "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
                     .atomics =
                         {

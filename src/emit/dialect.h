@@ -16,7 +16,7 @@ typedef struct {
     const char *pointer[SPACE_COUNT];  /* what precedes the type that a pointer points to */
     const char *variable[SPACE_COUNT]; /* what precedes an array's declaration */
     const char *thread_id[3], *block_id[3], *block_dim[3], *grid_dim[3];
-    const char *barrier, *fence;
+    const char *barrier, *fence, *clock;
 
     /* Functions for 32- and 64-bit integers, or NULL where there is none. */
     const char *atomics[IR_ATOMIC_COUNT][2];

@@ -153,6 +153,7 @@ static void print_statement(Printer *p, const IrInstr *instr) {
     case IR_STORE:
     case IR_ATOMIC: print_value(p, instr, access_text(p, instr)); break;
     case IR_BARRIER: print_value(p, instr, p->dialect->barrier); break;
+    case IR_CLOCK: print_value(p, instr, p->dialect->clock); break;
     case IR_FENCE: print_value(p, instr, p->dialect->fence); break;
     case IR_VOTE: print_value(p, instr, vote_text(p, instr)); break;
     case IR_SHUFFLE:

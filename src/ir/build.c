@@ -192,6 +192,10 @@ IrInstr *ir_vote(IrBuilder *b, IrInstr *condition) {
     return ir_emit(b, IR_VOTE, IR_I32, 1, &condition);
 }
 
+IrInstr *ir_clock(IrBuilder *b) {
+    return ir_emit(b, IR_CLOCK, IR_I64, 0, NULL);
+}
+
 void ir_fence(IrBuilder *b) {
     ir_emit(b, IR_FENCE, IR_VOID, 0, NULL);
 }

@@ -70,6 +70,8 @@ void ir_barrier(IrBuilder *b);
 /* A barrier that also gives, as an I32, how many of those threads had `condition` true. */
 IrInstr *ir_vote(IrBuilder *b, IrInstr *condition);
 void ir_fence(IrBuilder *b);
+/* An I64 that grows with time, at the device's own rate. */
+IrInstr *ir_clock(IrBuilder *b);
 
 /* A fault unless `holds`. */
 void ir_check(IrBuilder *b, IrInstr *holds, IrCheck check);

@@ -200,6 +200,7 @@
     X(BALLOT,       "ballot",       IR_EFFECT | IR_WARP) \
     X(WARP_SYNC,    "warp_sync",    IR_EFFECT | IR_WARP) \
     X(FENCE,        "fence",        IR_EFFECT) \
+    X(CLOCK,        "clock",        IR_EFFECT) \
     X(CHECK,        "check",        IR_EFFECT) \
     X(PRINT,        "print",        IR_EFFECT) \
     X(BLOCK,        "block",        IR_NESTS) \

@@ -62,6 +62,8 @@ void kernel_init(Kernel *kernel, Module *module, const IrKernel *ir) {
         for (uint32_t i = 0; i < instr->arg_count; i++)
             if (instr->args[i]->op == IR_GRID_DIM)
                 kernel->reads_grid[instr->args[i]->axis] = true;
+    if (module->refusal) /* so no launch has threads to spare, which we could not stop */
+        memset(kernel->reads_grid, true, sizeof kernel->reads_grid);
 }
 
 static void destroy_program(KernelProgram *built) {
@@ -78,9 +80,17 @@ void kernel_drop_programs(Kernel *kernel) {
     }
 }
 
-static bool is_own_language(const Backend *backend, Language language) {
+bool is_own_language(const Backend *backend, Language language) {
     return (backend == &cuda_backend && language == LANGUAGE_CUDA) ||
            (backend == &opencl_backend && language == LANGUAGE_OPENCL);
+}
+
+static bool explain_refusal(const Kernel *kernel, Error *error) {
+    return error_set(error, ERROR_SOURCE, "%s\nso only %s's own compiler can build kernel '%s'",
+                     kernel->module->refusal,
+                     kernel->module->ir->language == LANGUAGE_CUDA ? "a CUDA device"
+                                                                   : "an OpenCL device",
+                     kernel->ir->name);
 }
 
 static bool build_program(const Kernel *kernel, Device *device, KernelProgram *built,
@@ -91,9 +101,12 @@ static bool build_program(const Kernel *kernel, Device *device, KernelProgram *b
     *rules = (GeometryRules){kernel->ir, device, device->hardware->max_threads, {0}};
     memcpy(rules->needs_exact_grid, kernel->reads_grid, sizeof kernel->reads_grid);
 
-    ProgramSource source = {.kernel = kernel->ir, .module = module->ir};
+    ProgramSource source = {
+        .kernel = kernel->ir, .module = module->ir, .only_as_written = module->refusal != NULL};
     if (is_own_language(backend, module->ir->language))
         source.as_written = module->as_written;
+    else if (module->refusal)
+        return explain_refusal(kernel, error);
     if (!device_open(device, error))
         return false;
     built->program = backend->create_program(device->queue, &source, error);
@@ -258,6 +271,14 @@ static void print_source(void *context) {
 }
 
 const char *kernel_source(Kernel *kernel, SourceTarget target, Error *error) {
+    const Module *module = kernel->module;
+    if (module->refusal &&
+        target == (module->ir->language == LANGUAGE_CUDA ? TARGET_CUDA : TARGET_OPENCL))
+        return module->as_written->file.text;
+    if (module->refusal) {
+        explain_refusal(kernel, error);
+        return NULL;
+    }
     if (!kernel->sources[target])
         arena_try(&kernel->module->arena, print_source, &(SourceJob){kernel, target}, error);
     return kernel->sources[target];

@@ -26,6 +26,9 @@ struct Kernel {
 void kernel_init(Kernel *kernel, Module *module, const IrKernel *ir);
 void kernel_drop_programs(Kernel *kernel);
 
+/* Whether the back end has a compiler for the language itself. */
+bool is_own_language(const Backend *backend, Language language);
+
 /* Where a kernel that is given no array runs. */
 Device *config_device(const LaunchConfig *config, Runtime *runtime, Error *error);
 

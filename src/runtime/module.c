@@ -70,7 +70,8 @@ static const char *copy_string(Arena *arena, const char *string) {
     return arena_string(arena, string, strlen(string));
 }
 
-static SourceUnit *copy_unit(Arena *arena, const SourceUnit *given) {
+const SourceUnit *module_copy_source(Module *module, const SourceUnit *given) {
+    Arena *arena = &module->arena;
     SourceUnit *unit = ARENA_NEW(arena, SourceUnit);
     const char *name = copy_string(arena, given->file.name);
     unit->no_files = given->no_files;
@@ -94,7 +95,7 @@ static SourceUnit *copy_unit(Arena *arena, const SourceUnit *given) {
 
 static IrModule *compile_c(Module *module, void *context) {
     const CSource *source = context;
-    const SourceUnit *unit = copy_unit(&module->arena, source->unit);
+    const SourceUnit *unit = module_copy_source(module, source->unit);
     /* A device's own compiler may follow an #include that ours skipped. */
     if (!source->options->checked && !unit->no_files)
         module->as_written = unit;

@@ -14,6 +14,8 @@ struct Module {
     const IrModule *ir;
     /* Set when a device whose own language this is should build it as it was written. */
     const SourceUnit *as_written;
+    /* Set when only such a device can: why our compiler did not. The kernels' IR is then empty. */
+    const char *refusal;
     Kernel *kernels; /* one for each of ir->kernels */
     struct ModuleMemory *memories;
     bool variables_shown; /* an array has been made over one of them */
@@ -29,6 +31,9 @@ Module *module_build(Runtime *runtime, FrontEnd *front_end, void *context, Error
 /* Copies what it needs of `unit`. When unit->file.text is NULL, it reads the file of that name. */
 Module *module_compile(Runtime *runtime, const SourceUnit *unit, const COptions *options,
                        Error *error);
+
+/* For a FrontEnd: the same copy, in module->arena. */
+const SourceUnit *module_copy_source(Module *module, const SourceUnit *given);
 
 /* Drops one hold; the last frees it. Accepts NULL. Queued launches finish, and arrays over its
  * variables stay valid. */

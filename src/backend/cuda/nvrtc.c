@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { NVRTC_OUT_OF_MEMORY = 1, NVRTC_COMPILATION = 6, NVRTC_BAD_NAME_EXPRESSION = 10 };
-enum { MAX_ARCHITECTURES = 128, MAX_FIXED_OPTIONS = 8 };
+enum { MAX_ARCHITECTURES = 128, MAX_FIXED_OPTIONS = 10 };
 
 /* clang-format off */
 #define NVRTC_FUNCTIONS(X) \
@@ -165,10 +165,25 @@ static bool fail(const Nvrtc *nvrtc, void *program, int result, Error *error) {
 }
 
 typedef struct {
-    char architecture[48];
+    char architecture[48], toolkit[2][PATH_MAX];
     int count;
     const char *items[]; /* with a NULL after them */
 } Options;
+
+/* The toolkit's headers, such as mma.h, lie beside the folder of its libraries. */
+static int add_toolkit_headers(const Compiler *compiler, Options *list, int count) {
+    static const char *const folders[] = {"include", "include/cccl"};
+    Dl_info library;
+    const char *slash = dladdr((void *)compiler->nvrtc->nvrtcVersion, &library)
+                            ? strrchr(library.dli_fname, '/')
+                            : NULL;
+    for (size_t i = 0; slash && i < COUNT_OF(folders); i++) {
+        snprintf(list->toolkit[i], sizeof list->toolkit[i], "--include-path=%.*s/../%s",
+                 (int)(slash - library.dli_fname), library.dli_fname, folders[i]);
+        list->items[count++] = list->toolkit[i];
+    }
+    return count;
+}
 
 /* The caller frees them. NULL when there is no memory. */
 static Options *options_for(const Compiler *compiler, const Build *build) {
@@ -196,7 +211,7 @@ static Options *options_for(const Compiler *compiler, const Build *build) {
         options[count++] = "-I";
         options[count++] = build->include_folders[i];
     }
-    list->count = count;
+    list->count = build->as_written ? add_toolkit_headers(compiler, list, count) : count;
     return list;
 }
 

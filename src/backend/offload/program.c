@@ -134,6 +134,15 @@ static Variant *preferred_variant(Program *program, const Launch *launch, Error 
     if (!accelerator_is_usable(program->queue->device, error))
         return NULL;
     unsigned kind = printed_kind(program->queue->device, launch);
+    if (program->source.only_as_written) {
+        if (!kind && as_written_takes(&program->source, launch))
+            return get_variant(program, launch, AS_WRITTEN, error);
+        error_set(error, ERROR_USAGE, "cannot launch kernel '%s': it runs as written, so %s",
+                  program->source.kernel->name,
+                  kind ? "its grid must fit the device, and hold whole blocks"
+                       : "a view must start at its array's first element");
+        return NULL;
+    }
     if (!kind && program->source.as_written && as_written_takes(&program->source, launch)) {
         Variant *variant = get_variant(program, launch, AS_WRITTEN, error);
         if (variant || error->kind != ERROR_SOURCE)
@@ -148,7 +157,8 @@ static Variant *choose_variant(Program *program, const Launch *launch, Error *er
     const Accelerator *device = program->queue->device;
     uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
     Variant *variant = preferred_variant(program, launch, error);
-    if (variant && threads > variant->function.max_threads && !device->limits_each_kernel)
+    if (variant && threads > variant->function.max_threads && !device->limits_each_kernel &&
+        !program->source.only_as_written)
         variant =
             get_variant(program, launch, printed_kind(device, launch) | EMIT_ANY_BLOCK, error);
     if (!variant || threads <= variant->function.max_threads)

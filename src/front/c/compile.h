@@ -12,10 +12,18 @@ typedef struct {
      * module has it under just this name. */
     const char *name;
     bool wants_one; /* so the other kernels may be left out */
+    /* Unless it is NULL, a failure sets it: whether another compiler might never finish the source.
+     */
+    bool *is_past_limit;
 } COptions;
 
 /* Gives every kernel of the source, each through ir_optimize. Call it inside arena_try. The module
  * is in `arena`, and points into `unit`, which must outlive it. */
 IrModule *c_compile(Arena *arena, const SourceUnit *unit, const COptions *options);
+
+/* The same for source that only a device's own compiler can build: each kernel has its signature
+ * and no body. For CUDA, `*excerpt` gets the source without its host code. */
+IrModule *c_outline(Arena *arena, const SourceUnit *unit, const COptions *options,
+                    const char **excerpt);
 
 #endif

@@ -1,26 +1,33 @@
 /* include.c: finding and reading headers. */
+#include "front/c/patterns.h"
 #include "front/c/preprocessor.h"
 
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
+/* Each list holds patterns for fnmatch. */
+
 /* What these declare for kernels is built in, so they are not read even where they exist. */
 static const char toolkit_headers[] =
-    " builtin_types.h cooperative_groups.h cuda.h cuda_bf16.h cuda_fp16.h cuda_profiler_api.h"
-    " cuda_runtime.h cuda_runtime_api.h device_atomic_functions.h device_functions.h"
-    " device_launch_parameters.h device_types.h driver_types.h host_defines.h math_constants.h"
-    " math_functions.h opencl-c.h vector_functions.h vector_types.h ";
+    "builtin_types.h cuda.h cuda_profiler_api.h cuda_runtime.h cuda_runtime_api.h "
+    "device_atomic_functions.h device_functions.h device_launch_parameters.h device_types.h "
+    "driver_types.h host_defines.h math_constants.h math_functions.h opencl-c.h "
+    "vector_functions.h vector_types.h";
+
+/* Nor are these, but NVIDIA's compiler needs them for a kernel that is passed on to it. */
+static const char device_headers[] =
+    "cooperative_groups.h cooperative_groups/* cuComplex.h cuda/* cuda_awbarrier.h cuda_bf16.h "
+    "cuda_fp[0-9]*.h cuda_pipeline.h curand_kernel.h mma.h";
 
 /* These need not exist even when they are named in quotes, as <any header> need not. */
 static const char optional_headers[] =
-    " assert.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring ctime ctype.h"
-    " cuComplex.h cublas_v2.h cufft.h curand.h curand_kernel.h errno.h float.h helper_cuda.h "
-    "helper_functions.h"
-    " helper_timer.h inttypes.h iostream limits.h malloc.h math.h memory.h omp.h stdarg.h stdbool.h"
-    " stddef.h stdint.h stdio.h stdlib.h string.h time.h unistd.h vector ";
+    "assert.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring ctime ctype.h "
+    "cub/* cublas*.h cuda*GL.h cuda_*_interop.h cufft*.h curand.h errno.h float.h helper_cuda.h "
+    "helper_functions.h helper_timer.h inttypes.h iostream limits.h malloc.h math.h memory.h omp.h "
+    "stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h sys/* thrust/* time.h unistd.h "
+    "vector";
 
 typedef struct {
     const char *name;
@@ -29,24 +36,6 @@ typedef struct {
     char path[PATH_MAX];
     struct stat status;
 } Header;
-
-static bool is_listed(const char *list, const char *name) {
-    size_t length = strlen(name);
-    for (const char *at = list + 1; (at = strstr(at, name)); at++)
-        if (at[-1] == ' ' && at[length] == ' ')
-            return true;
-    return false;
-}
-
-/* Kernels that use these libraries are refused by the names in them. Others do without. */
-static bool is_optional(const char *name) {
-    static const char *const patterns[] = {
-        "thrust/*", "cub/*", "cooperative_groups/*", "cuda*GL.h", "cuda_*_interop.h", "sys/*"};
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (fnmatch(patterns[i], name, 0) == 0)
-            return true;
-    return is_listed(optional_headers, name);
-}
 
 static void read_header_name(Preprocessor *preprocessor, Header *header) {
     Token token = expand_next(preprocessor);
@@ -118,14 +107,25 @@ static void open_header(Preprocessor *preprocessor, const Header *header) {
                          preprocessor->conditionals.count});
 }
 
+static void note_device_header(Preprocessor *preprocessor, const char *name) {
+    text_format(&preprocessor->device_includes, "#if __has_include(<%s>)\n#include <%s>\n#endif\n",
+                name, name);
+    preprocessor->lacks_headers = true; /* for the part that is not built in */
+}
+
 void include_header(Preprocessor *preprocessor) {
     Header header;
     read_header_name(preprocessor, &header);
-    if (is_listed(toolkit_headers, header.name))
+    if (matches_any(toolkit_headers, header.name))
         return;
-    if (find_header(preprocessor, &header))
+    /* A project may have an mma.h or a folder named cuda of its own. */
+    bool is_nvidias = matches_any(device_headers, header.name);
+    bool may_be_own = !is_nvidias || (header.is_quoted && matches_any("mma.h cuda/*", header.name));
+    if (may_be_own && find_header(preprocessor, &header))
         open_header(preprocessor, &header);
-    else if (is_optional(header.name))
+    else if (is_nvidias)
+        note_device_header(preprocessor, header.name);
+    else if (matches_any(optional_headers, header.name))
         return;
     else if (preprocessor->unit->no_files)
         source_fail(preprocessor->arena, header.place,
@@ -142,5 +142,5 @@ void include_header(Preprocessor *preprocessor) {
 bool include_exists(Preprocessor *preprocessor) {
     Header header;
     read_header_name(preprocessor, &header);
-    return is_listed(toolkit_headers, header.name) || find_header(preprocessor, &header);
+    return matches_any(toolkit_headers, header.name) || find_header(preprocessor, &header);
 }

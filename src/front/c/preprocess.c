@@ -69,6 +69,7 @@ Preprocessed preprocess(Spellings *spellings, Arena *lasting, const SourceUnit *
                                  .language = language,
                                  .undefined = ARENA_NEW(arena, Macro),
                                  .source_size = unit->file.length,
+                                 .device_includes = {.arena = arena},
                                  .scratch = {.arena = arena}};
     LIST_EACH (define, &unit->defines)
         macro_define_for_user(&preprocessor, define);
@@ -77,6 +78,7 @@ Preprocessed preprocess(Spellings *spellings, Arena *lasting, const SourceUnit *
 
     Preprocessed result = {.tokens = expand_all(&preprocessor)};
     result.phrase = phrase ? expand_phrase(&preprocessor, phrase) : NULL;
+    result.device_includes = text_string(&preprocessor.device_includes);
     result.lacks_headers = preprocessor.lacks_headers;
     return result;
 }

@@ -11,8 +11,9 @@ Language preprocess_find_language(Spellings *spellings, const SourceUnit *unit);
 /* Both lists end in a TOKEN_END. */
 typedef struct {
     const Token *tokens;
-    const Token *phrase; /* or NULL */
-    bool lacks_headers;  /* one that may declare things for kernels was not found */
+    const Token *phrase;         /* or NULL */
+    const char *device_includes; /* #include lines for the CUDA headers that were not read */
+    bool lacks_headers;          /* one that may declare things for kernels was not found */
 } Preprocessed;
 
 /* The unit's tokens, with the dialect's own macros (FLT_MAX, M_PI, NULL and the like) known.

@@ -93,6 +93,7 @@ typedef struct {
     Map included_by_identity, pushed_macros;
     size_t include_count, source_size;
     bool lacks_headers;
+    Text device_includes;
 
     LIST(Replacement) replacements;
     LIST(Argument) arguments; /* of the calls in progress, innermost last */

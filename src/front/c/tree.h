@@ -71,6 +71,7 @@ typedef enum {
     EXPR_BARRIER,
     EXPR_VOTE,
     EXPR_FENCE,
+    EXPR_CLOCK,
     EXPR_SHUFFLE, /* a value, an operand and a width; `shuffle` says how they pick a lane */
     EXPR_BALLOT,
     EXPR_WARP_SYNC,
@@ -170,7 +171,8 @@ struct Function {
     const Type *self;  /* a method's or constructor's object, or NULL */
     bool is_kernel, is_builtin, is_library, is_constexpr;
     bool is_constructor, is_explicit, is_deleted;
-    bool is_implicit; /* it only starts, copies or assigns its object's parts */
+    bool is_implicit;    /* it only starts, copies or assigns its object's parts */
+    Function *inherited; /* the base's constructor that an implicit one passes its arguments to */
     uint32_t required_block[3];
     uint32_t number; /* its value as a pointer, or 0 */
 

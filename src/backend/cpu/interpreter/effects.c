@@ -1,6 +1,7 @@
 /* The operations that are too rare, or too serial, to gain from an instruction set. */
 #include "backend/cpu/interpreter/machine.h"
 #include "backend/report.h"
+#include "base/clock.h"
 
 #include <stdatomic.h>
 
@@ -78,6 +79,11 @@ const Op *run_barrier(const Op *op, Frame *frame) {
     if (op->result)
         run_vote(op, frame);
     return stop(op, frame, FRAME_AT_BARRIER);
+}
+
+const Op *run_clock(const Op *op, Frame *frame) {
+    *(uint64_t *)AT(op->result) = (uint64_t)(clock_seconds() * 1e9);
+    return op + 1;
 }
 
 const Op *run_fence(const Op *op, Frame *frame) {

@@ -183,6 +183,7 @@ static Handler *effect_handler(const Linker *linker, IrOp effect) {
     switch (effect) {
     case IR_CHECK: return run_check;
     case IR_PRINT: return run_print;
+    case IR_CLOCK: return run_clock;
     case IR_FENCE: return run_fence;
     case IR_SHUFFLE: return linker->isa->shuffle;
     case IR_BALLOT: return linker->isa->ballot;

@@ -218,8 +218,8 @@ INLINE uint64_t access_index(const Op *op, const Frame *frame, size_t lane) {
 const Op *machine_fault(const Op *op, Frame *frame, size_t first_lane) __attribute__((cold));
 
 /* The handlers that every instruction set shares. */
-Handler run_survey, run_check, run_print, run_fence, run_barrier, run_vote, run_yield, run_end,
-    run_atomic;
+Handler run_survey, run_check, run_print, run_clock, run_fence, run_barrier, run_vote, run_yield,
+    run_end, run_atomic;
 
 /* A loop's REPEAT packs its lanes when that will pay, and its LEAVE puts them back. */
 void consider_packing(const Op *repeat, Frame *frame);

@@ -77,6 +77,9 @@ Expr *parse_intrinsic(Parser *parser, const Token *name) {
         return parse_synchronization(parser, EXPR_BALLOT, name->place);
     if (strcmp(text, "__warp_sync") == 0)
         return parse_synchronization(parser, EXPR_WARP_SYNC, name->place);
+    if (strcmp(text, "__clock") == 0)
+        return make_node(parser, EXPR_CLOCK, type_scalar(DTYPE_I64), name->place,
+                         parse_arguments(parser).count, NULL);
     if (strcmp(text, "__bit_cast") == 0)
         return parse_bit_cast(parser, name->place);
     if (strcmp(text, "__barrier") == 0)

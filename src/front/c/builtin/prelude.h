@@ -10,7 +10,7 @@
  *   LOWEST, HIGHEST   an integer E's range
  *   MANTISSA, BIAS    a float E's stored mantissa bits and exponent bias
  *   __ir_NAME(...), __atomic_NAME(...)   the IR's operations and atomics, by their names
- *   __barrier(), __vote(condition), __fence(), __rank, __bit_cast(type, value)
+ *   __barrier(), __vote(condition), __fence(), __clock(), __rank, __bit_cast(type, value)
  *   __shuffle_MODE(value, operand, width), __warp_ballot(condition), __warp_sync()
  * A result of type bool becomes whatever the dialect's comparisons give. */
 #ifndef LUAGPU_FRONT_C_BUILTIN_PRELUDE_H

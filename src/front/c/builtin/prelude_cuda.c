@@ -9,6 +9,8 @@ const PreludeRow prelude_cuda[] = {
     {NOT_GENERIC, "int __syncthreads_or(int holds) { return __vote(holds) != 0; }"},
     {NOT_GENERIC, "void __threadfence() { __fence(); }"},
     {NOT_GENERIC, "void __trap() { assert(!\"__trap() was called\"); }"},
+    {NOT_GENERIC, "long clock() { return __clock(); }"},
+    {NOT_GENERIC, "long long clock64() { return __clock(); }"},
     {NOT_GENERIC, "void __nanosleep(uint nanoseconds) {}"},
 
     {WORDS | FLOATS, "T atomicAdd(T *p, T value) { return __atomic_add(p, value); }"},

@@ -9,27 +9,17 @@ static const struct {
     Dtype dtype;
     Dialects dialects;
 } type_aliases[] = {
-    {"size_t", DTYPE_U64, IN_BOTH},
-    {"ptrdiff_t", DTYPE_I64, IN_BOTH},
-    {"intptr_t", DTYPE_I64, IN_BOTH},
-    {"uintptr_t", DTYPE_U64, IN_BOTH},
-    {"int8_t", DTYPE_I8, IN_BOTH},
-    {"uint8_t", DTYPE_U8, IN_BOTH},
-    {"int16_t", DTYPE_I16, IN_BOTH},
-    {"uint16_t", DTYPE_U16, IN_BOTH},
-    {"int32_t", DTYPE_I32, IN_BOTH},
-    {"uint32_t", DTYPE_U32, IN_BOTH},
-    {"int64_t", DTYPE_I64, IN_BOTH},
-    {"uint64_t", DTYPE_U64, IN_BOTH},
-    {"ssize_t", DTYPE_I64, IN_CUDA},
-    {"event_t", DTYPE_I32, IN_OPENCL},
-    {"atomic_int", DTYPE_I32, IN_OPENCL},
-    {"atomic_uint", DTYPE_U32, IN_OPENCL},
-    {"atomic_long", DTYPE_I64, IN_OPENCL},
-    {"atomic_ulong", DTYPE_U64, IN_OPENCL},
-    {"atomic_float", DTYPE_F32, IN_OPENCL},
-    {"atomic_double", DTYPE_F64, IN_OPENCL},
-    {"cl_mem_fence_flags", DTYPE_U32, IN_OPENCL},
+    {"size_t", DTYPE_U64, IN_BOTH},          {"ptrdiff_t", DTYPE_I64, IN_BOTH},
+    {"intptr_t", DTYPE_I64, IN_BOTH},        {"uintptr_t", DTYPE_U64, IN_BOTH},
+    {"int8_t", DTYPE_I8, IN_BOTH},           {"uint8_t", DTYPE_U8, IN_BOTH},
+    {"int16_t", DTYPE_I16, IN_BOTH},         {"uint16_t", DTYPE_U16, IN_BOTH},
+    {"int32_t", DTYPE_I32, IN_BOTH},         {"uint32_t", DTYPE_U32, IN_BOTH},
+    {"int64_t", DTYPE_I64, IN_BOTH},         {"uint64_t", DTYPE_U64, IN_BOTH},
+    {"ssize_t", DTYPE_I64, IN_CUDA},         {"clock_t", DTYPE_I64, IN_CUDA},
+    {"event_t", DTYPE_I32, IN_OPENCL},       {"atomic_int", DTYPE_I32, IN_OPENCL},
+    {"atomic_uint", DTYPE_U32, IN_OPENCL},   {"atomic_long", DTYPE_I64, IN_OPENCL},
+    {"atomic_ulong", DTYPE_U64, IN_OPENCL},  {"atomic_float", DTYPE_F32, IN_OPENCL},
+    {"atomic_double", DTYPE_F64, IN_OPENCL}, {"cl_mem_fence_flags", DTYPE_U32, IN_OPENCL},
 };
 
 static const struct {

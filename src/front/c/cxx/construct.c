@@ -98,6 +98,25 @@ void declare_implicit(Parser *parser, const Type *whole, const Token *name, bool
     add_function(parser, function);
 }
 
+void inherit_constructors(Parser *parser, const Type *whole, const Type *base) {
+    FunctionList constructors = find_methods(parser, base, CONSTRUCTOR_NAME);
+    whole->record->has_constructors = whole->record->runs_to_start = true;
+    LIST_EACH (each, &constructors) {
+        const Type *type = (*each)->type;
+        if (!type ||
+            (type->count == 1 && type_referred(type->parameters[0].type)->record == base->record))
+            continue;
+        Function *function = make_function(parser, whole->record->scope, 0,
+                                           &(Declarator){.name = (*each)->name, .type = type});
+        function->is_implicit = true;
+        function->is_constexpr = (*each)->is_constexpr;
+        function->is_explicit = (*each)->is_explicit;
+        function->declared_in = (*each)->declared_in;
+        function->inherited = *each;
+        add_function(parser, function);
+    }
+}
+
 static Statement *initialize_part(Parser *parser, Expr *target, Expr *value) {
     return make_expression_statement(parser, make_node(parser, EXPR_INITIALIZE, &type_void,
                                                        value->place, 2, (Expr *[]){target, value}));
@@ -168,13 +187,30 @@ static Given parse_given(Parser *parser, const Type *whole) {
                                            : parse_construction(parser, member.type)};
 }
 
+static Given pass_to_base(Parser *parser, const Function *function) {
+    SourcePlace place = function->name->place;
+    ExprList arguments = {0}, passed = {0};
+    for (size_t i = 1; i < function->parameters.count; i++) {
+        Expr *argument = make_use(parser, function->parameters.items[i], place);
+        argument->is_expiring = function->parameters.items[i]->type->variant == VARIANT_RVALUE;
+        LIST_PUSH(parser->arena, &arguments, argument);
+    }
+    pass_arguments(parser, function->inherited, arguments, place, &passed);
+    LIST_EACH (member, &function->self->record->members)
+        if (member->is_base && member->type->record == function->inherited->self->record)
+            return (Given){*member, make_call(parser, function->inherited, passed, place)};
+    FAIL(parser, place, "only a direct base's constructors can be inherited");
+}
+
 Statement *parse_member_initializers(Parser *parser, Function *function) {
     SourcePlace place = function->name->place;
     Expr *object = object_for(parser, function->home, place);
-    if (function->is_implicit && function->type->count == 1)
+    if (function->is_implicit && function->type->count == 1 && !function->inherited)
         return copy_members(parser, function, object);
 
     LIST(Given) given = {0};
+    if (function->inherited)
+        LIST_PUSH(parser->arena, &given, pass_to_base(parser, function));
     if (!function->is_implicit && accept_token(parser, ':')) {
         do
             LIST_PUSH(parser->arena, &given, parse_given(parser, function->self));

@@ -142,6 +142,7 @@ Expr *parse_member_default(Parser *parser, const Record *record, const Member *m
 Statement *parse_member_initializers(Parser *parser, Function *function);
 /* A constructor or assignment that only starts, copies or assigns the class's parts. */
 void declare_implicit(Parser *parser, const Type *whole, const Token *name, bool takes_other);
+void inherit_constructors(Parser *parser, const Type *whole, const Type *base);
 /* Fails if an object of the type would have code to run at the end of its life. */
 void refuse_destructor(Parser *parser, const Type *type, SourcePlace place);
 

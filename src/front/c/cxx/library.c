@@ -7,7 +7,8 @@
 #define PARTS(X)                                                                             \
     X(std, "std cuda")                                                                       \
     X(groups, "cooperative_groups")                                                          \
-    X(runtime, "cudaExtent cudaPos cudaPitchedPtr cufft*Real cufft*Complex")                 \
+    X(runtime,                                                                               \
+      "cudaExtent cudaPos cudaPitchedPtr cuda*Object_t CU*Object cufft*Real cufft*Complex")  \
     X(half, "half half2 __half* *bfloat16* *2half* __h[a-z]* __low* __high* h2[a-z]* hsqrt " \
             "hrsqrt hrcp hexp* hlog* hsin hcos htanh hceil hfloor hrint htrunc *_as_half")   \
     X(complex, "cu*Complex* cuC[a-z]* cuConj* make_cu*Complex")

@@ -99,9 +99,11 @@ static void parse_using_declaration(Parser *parser) {
         return;
     if (!name.symbol)
         fail_unknown_name(parser, &name, "name");
-    if (name.qualifier->type && name.symbol->kind == SYMBOL_TYPE &&
-        name.symbol->type == name.qualifier->type)
-        fail_not_covered(parser, name.token->place, "inherited constructors");
+    if (parser->scope->type && name.symbol->kind == SYMBOL_TYPE &&
+        name.symbol->type == name.qualifier->type) {
+        inherit_constructors(parser, parser->scope->type, name.symbol->type);
+        return;
+    }
     Symbol *own = scope_find_here(parser, parser->scope, name.token->spelling);
     if (own && own->kind == SYMBOL_FUNCTION)
         add_overloads(parser, &own->functions, name.symbol);

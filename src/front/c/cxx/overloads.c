@@ -80,6 +80,8 @@ static bool is_better(const Candidate *left, const Candidate *right, size_t coun
         return wins || left->rank < 0 || (right->rank >= 0 && left->rank > right->rank);
     const Function *one = left->function, *other = right->function;
     /* The source's own version hides the library's, and a derived class's hides its base's. */
+    if (!one->inherited != !other->inherited)
+        return !one->inherited;
     if (one->is_library != other->is_library)
         return other->is_library;
     if (one->home != other->home)

@@ -83,11 +83,13 @@ static void check_can_inline(Lowering *lowering, const Expr *call, const Functio
     const char *name = function->title;
     if (!function->body)
         source_fail(lowering->arena, call->place, "'%s' is declared, but never defined", name);
-    if (function->is_being_inlined && !lowering->evaluation)
+    if (function->is_being_inlined && !lowering->evaluation) {
+        *lowering->output->is_past_limit = false;
         source_fail(lowering->arena, call->place,
                     "recursion is not supported, and this calls '%s' from within itself; write it "
                     "as a loop",
                     name);
+    }
     if (function->return_count == 0 && function->type->element->kind != TYPE_VOID &&
         call != lowering->discarded)
         source_fail(lowering->arena, call->place,

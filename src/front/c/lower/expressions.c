@@ -208,6 +208,7 @@ static IrInstr *lower_instruction(Lowering *lowering, const Expr *expr) {
     case EXPR_VOTE: return ir_vote(builder, operands[0][0]);
     case EXPR_SHUFFLE:
         return ir_shuffle(builder, expr->shuffle, operands[0][0], operands[1][0], operands[2][0]);
+    case EXPR_CLOCK: return ir_clock(builder);
     case EXPR_BALLOT: return ir_ballot(builder, operands[0][0]);
     case EXPR_WARP_SYNC: ir_warp_sync(builder); break;
     case EXPR_BARRIER: ir_barrier(builder); break;

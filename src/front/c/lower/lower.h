@@ -10,6 +10,7 @@ typedef struct {
     IrModule *module;
     IrKernel *folder; /* a kernel in `scratch` that serves only to fold constants */
     Error error;      /* for failures that are caught, so that nested attempts need little stack */
+    bool *is_past_limit; /* see COptions */
     size_t evaluation_steps;
     FunctionList pointed_to; /* by their numbers, from 1 */
 } Output;

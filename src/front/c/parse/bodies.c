@@ -54,7 +54,7 @@ static Statement *parse_statements(Parser *parser, Function *function) {
     Statement *block = make_statement(parser, STATEMENT_BLOCK, place), **end = &block->body;
     if (function->is_constructor || function->is_implicit)
         end = append(end, parse_member_initializers(parser, function));
-    if (!function->is_implicit)
+    if (!function->is_implicit && !(function->is_kernel && parser->wants_signatures))
         *end = parse_block(parser)->body;
     return block;
 }

@@ -135,8 +135,7 @@ void parse_call_arguments(Parser *parser, Call *call) {
     call->wants_template = at(parser, '<');
     if (call->wants_template)
         call->given = parse_template_arguments(parser);
-    if (at(parser, PUNCTUATOR_SHIFT_LEFT))
-        fail_not_covered(parser, call->name->place, "launches from device code");
+
     if (!at(parser, '('))
         fail_expected(parser, "'('");
     call->arguments = parse_arguments(parser);
@@ -155,9 +154,10 @@ Expr *make_function_pointer(Parser *parser, const Name *name) {
         if (function)
             LIST_PUSH(parser->arena, &found, function);
     }
-    if (found.count != 1 || found.items[0]->self || found.items[0]->is_kernel)
-        fail_not_covered(parser, call.name->place,
-                         "pointers to kernels, methods and overloaded functions");
+    if (name->symbol->functions.items[0]->is_kernel)
+        fail_not_covered(parser, call.name->place, "launches from device code");
+    if (found.count != 1 || found.items[0]->self)
+        fail_not_covered(parser, call.name->place, "pointers to methods and overloaded functions");
     return point_to_function(parser, found.items[0], call.name->place);
 }
 

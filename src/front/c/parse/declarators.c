@@ -58,6 +58,32 @@ Parameter parse_parameter(Parser *parser) {
     return parameter;
 }
 
+static void try_parameter(Parser *parser, void *result) {
+    *(Parameter *)result = parse_parameter(parser);
+}
+
+/* A launch can pass a pointer without knowing what it points to. */
+static Parameter parse_parameter_loosely(Parser *parser) {
+    Parameter parameter;
+    const char *error = attempt(parser, try_parameter, &parameter);
+    if (!error)
+        return parameter;
+    const Token *end = end_of_item(parser, parser->token, true);
+    unsigned space = 0;
+    parameter =
+        (Parameter){.name = is_identifier(end - 1) ? end - 1 : NULL, .place = parser->token->place};
+    for (; parser->token < end; advance(parser)) {
+        space |= qualifier_of(parser->token) & QUALIFIERS_SPACE;
+        if (at(parser, '*'))
+            parameter.type =
+                type_pointer(parser->arena, type_qualified(parser->arena, &type_void, space));
+    }
+    /* The count of a __local one needs the size. */
+    if (!parameter.type || space & QUALIFIER_LOCAL)
+        fail_again(parser, error);
+    return parameter;
+}
+
 static const Type *parse_trailing_result(Parser *parser, const Type *signature) {
     scope_open(parser);
     declare_parameters(parser, signature, NULL);
@@ -101,7 +127,9 @@ const Type *parse_parameters(Parser *parser, const Type *result) {
         if (item.end && is_identifier(item.end - 1))
             signature.pack = item.end - 1;
         while (expansion_next(parser, &item))
-            LIST_PUSH(parser->arena, &parameters, parse_parameter(parser));
+            LIST_PUSH(parser->arena, &parameters,
+                      parser->wants_signatures ? parse_parameter_loosely(parser)
+                                               : parse_parameter(parser));
     }
     if (!accept_token(parser, ')'))
         fail_expected(parser, "',' or ')'");

@@ -25,6 +25,7 @@ void fail_as(Parser *parser, Failure kind, SourcePlace place, const char *format
     Error error;
     source_error(&error, ERROR_SOURCE, blames_use ? origin->place : place, text_string(&text));
     parser->failure = kind;
+    *parser->output->is_past_limit = kind == FAILURE_LIMIT;
     if (!origin || !origin->title || blames_use || !origin->place.file)
         arena_fail(parser->arena, ERROR_SOURCE, "%s", error.message);
     arena_fail(parser->arena, ERROR_SOURCE, "%s\n%s:%u: in '%s', which is used here", error.message,
@@ -40,8 +41,8 @@ void fail_again(Parser *parser, const char *message) {
 }
 
 bool can_wait(const Parser *parser, SourcePlace place) {
-    return parser->failure == FAILURE_NOT_COVERED || place.file != parser->main_file ||
-           parser->scope->is_templated ||
+    return parser->wants_signatures || parser->failure == FAILURE_NOT_COVERED ||
+           place.file != parser->main_file || parser->scope->is_templated ||
            (parser->failure == FAILURE_UNKNOWN && parser->lacks_headers);
 }
 

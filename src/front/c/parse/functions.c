@@ -82,7 +82,7 @@ static Function *find_earlier(Parser *parser, const Function *function) {
         return NULL;
     LIST_EACH (other, &symbol->functions) {
         const Type *type = (*other)->type;
-        if (!type || (*other)->home != function->home)
+        if (!type || (*other)->home != function->home || (*other)->inherited)
             continue;
         bool is_same = type_identical_parameters(type, function->type);
         if (is_same && type_identical(type->element, function->type->element))

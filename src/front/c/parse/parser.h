@@ -4,6 +4,7 @@
 
 #include "front/c/lower/lower.h"
 #include "front/c/parse/keywords.h"
+#include "front/c/patterns.h"
 
 #include <string.h>
 
@@ -91,6 +92,7 @@ typedef struct Parser {
     Spellings *spellings;
     const SourceFile *main_file;
     bool asserts, lacks_headers, calls_indirectly;
+    bool wants_signatures; /* of kernels alone, so all else may fail */
 
     /* Where it is reading; see Bookmark. */
     const Token *token; /* the next one */
@@ -271,8 +273,7 @@ void note_skipped(Parser *parser, const Token *name, const char *what);
 /* Keeps `error` for every name that the declaration might have declared. */
 void note_failure(Parser *parser, const Outline *outline, const char *error);
 _Noreturn void fail_because(Parser *parser, const char *error, const char *name, SourcePlace use);
-/* `patterns` are for fnmatch, with blanks between them. */
-bool matches_any(const char *patterns, const char *name);
+
 void fail_if_not_covered(Parser *parser, const Token *name);
 void note_host_function(Parser *parser, const Token *name);
 void fail_if_skipped(Parser *parser, const Spelling *name, SourcePlace use);
@@ -387,6 +388,9 @@ Function *find_kernel(Parser *parser, FunctionList kernels, const char *name, co
 FunctionList list_kernels(Parser *parser, const Token *source);
 /* Asks for the arguments of a kernel template of that name, or with NULL of any name. */
 void fail_if_only_templates(Parser *parser, const char *name);
+
+/* excerpt.c: the text lasts as long as the module, and starts with `includes`. */
+const char *excerpt_device_code(Parser *parser, const Token *source, const char *includes);
 
 /* initializers.c */
 /* An expression or a list in braces, as a `type`. An array's result has the size that was found. */

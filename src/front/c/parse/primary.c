@@ -122,8 +122,7 @@ Expr *use_symbol(Parser *parser, const Symbol *symbol, const Token *name) {
 static bool at_call(Parser *parser, const Name *name) {
     bool has_arguments =
         at(parser, '<') && (!name->symbol || name->token->spelling->names_template);
-    int next = keyword_of(has_arguments ? after_angles(parser, parser->token) : parser->token);
-    return next == '(' || (next == PUNCTUATOR_SHIFT_LEFT && name->symbol);
+    return keyword_of(has_arguments ? after_angles(parser, parser->token) : parser->token) == '(';
 }
 
 static Expr *parse_named_value(Parser *parser) {

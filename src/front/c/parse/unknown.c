@@ -2,8 +2,6 @@
 #include "base/nearest.h"
 #include "front/c/builtin/builtin.h"
 
-#include <fnmatch.h>
-
 /* Host code may fail to parse any number of times, and each search reads every name. */
 enum { MAX_SUGGESTIONS = 64 };
 
@@ -21,7 +19,7 @@ static const struct {
     {"thrust cub cutlass cute", "outside libraries"},
     {"sub_group_* get_sub_group_* get_num_sub_groups work_group_*",
      "sub-group and work-group functions"},
-    {"texture tex[123]D* texCubemap* surf[123]D* cuda*Object_t CU*Object", "textures and surfaces"},
+    {"texture tex[123]D* texCubemap* surf[123]D* surfCubemap*", "textures and surfaces"},
     {"image[123]d_* sampler_t read_image* write_image* get_image_* CLK_*", "images"},
     {"half[0-9]* convert_half* as_half*", "computations on half-precision floats"},
     {"__nv_fp[468]*", "floats of under 16 bits"},
@@ -30,7 +28,7 @@ static const struct {
     {"try throw dynamic_cast typeid", "exceptions and run-time types"},
     {"cuda[A-Z]*", "the CUDA runtime's types and functions"},
     {"curand*", "cuRAND's types and functions"},
-    {"clock clock64 clock_t", "clocks"},
+
     {"[jy][01n] [jy][01n]f cyl_bessel_*", "Bessel functions"},
     {"__fma*_r[zud]", "multiply-adds with directed rounding"},
     {"__pipeline_* __cvta_* __isGlobal __isShared __nv_*", "CUDA's low-level functions"},
@@ -82,19 +80,6 @@ void fail_if_skipped(Parser *parser, const Spelling *name, SourcePlace use) {
         FAIL(parser, use, "'%s' %s", name->text, skipped->what);
     if (skipped)
         fail_because(parser, skipped->error, name->text, use);
-}
-
-bool matches_any(const char *patterns, const char *name) {
-    char pattern[32];
-    for (; *patterns; patterns += strspn(patterns, " ")) {
-        size_t length = strcspn(patterns, " ");
-        memcpy(pattern, patterns, length);
-        pattern[length] = '\0';
-        if ((pattern[0] == name[0] || strchr("*[", pattern[0])) && fnmatch(pattern, name, 0) == 0)
-            return true;
-        patterns += length;
-    }
-    return false;
 }
 
 void fail_if_not_covered(Parser *parser, const Token *name) {

@@ -1,0 +1,168 @@
+local c_support = require "spec.c_support"
+local gpu = require "gpu"
+local support = require "spec.support"
+
+--- Runs `statements` in one block, and compares each expression with `expected(t)` in each thread.
+local function check_threads(threads, statements, cases)
+  local lines = {}
+  for i, case in ipairs(cases) do
+    lines[i] = ("out[%d + t] = (%s);"):format((i - 1) * threads, case[1])
+  end
+  local out = gpu.zeros({ #cases, threads }, "f64")
+  gpu.kernel(([[
+    #include <cooperative_groups.h>
+    #include <cooperative_groups/reduce.h>
+    namespace cg = cooperative_groups;
+    struct Pair { short a; double b; };
+    __device__ int count(cg::thread_group group) { group.sync(); return group.size(); }
+    __global__ void k(double *out) { const unsigned ALL = ~0u; int t = threadIdx.x; %s %s }
+  ]]):format(statements, table.concat(lines, "\n")), { check = true })
+    :launch({ grid = 1, block = threads }, out)
+  for i, row in ipairs(out:totable()) do
+    for t = 0, threads - 1 do
+      assert.equal(cases[i][2](t, t % 32), row[t + 1], ("%s in thread %d"):format(cases[i][1], t))
+    end
+  end
+end
+
+local function total(first, last, step)
+  local sum = 0
+  for value = first, last, step or 1 do
+    sum = sum + value
+  end
+  return sum
+end
+
+describe("CUDA's library", function()
+  support.each_device(function()
+    it("shuffles and votes within warps", function()
+      check_threads(64, "int agree;", {
+        { "__shfl_sync(ALL, t * 0.5, 3)", function(t, lane) return (t - lane + 3) / 2 end },
+        { "__shfl_up_sync(ALL, t, 2)", function(t, lane) return lane < 2 and t or t - 2 end },
+        { "__shfl_down_sync(ALL, 1L * t, 3, 8)", function(t) return t % 8 > 4 and t or t + 3 end },
+        { "__shfl_xor((char)t, 5)", function(t) return t ~ 5 end },
+        { "__ballot_sync(0xff, t % 2)", function() return 0xaa end },
+        { "t % 4 ? 0 : __activemask()", function(t) return t % 4 == 0 and 0x11111111 or 0 end },
+        { "__any_sync(ALL, t == 40)", function(t) return t // 32 end },
+        { "__all_sync(ALL, t != 40)", function(t) return 1 - t // 32 end },
+        { "__match_any_sync(ALL, t / 4)", function(_, lane) return 0xf << (lane & ~3) end },
+        { "__match_all_sync(ALL, t / 40, &agree) & agree", function(t) return 1 - t // 32 end },
+        { "__reduce_add_sync(ALL, t)", function(t, lane) return total(t - lane, t | 31) end },
+        { "__reduce_min_sync(ALL, -t)", function(t) return -(t | 31) end },
+      })
+    end)
+
+    it("has blocks, tiles and coalesced groups", function()
+      check_threads(64, [[
+        auto block = cg::this_thread_block();
+        cg::thread_block_tile<8> tile = cg::tiled_partition<8>(block);
+        int among_odd = -1;
+        if (t % 2) among_odd = cg::exclusive_scan(cg::coalesced_threads(), t);
+      ]], {
+        { "block.thread_rank() + cg::this_grid().size()", function(t) return t + 64 end },
+        { "tile.meta_group_rank() * 8 + tile.thread_rank()", function(t) return t end },
+        { "cg::reduce(tile, t, cg::plus<int>())", function(t) return total(t & ~7, t | 7) end },
+        { "cg::reduce(tile, t, cg::greater<int>())", function(t) return t | 7 end },
+        { "cg::inclusive_scan(tile, t)", function(t) return total(t & ~7, t) end },
+        { "tile.ballot(t % 8 < 3)", function() return 7 end },
+        { "tile.shfl(Pair{1, t + 0.5}, 2).b", function(t) return (t & ~7) + 2.5 end },
+        { "count(block) + count(tile)", function() return 72 end },
+        { "among_odd", function(t, lane)
+          return t % 2 == 0 and -1 or total(t - lane + 1, t - 2, 2)
+        end },
+      })
+    end)
+
+    it("has a clock that a kernel can wait on", function()
+      check_threads(2, "long long start = clock64(); while (clock64() < start + 1000) {}", {
+        { "clock64() - start >= 1000", function() return 1 end },
+      })
+    end)
+  end)
+
+  support.on_interpreter(function()
+    it("computes with 16-bit floats", function()
+      c_support.check_values("cuda", {
+        { "__half_as_ushort(__float2half(F(1.5f)))", 0x3e00 },
+        { "__half2float(h * h + half(1))", 3.25 }, { "h > 1 && h < 2.0f", 1 },
+        { "(float)(half(2048) + half(1))", 2048 }, { "(float)half(65520.0f)", math.huge },
+        { "(float)__float2half_rz(F(1e6f))", 65504 }, { "(float)half(0x1.8p-24f)", 0x1p-23 },
+        { "(float)__float2half_ru(F(1e-30f))", 0x1p-24 }, { "(float)half(NAN)", 0 / 0 },
+        { "(float)half(1 + 0x1p-11 + 0x1p-40)", 1 + 0x1p-10 },
+        { "(float)__hfma(half(0x1.004p0f), half(0x1.004p0f), half(-1))", 0x1p-9 },
+        { "__high2float(__hadd2(__floats2half2_rn(1, 2), make_half2(h, h)))", 3.5 },
+        { "(float)__nv_bfloat16(F(3.14159f))", 3.140625 }, { "(float)(nv_bfloat16)h", 1.5 },
+        { "(float)__float2bfloat16(0x1p-133f)", 0x1p-133 }, { "(int)hsqrt(half(49))", 7 },
+        { "(float)atomicAdd(&pair[1], h) + (float)pair[1] * 10 + (float)pair[0]", 38 },
+        { "__hadd(3, 8)", 5 }, { "sizeof(half2)", 4 },
+      }, { statements = "half h = F(1.5f); __shared__ half pair[2]; pair[0] = 1; pair[1] = 2;" })
+    end)
+
+    it("rounds in the direction that is asked for", function()
+      c_support.check_values("cuda", {
+        { "__fadd_ru(F(1), 1e-30f)", 1 + 0x1p-23 }, { "__fadd_rd(F(1), 1e-30f)", 1 },
+        { "__fsub_rz(F(1), 1e-30f)", 1 - 0x1p-24 }, { "1 / __fsub_rd(F(1), 1)", -math.huge },
+        { "__fmul_rz(F(3e38f), 2)", 0x1.fffffep127 }, { "__fmul_ru(F(1e-30f), 1e-30f)", 0x1p-149 },
+        { "__fdiv_rd(F(1), 3)", 0x1.555554p-2 }, { "__fdiv_ru(F(-1), 3)", -0x1.555554p-2 },
+        { "__dadd_rd(I(1), -1e-300)", 1 - 0x1p-53 }, { "__drcp_ru(I(3))", 0x1.5555555555556p-2 },
+        { "__dsqrt_rd(I(2))", 0x1.6a09e667f3bccp0 }, { "__dsqrt_ru(I(2))", 0x1.6a09e667f3bcdp0 },
+        { "__dmul_rd(I(3), 0.5)", 1.5 }, { "__fsqrt_ru(F(4))", 2 },
+      })
+    end)
+
+    it("has complex numbers, and a memcpy between types", function()
+      c_support.check_values("cuda", {
+        { "cuCrealf(cuCmulf(z, z))", -7 }, { "cuCimagf(cuCdivf(cuConjf(z), z))", -24 / 25 },
+        { "cuCabs(cuComplexFloatToDouble(z))", 5 }, { "halves[3]", 0x4080 },
+        { "__fns(0xf0, 0, 2)", 5 },
+      }, {
+        statements = [[
+          cuComplex z = make_cuComplex(F(3), 4);
+          unsigned short halves[4]; memcpy(halves, &z, sizeof z);
+        ]],
+        tolerance = 1e-6,
+      })
+    end)
+  end)
+end)
+
+describe("OpenCL C's library", function()
+  support.on_interpreter(function()
+    it("shuffles vectors, and stores them as halves", function()
+      c_support.check_values("opencl", {
+        { "shuffle(v, (uint2)(I(7), 0)).x", 4 }, { "shuffle2(v, -v, (uint8)(I(5))).s7", -2 },
+        { "vload_half(1, (half *)bits)", 0x1.554p-2 }, { "bits[4]", 0x3556 },
+        { "vloada_half3(1, (half *)bits).z", 1 }, { "vload_half3(1, (half *)bits).y", 0x1.558p-2 },
+      }, {
+        statements = [[
+          float4 v = (float4)(1, 2, 3, 4); ushort bits[8] = {0};
+          vstore_half(F(1) / 3, 1, (half *)bits);
+          vstorea_half3_rtp(v.xyz / 3, 1, (half *)bits);
+        ]],
+      })
+    end)
+
+    it("copies with a stride on the global side", function()
+      local data = gpu.range(1, 9, "i32")
+      gpu.kernel [[
+        __kernel void k(__global int *data) {
+          __local int kept[3];
+          event_t event = async_work_group_strided_copy(kept, data, 3, 4, 0);
+          wait_group_events(1, &event);
+          event = async_work_group_strided_copy(data + 1, kept, 3, 2, 0);
+          wait_group_events(1, &event);
+        }]]:launch({ grid = 1, block = 2 }, data)
+      assert.same({ 1, 1, 3, 5, 5, 9, 7, 8, 9 }, data:totable())
+    end)
+
+    it("has constant pointers to strings and tables", function()
+      c_support.check_values("opencl", { { "names[I(1)][2]", 111 }, { "rest[I(1)]", 9 } }, {
+        declarations = [[
+          __constant char *__constant names[] = {"one", "two"};
+          __constant int squares[] = {1, 4, 9};
+          __constant int *__constant rest = squares + 1;
+        ]],
+      })
+    end)
+  end)
+end)

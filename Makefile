@@ -43,7 +43,7 @@ LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4)
 
 PACKAGES := gcc g++ libc6-dev pkg-config lua5.4 liblua5.4-dev luarocks lua-busted libsleef-dev \
     libxxhash-dev libdlpack-dev opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd locales \
-    python3-numpy libopenblas0
+    python3-numpy libopenblas0 libstb-dev openmpi-bin
 
 SOURCES := $(wildcard lua_gpu.c) $(sort $(shell find src -name '*.c'))
 OTHER_C = $(sort $(shell find spec examples bench -name '*.[ch]'))

@@ -12,6 +12,7 @@
 #include "bind/operators.h"
 #include "bind/reductions.h"
 #include "bind/streams.h"
+#include "bind/tools.h"
 
 enum { MODULE_FIELDS = 128 };
 
@@ -38,6 +39,7 @@ int luaopen_gpu(lua_State *L) {
     builtins_open(L);
     modules_open(L);
     streams_open(L);
+    tools_open(L);
     lua_pop(L, 1);
     lua_pushliteral(L, LUAGPU_VERSION);
     lua_setfield(L, -2, "version");

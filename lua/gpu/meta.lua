@@ -287,6 +287,40 @@ local Module = {}
 ---@return gpu.Array
 function Module:global(name, device) end
 
+---@alias gpu.Value number|string|boolean
+---@alias gpu.Row table<string, any>
+
+---@class gpu.SweepOptions
+---@field params? table<string, any> lists or arrays; for `samples`, also `{ min =, max = }`
+---@field points? gpu.Row[] in place of `params`
+---@field samples? integer how many random points to draw from `params`
+---@field seed? integer for `samples`
+---@field run fun(p: gpu.Row): any gives a table of results by name
+---@field batch? integer `run` gets and returns arrays of up to this many points
+---@field output? string the CSV file to write, and to resume from
+---@field ranks? boolean false keeps the points from being shared under mpirun or srun
+---@field progress? boolean false hides the progress bar
+
+---@class gpu.Rows
+---@field [integer] gpu.Row a point's parameters, and its results or its `error`
+---@field params string[] the parameters' names
+---@field results string[] the results' names
+---@field failures gpu.Row[] the rows of the points that raised
+---@field ran integer how many points this call ran
+---@field complete boolean false if other ranks have points to finish
+local Rows = {}
+
+---The row with the least or the greatest number in a column, if any has one.
+---@param name? string needed if there are several results
+---@param goal? "min"|"max"
+---@return gpu.Row
+function Rows:best(name, goal) end
+
+---A column's values, with NaN for a row that has none.
+---@param name? string
+---@return any[]
+function Rows:column(name) end
+
 ---@class gpu: gpu.ArrayFunctions
 ---@field version string
 local gpu = {}
@@ -570,5 +604,10 @@ function gpu.f32(value) end
 ---@param value number
 ---@return number
 function gpu.f64(value) end
+
+---Runs a function at every point of a grid, a list or a random sample, and gives a row for each.
+---@param options gpu.SweepOptions
+---@return gpu.Rows
+function gpu.sweep(options) end
 
 return gpu

@@ -1,5 +1,7 @@
 #include "bind/scripts.h"
 
+#include "bind/private/private.h"
+
 #include <string.h>
 
 #define AS_DATA(id, name)                                           \
@@ -10,7 +12,7 @@
     extern const char script_##name[] __attribute__((visibility("hidden")));
 SCRIPTS(AS_DATA)
 
-#define AS_ENTRY(id, name) [SCRIPT_##id] = {"=gpu." #name, script_##name},
+#define AS_ENTRY(id, name) [SCRIPT_##id] = {SCRIPT_PREFIX #name, script_##name},
 static const struct { const char *chunk_name, *text; } scripts[] = {SCRIPTS(AS_ENTRY)};
 
 void script_push(lua_State *L, Script script) {
@@ -21,9 +23,20 @@ void script_push(lua_State *L, Script script) {
         if (luaL_loadbufferx(L, text, strlen(text), scripts[script].chunk_name, "t") != LUA_OK)
             lua_error(L);
         state_push_module(L);
-        lua_call(L, 1, 1);
+        private_push(L);
+        lua_call(L, 2, 1);
         lua_pushvalue(L, -1);
         lua_rawsetp(L, -3, text);
     }
     lua_remove(L, -2);
+}
+
+int script_import(lua_State *L) {
+    const char *name = luaL_checkstring(L, 1);
+    for (size_t i = 0; i < COUNT_OF(scripts); i++)
+        if (!strcmp(scripts[i].chunk_name + strlen(SCRIPT_PREFIX), name)) {
+            script_push(L, (Script)i);
+            return 1;
+        }
+    return luaL_argerror(L, 1, "no such script");
 }

@@ -5,14 +5,22 @@
 #include "bind/state.h"
 
 /* Each is the file of that name in lua/gpu/. */
-#define SCRIPTS(X) X(FORMAT, format) X(INFO, info) X(RANDOM, random) X(SORT, sort)
+/* clang-format off */
+#define SCRIPTS(X) \
+    X(FORMAT, format) X(INFO, info) X(RANDOM, random) X(SORT, sort) \
+    X(SWEEP, sweep) X(POINTS, points) X(RECORD, record) X(SHEET, sheet) X(ROWS, rows) \
+    X(TABULATE, tabulate)
+/* clang-format on */
 
 #define AS_ENUM(id, name) SCRIPT_##id,
 typedef enum { SCRIPTS(AS_ENUM) } Script;
 #undef AS_ENUM
 
 /* Pushes what the script returns. It runs on first use, once in each state, and is given the
- * module. */
+ * module and the private functions of lua/gpu/private.lua. */
 void script_push(lua_State *L, Script script);
+
+/* The private function `import`, which gives what the script of a name returns. */
+int script_import(lua_State *L);
 
 #endif

@@ -3,6 +3,8 @@
 #include "bind/interrupt.h"
 #include "runtime/stream.h"
 
+#include <string.h>
+
 /* The State's user values: each class's metatable, then these. */
 enum { CACHE_VALUE = CLASS_COUNT + 1, MODULE_VALUE };
 
@@ -16,10 +18,29 @@ enum { REUSE_DISCOUNT = 3 };
 /* Their addresses are keys in the registry. */
 static const char state_key, limits_key;
 
+/* The level of the call that an error is blamed on. The parts that are written in Lua are passed
+ * over, with the C functions around them. */
+static int level_of_user(lua_State *L) {
+    lua_Debug frame;
+    bool is_inside = false;
+    int level = 1;
+    for (; lua_getstack(L, level, &frame) && lua_getinfo(L, "S", &frame); level++) {
+        bool is_ours = !strncmp(frame.source, SCRIPT_PREFIX, strlen(SCRIPT_PREFIX));
+        if (!is_ours && !(is_inside && *frame.what == 'C'))
+            break;
+        is_inside = true;
+    }
+    return level;
+}
+
 void raise_error(lua_State *L, const Error *error) {
     if (error->kind == ERROR_INTERRUPTED)
         interruption_take(state_runtime(L)->interruption);
-    luaL_error(L, "%s", error->message);
+    luaL_checkstack(L, 2, NULL);
+    luaL_where(L, level_of_user(L));
+    lua_pushstring(L, error->message);
+    lua_concat(L, 2);
+    lua_error(L);
     __builtin_unreachable();
 }
 

@@ -36,6 +36,9 @@ typedef struct {
     bool is_collecting; /* the collection under way was started to make room */
 } State;
 
+/* How the chunks of lua/gpu/ are named. */
+#define SCRIPT_PREFIX "=gpu."
+
 _Noreturn void raise_error(lua_State *L, const Error *error);
 _Noreturn void raise_format(lua_State *L, const char *format, ...) PRINTF_LIKE(2, 3);
 

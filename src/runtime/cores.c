@@ -1,5 +1,7 @@
 #include "runtime/cores.h"
 
+#include "runtime/rank.h"
+
 #include <limits.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -62,8 +64,7 @@ static bool lists_cpu(char *controllers) {
     return false;
 }
 
-uint32_t usable_cores(void) {
-    uint32_t cores = cores_in_affinity();
+static uint32_t within_quotas(uint32_t cores) {
     FILE *groups = fopen("/proc/self/cgroup", "re");
     if (!groups)
         return cores;
@@ -82,4 +83,26 @@ uint32_t usable_cores(void) {
     }
     fclose(groups);
     return cores;
+}
+
+/* A launcher may have bound this rank to some of them. The kernel cuts a wish for every core down
+ * to those of the job. */
+static uint32_t cores_of_job(void) {
+    cpu_set_t own[MOST_CPUS / CPU_SETSIZE], all[MOST_CPUS / CPU_SETSIZE];
+    memset(all, 0xFF, sizeof all);
+    if (sched_getaffinity(0, sizeof own, own) != 0 || sched_setaffinity(0, sizeof all, all) != 0)
+        return cores_in_affinity();
+    uint32_t cores = cores_in_affinity();
+    sched_setaffinity(0, sizeof own, own);
+    return cores;
+}
+
+uint32_t usable_cores(void) {
+    uint32_t cores = within_quotas(cores_in_affinity());
+    Rank rank = rank_of_process();
+    if (rank.local_count == 1)
+        return cores;
+    /* Slurm may confine each task to its own cores, which hides the job's. */
+    uint32_t share = rank.cores ? rank.cores : within_quotas(cores_of_job()) / rank.local_count;
+    return share < 1 ? 1 : share < cores ? share : cores;
 }

@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-/* At least 1. Honours the calling thread's affinity and the CPU quotas of the process's cgroups. */
+/* At least 1. Honours the calling thread's affinity and the CPU quotas of the process's cgroups,
+ * and leaves other ranks on the machine their share. */
 uint32_t usable_cores(void);
 
 #endif

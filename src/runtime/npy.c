@@ -1,6 +1,7 @@
 #include "runtime/npy.h"
 
 #include "base/file.h"
+#include "base/replace.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -107,7 +107,8 @@ bool npy_load(Array *result, Device *host, const char *path, Error *error) {
 }
 
 /* Version 1 of the format, padded as NumPy pads it. */
-static bool write_array(int file, const Array *array) {
+static bool write_array(int file, const void *context) {
+    const Array *array = context;
     enum { TEXT_START = 10, ALIGNMENT = 64 };
     char header[sizeof(ShapeText) + 3 * ALIGNMENT] = "\x93NUMPY\x01";
     const DtypeInfo *info = &dtype_info[array->dtype];
@@ -126,45 +127,6 @@ static bool write_array(int file, const Array *array) {
             file_write(file, array_host_address(array, array->offset), array_bytes(array)));
 }
 
-static bool write_and_close(int file, const Array *array, Error *error) {
-    bool written = write_array(file, array) || system_error(error);
-    return (close(file) == 0 || !written || system_error(error)) && written;
-}
-
-/* `old` describes the file that is there, if one is. */
-static bool replace_file(const Array *array, const char *path, const struct stat *old,
-                         Error *error) {
-    const char *slash = strrchr(path, '/');
-    char draft[PATH_MAX + 32];
-    uint64_t tag;
-    if (getrandom(&tag, sizeof tag, 0) < 0)
-        return system_error(error);
-    snprintf(draft, sizeof draft, "%.*s.%016" PRIx64 ".tmp", slash ? (int)(slash + 1 - path) : 0,
-             path, tag);
-    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
-    if (file < 0)
-        return system_error(error);
-    /* A group that cannot be kept gives its rights to no other. */
-    if (old)
-        fchmod(file, old->st_mode & (fchown(file, old->st_uid, old->st_gid) == 0 ||
-                                             fchown(file, (uid_t)-1, old->st_gid) == 0
-                                         ? 0777
-                                         : 0707));
-    if (write_and_close(file, array, error) && (rename(draft, path) == 0 || system_error(error)))
-        return true;
-    unlink(draft);
-    return false;
-}
-
 bool npy_save(const Array *array, const char *path, Error *error) {
-    struct stat old;
-    if (stat(path, &old) != 0)
-        return errno == ENOENT ? replace_file(array, path, NULL, error) : system_error(error);
-    if (!S_ISREG(old.st_mode))
-        return error_set(error, ERROR_USAGE, "it is %s",
-                         S_ISDIR(old.st_mode) ? "a directory" : "not a regular file");
-    char target[PATH_MAX];
-    if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0 || !realpath(path, target))
-        return system_error(error);
-    return replace_file(array, target, &old, error);
+    return file_replace(path, write_array, array, error);
 }

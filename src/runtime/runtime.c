@@ -1,5 +1,6 @@
 #include "runtime/runtime.h"
 
+#include "runtime/rank.h"
 #include "runtime/stream.h"
 
 #include <stdio.h>
@@ -146,15 +147,27 @@ bool device_is_allowed(const Device *device, Error *error) {
                      device->id);
 }
 
+/* Ranks on one machine take a back end's GPUs in turn. NULL if it has none. */
+static Hardware *gpu_of_rank(const Backend *backend, Error *error) {
+    Hardware *const *found;
+    int count;
+    if (!backend->list(&found, &count, error))
+        return NULL;
+    uint32_t gpus = 0;
+    for (int i = 0; i < count; i++)
+        gpus += found[i]->is_gpu;
+    uint32_t to_skip = gpus ? rank_of_process().local_index % gpus : 0;
+    for (int i = 0; i < count; i++)
+        if (found[i]->is_gpu && to_skip-- == 0)
+            return found[i];
+    return NULL;
+}
+
 static Device *best_device(Runtime *runtime, Error *error) {
     for (size_t i = 0; i < BACKEND_COUNT && !needs_timed_device(&runtime->settings.limits); i++) {
-        Hardware *const *found;
-        int count;
-        if (!runtime_backends[i]->list(&found, &count, error))
-            continue;
-        for (int j = 0; j < count; j++)
-            if (found[j]->is_gpu)
-                return runtime_device_for(runtime, found[j], error);
+        Hardware *gpu = gpu_of_rank(runtime_backends[i], error);
+        if (gpu)
+            return runtime_device_for(runtime, gpu, error);
     }
     return runtime_host(runtime, error);
 }
@@ -166,7 +179,9 @@ static Device *first_default_device(Runtime *runtime, Error *error) {
     Device *device = runtime_find_device(runtime, name, error);
     if (!device)
         error_set(error, error->kind, "LUA_GPU_DEVICE: %s", error->message);
-    return device;
+    bool is_any = device && device->hardware->is_gpu && !strcmp(name, device->backend->name);
+    Hardware *gpu = is_any ? gpu_of_rank(device->backend, error) : NULL;
+    return gpu ? runtime_device_for(runtime, gpu, error) : device;
 }
 
 Device *runtime_default_device(Runtime *runtime, Error *error) {

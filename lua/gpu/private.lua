@@ -1,0 +1,97 @@
+---@meta _
+-- The C functions of src/bind/private/, which each script here is given after the module. This file
+-- is never run. An error from one of them is blamed on the user's line.
+-- luacheck: no unused
+
+---@class gpu.Private
+local private = {}
+
+---What another script here returns.
+---@param name string
+---@return any
+function private.import(name) end
+
+---@param message string
+function private.fail(message) end
+
+---Unless `condition` holds, raises "`what` must be `expected`, not `value`".
+---@param condition any
+---@param what string
+---@param expected string
+---@param value any
+function private.expect(condition, what, expected, value) end
+
+---A plain copy of a table of options, or of nil, which may have only the names given.
+---@param options any
+---@param ... string
+---@return table
+function private.check_options(options, ...) end
+
+---@param word any
+---@param what string
+---@param choices string[]
+---@return string word
+function private.check_choice(word, what, choices) end
+
+---@param value any
+---@return boolean
+function private.is_array(value) end
+
+---Raises unless `path` is a path and the host allows files.
+---@param what string
+---@param path any
+function private.check_path(what, path) end
+
+---@param path string
+---@param contents string
+function private.write_file(path, contents) end
+
+---The width of standard output or standard error, if it is a terminal.
+---@param of_errors? boolean
+---@return integer?
+function private.terminal_columns(of_errors) end
+
+---Writes to standard error.
+---@param text string
+function private.show_progress(text) end
+
+---@return integer index from 0
+---@return integer count
+---@return string launch the same for all the ranks
+function private.rank() end
+
+---Depends on the values' types and bits, and on nothing else.
+---@param ... gpu.Value
+---@return integer
+function private.hash(...) end
+
+---One line of CSV.
+---@param ... gpu.Value?
+---@return string
+function private.join_cells(...) end
+
+---Reads the line of CSV at `position` into `cells`. It gives nothing if a quote never closes.
+---@param text string
+---@param position integer
+---@param separator string
+---@param cells table
+---@return integer count
+---@return integer next_position
+---@return integer[]? odd the columns with text that `join_cells` would not have written so
+function private.split_cells(text, position, separator, cells) end
+
+---A file as in src/runtime/journal.h. It is closed by `<close>`.
+---@class gpu.Journal
+---@field lock fun(self)
+---@field unlock fun(self)
+---@field read fun(self): string
+---@field tail fun(self): string its last bytes, or none if it was replaced since it was read
+---@field append fun(self, text: string)
+---@field replace fun(self, text: string)
+---@field truncate fun(self, size: integer)
+---@field wait fun(self): boolean whether every rank has stopped work; it pauses if not
+
+---@param path string
+---@param is_shared boolean among the ranks
+---@return gpu.Journal
+function private.open_journal(path, is_shared) end

@@ -1,0 +1,31 @@
+#include "bind/tools.h"
+
+#include "bind/scripts.h"
+
+#define TOOLS(X) X(SWEEP, sweep)
+
+static int return_all(lua_State *L, int status, lua_KContext context) {
+    (void)status, (void)context;
+    return lua_gettop(L);
+}
+
+/* The user's functions that the script calls may yield. */
+static int call_script(lua_State *L, Script script) {
+    state_get(L);
+    script_push(L, script);
+    lua_insert(L, 1);
+    lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, return_all);
+    return lua_gettop(L);
+}
+
+#define AS_FUNCTION(id, name)               \
+    static int gpu_##name(lua_State *L) {   \
+        return call_script(L, SCRIPT_##id); \
+    }
+TOOLS(AS_FUNCTION)
+
+void tools_open(lua_State *L) {
+#define AS_ENTRY(id, name) {#name, gpu_##name},
+    static const luaL_Reg functions[] = {TOOLS(AS_ENTRY){NULL, NULL}};
+    state_add_functions(L, functions);
+}

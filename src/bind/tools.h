@@ -1,0 +1,9 @@
+/* tools.h: the module's functions that are scripts, each loaded when it is first called. */
+#ifndef LUAGPU_BIND_TOOLS_H
+#define LUAGPU_BIND_TOOLS_H
+
+#include "bind/state.h"
+
+void tools_open(lua_State *L);
+
+#endif

@@ -25,7 +25,8 @@ BUILD ?= build/$(SANITIZER)
 override CFLAGS := -O1 -g1 -fno-omit-frame-pointer $(SANITIZER_FLAGS)
 export SANITIZER_FLAGS
 export LSAN_OPTIONS := suppressions=$(CURDIR)/spec/leaks.supp:print_suppressions=0
-export ASAN_OPTIONS := allocator_may_return_null=1:quarantine_size_mb=64
+# gcc 12's library misreads the thread-local storage of loaded libraries, and crashes at exit.
+export ASAN_OPTIONS := intercept_tls_get_addr=0:allocator_may_return_null=1:quarantine_size_mb=64
 export UBSAN_OPTIONS := print_stacktrace=1
 export TSAN_OPTIONS := die_after_fork=0:halt_on_error=1:atexit_sleep_ms=0
 else
@@ -154,8 +155,8 @@ TARGET ?= c_source
 fuzz: $(BUILD)/fuzzer
 	@mkdir -p $(BUILD)/$(TARGET)
 	@$(LUA) spec/fuzz/seeds.lua $(TARGET) $(BUILD)/$(TARGET) spec/*.lua bench/kernels/*
-	LUA_GPU_BUILD=$(BUILD) LUA_GPU_FUZZ=spec/fuzz/$(TARGET).lua $< $(BUILD)/$(TARGET) -max_len=2048 \
-	    -detect_leaks=0 -close_fd_mask=1 -timeout=60 -artifact_prefix=$(BUILD)/ $(ARGS)
+	TMPDIR=$${TMPDIR:-$(BUILD)} LUA_GPU_FUZZ=spec/fuzz/$(TARGET).lua $< $(BUILD)/$(TARGET) \
+	    -max_len=2048 -detect_leaks=0 -close_fd_mask=1 -timeout=60 -artifact_prefix=$(BUILD)/ $(ARGS)
 
 # A locale with a decimal comma. The specs that need it are skipped if it cannot be built.
 $(BUILD)/locale/de_DE.UTF-8: | $(AFTER_SETUP)

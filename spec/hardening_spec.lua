@@ -70,3 +70,18 @@ describe("Source past a limit is refused in under 256 MB, on a stack of 1 MB:", 
     end)
   end
 end)
+
+describe("What fuzzing found:", function()
+  local gpu = require "gpu"
+
+  it("bytecode that jumps between a test and its jump is refused", function()
+    local function jump(distance) return string.pack("I4", 56 | distance + 0xFFFFFF << 7) end
+    local dump = string.dump(function(a, x)
+      if x > 0 then a[1] = 1 end
+      if x > 1 then a[1] = 2 end
+    end, true)
+    local at = assert(dump:find(jump(1), 1, true))
+    local kernel = gpu.kernel(load(dump:sub(1, at - 1) .. jump(2) .. dump:sub(at + 4)))
+    support.raises(function() kernel:source("opencl", gpu.zeros(1), 0) end, "bytecode is damaged")
+  end)
+end)

@@ -14,9 +14,11 @@
 
 enum { MAX_THREADS = 8 };
 
-/* A text that changes whenever a handler, the rounding mode or the locale does. */
+/* A text that changes whenever a handler, its stack, the rounding mode or the locale does. */
 static int host_state(lua_State *L) {
-    lua_pushfstring(L, "%d %s", fegetround(), setlocale(LC_ALL, NULL));
+    stack_t stack;
+    sigaltstack(NULL, &stack);
+    lua_pushfstring(L, "%d %s %p", fegetround(), setlocale(LC_ALL, NULL), stack.ss_sp);
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action = {0};
         sigaction(number, NULL, &action);

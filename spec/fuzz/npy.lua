@@ -1,7 +1,7 @@
 -- Loads a .npy file. What loads must come back the same from a file that we save.
 local gpu = require "gpu"
 
-local path = os.getenv "LUA_GPU_BUILD" .. "/input.npy"
+local path = os.getenv "TMPDIR" .. "/input.npy"
 
 return function(bytes)
   local file = assert(io.open(path, "wb"))

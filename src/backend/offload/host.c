@@ -65,13 +65,19 @@ void host_guard_begin(HostGuard *guard) {
     pthread_once(&once, start_watching);
     fegetenv(&guard->float_mode);
     fesetenv(FE_DFL_ENV);
+    sigaltstack(NULL, &guard->signal_stack);
     pthread_mutex_lock(&host.lock);
     review_handlers(host.open_guards++ > 0);
     pthread_mutex_unlock(&host.lock);
 }
 
-void host_guard_defer(const HostGuard *guard, unsigned *open_guards) {
+static void restore_thread(const HostGuard *guard) {
     fesetenv(&guard->float_mode);
+    sigaltstack(&guard->signal_stack, NULL);
+}
+
+void host_guard_defer(const HostGuard *guard, unsigned *open_guards) {
+    restore_thread(guard);
     ++*open_guards;
 }
 
@@ -87,7 +93,7 @@ void host_guards_close(unsigned *open_guards) {
 
 void host_guard_end(const HostGuard *guard) {
     host_guards_close(&(unsigned){1});
-    fesetenv(&guard->float_mode);
+    restore_thread(guard);
 }
 
 unsigned host_generation(void) {

@@ -3,9 +3,11 @@
 #define LUAGPU_BACKEND_OFFLOAD_HOST_H
 
 #include <fenv.h>
+#include <signal.h>
 
 typedef struct {
     fenv_t float_mode;
+    stack_t signal_stack; /* LLVM gives the thread one of its own */
 } HostGuard;
 
 /* Goes around calls that may load or compile. Between the two this thread has the default float
@@ -14,8 +16,9 @@ typedef struct {
 void host_guard_begin(HostGuard *guard);
 void host_guard_end(const HostGuard *guard);
 
-/* In place of host_guard_end, for a call whose work goes on in the background: puts back the float
- * mode, and counts the guard among those that host_guards_close is to end once the work is done. */
+/* In place of host_guard_end, for a call whose work goes on in the background: puts back what is
+ * this thread's, and counts the guard among those that host_guards_close is to end once the work is
+ * done. */
 void host_guard_defer(const HostGuard *guard, unsigned *open_guards);
 void host_guards_close(unsigned *open_guards);
 

@@ -26,6 +26,7 @@ struct Activation {
     Values open;
     int top;
     Junction *junctions;
+    int awaited_junctions; /* that have been jumped to, but not yet arrived at */
     Meeting returns;
 };
 

@@ -95,6 +95,7 @@ static Junction *junction_at(Activation *activation, int position) {
 static void jump(Activation *activation, int target) {
     Lowering *lowering = activation->lowering;
     Junction *junction = junction_at(activation, target);
+    activation->awaited_junctions += target > activation->position && !junction->meeting.label;
     if (target > activation->position)
         meeting_jump(lowering, &junction->meeting, activation->registers);
     else if (junction->loop)
@@ -264,6 +265,7 @@ static void arrive(Activation *activation) {
     Lowering *lowering = activation->lowering;
     Junction *junction = &activation->junctions[activation->position];
     if (junction->meeting.edges.count) {
+        activation->awaited_junctions--;
         if (lowering->round.is_reachable)
             meeting_jump(lowering, &junction->meeting, activation->registers);
         activation->registers = meeting_place(lowering, &junction->meeting);
@@ -290,6 +292,10 @@ static void follow(void *context) {
         if (lowering->round.is_reachable)
             lower_flow(activation, prototype_instruction(prototype, activation->position));
     }
+    /* Lua's compiler never jumps between a test and its own jump, nor runs off the end. */
+    if (!lowering->round.refusal)
+        activation_require(activation,
+                           !activation->awaited_junctions && !lowering->round.is_reachable);
 }
 
 /* A refusal may rest on a loop's wrong assumption, such as that a variable stays nil. So the other

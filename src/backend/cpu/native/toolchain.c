@@ -66,8 +66,7 @@ static void enter_child(void) {
     toolchain.workers = 0;
     for (NativeBuild *build = toolchain.builds; build; build = build->next)
         if (build->stage == BUILD_RUNNING) {
-            keeper_destroy(build->keeper);
-            build->keeper = NULL;
+            build->keeper = NULL; /* not unmapped: where vfork is fork, this child may be it */
             build->stage = BUILD_QUEUED;
         }
     unlock();

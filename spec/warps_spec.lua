@@ -155,6 +155,62 @@ describe("warps", function()
       assert.same(list(64, function(t) return (t - 1) % 32 + 1 end), x:totable())
     end)
 
+    it("stay in step in a loop that branches on volatile memory, but does not wait", function()
+      local kernel = gpu.kernel [[
+        __global__ void k(int *greatest, const int *starts, const int *x, int rows) {
+          __shared__ volatile int ends[2][2], s[64];
+          int t = threadIdx.x, lane = t % 32, warp = t / 32;
+          for (int row = warp; row < rows; row += 2) {
+            if (lane < 2) ends[warp][lane] = starts[row + lane];
+            int first = ends[warp][0], end = ends[warp][1], own = 0;
+            for (int j = first + lane; j < end; j += 32) own = max(own, x[j]);
+            s[t] = own;
+            for (int d = 16; d; d /= 2)
+              if (lane < d && s[t] < s[t + d]) s[t] = s[t + d];
+            if (lane == 0) greatest[row] = s[t];
+          }
+        }]]
+      local greatest, starts = gpu.zeros(3, "i32"), gpu.array({ 0, 7, 90, 120 }, "i32")
+      kernel:launch({ grid = 1, block = 64 }, greatest, starts, gpu.range(1, 120, "i32"), 3)
+      assert.same({ 7, 90, 120 }, greatest:totable())
+    end)
+
+    it("stay in step until they take a lock", function()
+      local kernel = gpu.kernel [[
+        __global__ void k(volatile int *total, int *lock) {
+          __shared__ volatile int s[32];
+          int t = threadIdx.x;
+          s[t] = t;
+          for (int d = 16; d; d /= 2)
+            if (t < d) s[t] += s[t + d];
+          if (t == 0) {
+            while (atomicCAS(lock, 0, 1)) {}
+            *total += s[0];
+            __threadfence();
+            atomicExch(lock, 0);
+          }
+        }]]
+      local total = gpu.zeros(1, "i32")
+      kernel:launch({ grid = 3, block = 32 }, total, gpu.zeros(1, "i32"))
+      assert.equal(3 * 31 * 16, total[1])
+    end)
+
+    it("read their neighbours' shared elements before overwriting them", function()
+      local kernel = gpu.kernel [[
+        __global__ void k(int *out) {
+          __shared__ int s[32];
+          int t = threadIdx.x;
+          s[t] = t + 1;
+          __syncthreads();
+          if (t > 0) s[t] = s[t - 1];
+          __syncthreads();
+          out[t] = s[t];
+        }]]
+      local out = gpu.zeros(32, "i32")
+      kernel:launch({ grid = 1, block = 32 }, out)
+      assert.same(list(32, function(t) return math.max(t - 1, 1) end), out:totable())
+    end)
+
     it("need a block, and lanes that exist", function()
       local kernel = gpu.kernel(function(out, lane) out[gpu.index()] = gpu.shuffle(1, lane) end)
       local out = gpu.zeros(32, "i32")

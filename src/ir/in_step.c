@@ -4,12 +4,19 @@
 #include "ir/passes.h"
 #include "ir/warps.h"
 
+#include <stdlib.h>
+
 enum { MAX_PENDING = 8 };
+
+/* The latest few accesses of one kind. */
+typedef struct {
+    const IrInstr *items[MAX_PENDING];
+    unsigned count;
+} Pending;
 
 /* What has happened since the last barrier. */
 typedef struct {
-    const IrInstr *stores[MAX_PENDING]; /* the latest */
-    unsigned count;
+    Pending stores, loads;
     bool is_in_step;
 } Stretch;
 
@@ -39,18 +46,39 @@ static bool may_pass_value(const IrInstr *store, const IrInstr *load) {
     return !is_same_element(store, load) || is_broadcast(store, load);
 }
 
-static void add_pending(Stretch *stretch, const IrInstr *store) {
-    stretch->stores[stretch->count++ % MAX_PENDING] = store;
+static const IrInstr *without_offset(const IrInstr *index, int64_t *offset) {
+    bool has_offset = index->op == IR_ADD && ir_is_const(index->args[1]);
+    *offset = has_offset ? (int32_t)ir_const_value(index->args[1]) : 0;
+    return has_offset ? index->args[0] : index;
 }
 
-static void merge(Stretch *into, const Stretch *other) {
+/* As in `s[t] = s[t - 1]`. Other stores that follow a load, such as `s[t] += s[t + half]`, are
+ * common and need no sync. */
+static bool overwrites_neighbour(const IrInstr *store, const IrInstr *load) {
+    int64_t written, read;
+    const IrInstr *base = without_offset(store->args[0], &written);
+    return base == without_offset(load->args[0], &read) && !ir_is_const(base) &&
+           base->op != IR_MUL && base->op != IR_SHL && may_pass_value(store, load) &&
+           llabs(written - read) < IR_WARP_SIZE;
+}
+
+static void add_pending(Pending *pending, const IrInstr *access) {
+    pending->items[pending->count++ % MAX_PENDING] = access;
+}
+
+static void merge_pending(Pending *into, const Pending *other) {
     for (unsigned i = 0; i < other->count && i < MAX_PENDING; i++) {
         bool is_known = false;
         for (unsigned k = 0; k < into->count && k < MAX_PENDING; k++)
-            is_known |= into->stores[k] == other->stores[i];
+            is_known |= into->items[k] == other->items[i];
         if (!is_known)
-            add_pending(into, other->stores[i]);
+            add_pending(into, other->items[i]);
     }
+}
+
+static void merge(Stretch *into, const Stretch *other) {
+    merge_pending(&into->stores, &other->stores);
+    merge_pending(&into->loads, &other->loads);
     into->is_in_step |= other->is_in_step;
 }
 
@@ -67,12 +95,15 @@ static void visit_access(Finder *finder, Stretch *stretch, const IrInstr *instr)
         return;
     if (instr->op == IR_STORE) {
         finder->needs_sync[instr->id] |= stretch->is_in_step;
-        add_pending(stretch, instr);
+        for (unsigned i = 0; i < stretch->loads.count && i < MAX_PENDING; i++)
+            finder->needs_sync[instr->id] |= overwrites_neighbour(instr, stretch->loads.items[i]);
+        add_pending(&stretch->stores, instr);
         return;
     }
-    for (unsigned i = 0; i < stretch->count && i < MAX_PENDING; i++)
-        if (may_pass_value(stretch->stores[i], instr))
-            stretch->is_in_step = finder->needs_sync[stretch->stores[i]->id] = true;
+    for (unsigned i = 0; i < stretch->stores.count && i < MAX_PENDING; i++)
+        if (may_pass_value(stretch->stores.items[i], instr))
+            stretch->is_in_step = finder->needs_sync[stretch->stores.items[i]->id] = true;
+    add_pending(&stretch->loads, instr);
 }
 
 static void visit_list(Arena *arena, Finder *finder, Stretch *stretch, const IrList *list) {
@@ -96,11 +127,41 @@ static void visit_list(Arena *arena, Finder *finder, Stretch *stretch, const IrL
     }
 }
 
+/* A loop with a barrier in each turn waits for other blocks alone. */
+static bool spins(const bool *waits, const IrInstr *instr) {
+    if (!waits[instr->id])
+        return false;
+    IR_EACH (inner, &instr->body)
+        if (ir_is_barrier(inner))
+            return false;
+    return true;
+}
+
+static bool holds_spin(const bool *waits, const IrList *list) {
+    IR_WALK (instr, list)
+        if (spins(waits, instr))
+            return true;
+    return false;
+}
+
+/* A thread that spins would never reach a sync, so there is none from there to the next barrier. */
+static void spare_spins(Finder *finder, const bool *waits, const IrList *list, bool may_spin) {
+    IR_EACH (instr, list) {
+        may_spin = (may_spin && !ir_is_barrier(instr)) || spins(waits, instr);
+        finder->needs_sync[instr->id] &= !may_spin;
+        if (!ir_op_has(instr->op, IR_NESTS))
+            continue;
+        bool in_body = holds_spin(waits, &instr->body);
+        bool in_otherwise = holds_spin(waits, &instr->otherwise);
+        bool comes_round = in_body && instr->op == IR_LOOP;
+        spare_spins(finder, waits, &instr->body, may_spin || in_otherwise || comes_round);
+        spare_spins(finder, waits, &instr->otherwise, may_spin || in_body);
+        may_spin |= in_body || in_otherwise;
+    }
+}
+
 void ir_keep_warps_in_step(IrKernel *kernel) {
     Arena *arena = kernel->arena;
-    /* A thread that spins would never reach the sync. */
-    if (ir_may_wait(arena, kernel))
-        return;
     uint32_t count = kernel->instr_count;
     Finder finder = {ARENA_ARRAY(arena, bool, count), ARENA_ARRAY(arena, Stretch *, count),
                      ARENA_ARRAY(arena, const IrInstr *, kernel->objects.count),
@@ -108,6 +169,9 @@ void ir_keep_warps_in_step(IrKernel *kernel) {
     /* The second walk knows what comes round each loop, and what comes later. */
     for (int walk = 0; walk < 2; walk++)
         visit_list(arena, &finder, &(Stretch){0}, &kernel->body);
+    const bool *waits = ir_find_waiting_loops(arena, kernel);
+    if (waits)
+        spare_spins(&finder, waits, &kernel->body, false);
     IR_WALK (instr, &kernel->body) {
         if (instr->id >= count || !finder.needs_sync[instr->id])
             continue;

@@ -31,8 +31,9 @@ IrDivergence ir_find_divergence(Arena *arena, const IrKernel *kernel,
                                 bool (*leaf_varies)(const IrInstr *leaf, const void *context),
                                 const void *context);
 
-/* Whether a thread of a tidy kernel may spin until another changes memory. */
-bool ir_may_wait(Arena *scratch, const IrKernel *kernel);
+/* By id, the loops of a tidy kernel in which a thread may spin until another changes memory; or
+ * NULL when there are none. */
+const bool *ir_find_waiting_loops(Arena *arena, const IrKernel *kernel);
 
 /* Rewrites a tidy kernel so that each BARRIER and VOTE is reached by all of a block's threads or
  * by none, and leaves it tidy. A thread that has returned, or has nothing left to do but return,

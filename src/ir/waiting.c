@@ -1,44 +1,86 @@
+/* Finds the loops that keep reading one place, and whose end depends on what they read. */
 #include "ir/passes.h"
 
-/* Whether a value is the same in every iteration of a loop, as far as is plain to see. */
-static bool is_fixed_in(const IrInstr *value, const IrInstr *loop) {
-    return !ir_is_inside(value, loop);
+/* What may follow from a poll. A construct does when the way through it does. */
+typedef struct {
+    bool *instrs, *variables, *objects; /* by id */
+    bool changed;
+} Followers;
+
+static const IrInstr *loop_around(const IrInstr *instr) {
+    const IrInstr *loop = instr->list->owner;
+    while (loop && loop->op != IR_LOOP)
+        loop = loop->list->owner;
+    return loop;
 }
 
 /* A loop that retries a CAS with the value it last saw, or that draws tickets from a counter, ends
  * without another thread's help. Any other loop that keeps reading one place may be waiting. */
-static bool polls(const IrInstr *instr) {
-    if (!ir_op_has(instr->op, IR_ACCESS) || instr->access.object->space == IR_SPACE_PRIVATE)
-        return false;
-    const IrInstr *loop = instr->list->owner;
-    while (loop && loop->op != IR_LOOP)
-        loop = loop->list->owner;
-    if (!loop || !is_fixed_in(instr->args[0], loop))
+static bool polls(const IrInstr *instr, const IrInstr *loop) {
+    if (!loop || !ir_op_has(instr->op, IR_ACCESS) ||
+        instr->access.object->space == IR_SPACE_PRIVATE || ir_is_inside(instr->args[0], loop))
         return false;
     if (instr->op != IR_ATOMIC)
         return instr->op == IR_LOAD && instr->access.is_volatile;
     const IrInstr *operand = instr->args[1];
     if (instr->access.atomic == IR_ATOMIC_ADD)
         return ir_is_const(operand) && operand->constant.bits == 0;
-    return instr->access.atomic != IR_ATOMIC_INCREMENT && is_fixed_in(operand, loop);
+    return instr->access.atomic != IR_ATOMIC_INCREMENT && !ir_is_inside(operand, loop);
 }
 
-/* Marks what follows from a poll, and returns whether a branch does. */
-bool ir_may_wait(Arena *scratch, const IrKernel *kernel) {
-    bool *follows = ARENA_ARRAY(scratch, bool, kernel->instr_count);
-    bool *variable_follows = ARENA_ARRAY(scratch, bool, kernel->variable_count);
-    for (bool changed = true; changed;) {
-        changed = false;
-        IR_WALK (instr, &kernel->body) {
-            bool does = instr->op == IR_GET ? variable_follows[instr->variable->id] : polls(instr);
-            for (uint32_t i = 0; i < instr->arg_count; i++)
-                does |= follows[instr->args[i]->id];
-            if (does && instr->op == IR_IF)
-                return true;
-            if (does && instr->op == IR_SET && !variable_follows[instr->variable->id])
-                changed = variable_follows[instr->variable->id] = true;
-            follows[instr->id] = does;
+static void mark(Followers *followers, bool *flag, bool follows) {
+    followers->changed |= follows && !*flag;
+    *flag |= follows;
+}
+
+static void visit_jump(Followers *followers, const IrInstr *jump) {
+    bool follows = false;
+    for (const IrInstr *left = jump->list->owner; left; left = left->list->owner) {
+        mark(followers, &followers->instrs[left->id], follows);
+        follows = followers->instrs[left->id];
+        if (jump->op == IR_BREAK && left == jump->target)
+            return;
+    }
+}
+
+static void visit_list(Followers *followers, const IrList *list, bool is_steered) {
+    IR_EACH (instr, list) {
+        bool follows = instr->op == IR_GET && followers->variables[instr->variable->id];
+        if (instr->op == IR_LOAD || instr->op == IR_ATOMIC)
+            follows = followers->objects[instr->access.object->id];
+        for (uint32_t i = 0; i < instr->arg_count; i++)
+            follows |= followers->instrs[instr->args[i]->id];
+        mark(followers, &followers->instrs[instr->id], follows);
+        follows = is_steered || followers->instrs[instr->id];
+        if (instr->op == IR_SET) {
+            mark(followers, &followers->variables[instr->variable->id], follows);
+        } else if (instr->op == IR_STORE || instr->op == IR_ATOMIC) {
+            mark(followers, &followers->objects[instr->access.object->id], follows);
+        } else if (ir_op_has(instr->op, IR_JUMPS)) {
+            visit_jump(followers, instr);
+        } else if (ir_op_has(instr->op, IR_NESTS)) {
+            visit_list(followers, &instr->body, follows);
+            visit_list(followers, &instr->otherwise, follows);
         }
     }
-    return false;
+}
+
+const bool *ir_find_waiting_loops(Arena *arena, const IrKernel *kernel) {
+    Followers followers = {.instrs = ARENA_ARRAY(arena, bool, kernel->instr_count),
+                           .variables = ARENA_ARRAY(arena, bool, kernel->variable_count),
+                           .objects = ARENA_ARRAY(arena, bool, kernel->objects.count)};
+    IR_WALK (instr, &kernel->body)
+        mark(&followers, &followers.instrs[instr->id],
+             ir_op_has(instr->op, IR_ACCESS) && polls(instr, loop_around(instr)));
+    if (!followers.changed)
+        return NULL;
+    while (followers.changed) {
+        followers.changed = false;
+        visit_list(&followers, &kernel->body, false);
+    }
+    bool *waits = ARENA_ARRAY(arena, bool, kernel->instr_count), has_any = false;
+    IR_WALK (instr, &kernel->body)
+        for (const IrInstr *loop = loop_around(instr); polls(instr, loop); loop = loop_around(loop))
+            has_any |= waits[loop->id] = followers.instrs[loop->id];
+    return has_any ? waits : NULL;
 }

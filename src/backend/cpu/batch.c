@@ -18,7 +18,7 @@ KernelTraits kernel_traits(Arena *scratch, const IrKernel *kernel) {
     KernelTraits traits = {.uses_block = kernel->uses_block || kernel->sanitized};
     IR_WALK (instr, &kernel->body)
         traits.has_loops |= instr->op == IR_LOOP;
-    traits.waits = traits.has_loops && ir_may_wait(scratch, kernel);
+    traits.waits = traits.has_loops && ir_find_waiting_loops(scratch, kernel);
     if (!traits.uses_block && !traits.waits)
         find_preferred_axis(kernel, &traits);
     LIST_EACH (object, &kernel->objects)

@@ -94,6 +94,8 @@ describe("A fault in a Lua kernel", function()
       if kind == 14 then done[2] = real | 1 end
       if kind == 15 then for i = 1, 2, at do done[2] = i end end
       if kind == 16 then done[2] = math.tointeger(real) + 1 end
+      if kind == 17 and data[at] then done[2] = 1 end
+      if kind == 18 then while data[at] ~= nil do at = at + 1 end end
       done[1] = 1
     end]], { name = "poke" })
 
@@ -121,6 +123,8 @@ describe("A fault in a Lua kernel", function()
         { 13, 0, "or beyond of 'data'", real = 1e12 },
         { 13, 0, "index -3 of 'data'", real = -3.0 },
         { 14, 0, "bitwise", "no integer representation" },
+        { 17, 6, "index 6 of 'data'" },
+        { 18, 1, "index 6 of 'data'" },
         { 15, 0, "'for' step is zero" },
         { 16, 0, "nil" },
       } do

@@ -18,9 +18,12 @@ static void need(Sweeper *sweeper, IrInstr *instr) {
         LIST_PUSH(sweeper->scratch, &sweeper->pending, instr);
 }
 
-static bool must_run(const IrInstr *instr) {
-    return ir_op_has(instr->op, IR_EFFECT | IR_JUMPS) || instr->op == IR_LOOP ||
-           (instr->op == IR_LOAD && instr->access.is_volatile);
+/* Lua's `if a[i] then` uses nothing of a load but its being in bounds. */
+static bool must_run(const IrKernel *kernel, const IrInstr *instr) {
+    if (instr->op != IR_LOAD)
+        return ir_op_has(instr->op, IR_EFFECT | IR_JUMPS) || instr->op == IR_LOOP;
+    return instr->access.is_volatile ||
+           (kernel->is_lua && kernel->checked && !instr->access.in_bounds);
 }
 
 static bool remove_unneeded(const Sweeper *sweeper, IrList *list) {
@@ -44,7 +47,7 @@ bool pass_sweep(IrKernel *kernel, Arena *scratch) {
     IR_WALK (instr, &kernel->body) {
         if (instr->op == IR_SET)
             LIST_PUSH(scratch, &sweeper.sets[instr->variable->id], instr);
-        else if (must_run(instr))
+        else if (must_run(kernel, instr))
             need(&sweeper, instr);
     }
     while (sweeper.pending.count) {

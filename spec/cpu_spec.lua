@@ -156,6 +156,16 @@ describe("the CPU", function()
       assert.same({ 4, 30, 4, 40 }, { apart[127], apart[128], same[127], same[128] })
     end)
 
+    it("updates a row's element each time that a loop comes back to it", function()
+      local kernel = gpu.kernel [[
+        __global__ void k(int *rows, int w) {
+          for (int j = 0; j < w - 2; j++) rows[threadIdx.x * w + j + (j & 1)] += 1;
+        }]]
+      local rows = gpu.zeros(64 * 100, "i32")
+      kernel:launch({ grid = 1, block = 64 }, rows, 100)
+      assert.same({ 1, 0, 2, 64 * 98 }, { rows[1], rows[2], rows[3], rows:sum() })
+    end)
+
     it("fills arrays that are larger than the caches", function()
       local n = 9 << 20
       local out = gpu.zeros(n + 3, "i32")

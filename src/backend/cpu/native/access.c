@@ -119,31 +119,37 @@ void write_guard(const Access *access, const char *fails) {
     write_line(access->writer, fails ? "else {" : "{");
 }
 
-static int64_t step_of(const IrInstr *index, const IrInstr *loop, int depth) {
-    if (!ir_is_inside(index, loop) || depth > MAX_SEARCH_DEPTH)
+/* Leaves out the terms that change in other ways, and then clears `is_exact`. */
+static int64_t step_of(const IrInstr *index, const IrInstr *loop, int depth, bool *is_exact) {
+    if (!ir_is_inside(index, loop))
         return 0;
-    if (index->op == IR_SEXT || index->op == IR_ZEXT || index->op == IR_ADD) {
+    bool adds = index->op == IR_SEXT || index->op == IR_ZEXT || index->op == IR_ADD;
+    if (adds && depth <= MAX_SEARCH_DEPTH) {
         int64_t step = 0;
         for (uint32_t i = 0; i < index->arg_count; i++)
-            step += step_of(index->args[i], loop, depth + 1);
+            step += step_of(index->args[i], loop, depth + 1, is_exact);
         return step;
     }
     bool is_own = index->op == IR_GET && index->list == &loop->body;
     const IrInstr *set = is_own ? ir_find_set(loop->body.last, index->variable) : NULL;
     const IrInstr *next = set ? set->args[0] : index;
-    bool counts = next->op == IR_ADD && next->args[0] == index && ir_is_const(next->args[1]);
-    return counts ? (int32_t)ir_const_value(next->args[1]) : 0;
+    bool counts = next->op == IR_ADD && next->args[0] == index && ir_is_const(next->args[1]) &&
+                  ir_const_value(next->args[1]) == (int32_t)ir_const_value(next->args[1]);
+    *is_exact &= counts;
+    return counts ? ir_const_value(next->args[1]) : 0;
 }
 
 int64_t index_step(const IrInstr *index, const IrInstr *loop) {
-    return step_of(index, loop, 0);
+    bool is_exact = true;
+    int64_t step = step_of(index, loop, 0, &is_exact);
+    return is_exact ? step : 0;
 }
 
 static int64_t step_in_loop(const Writer *writer, const Step *access) {
     const Loops *loops = &writer->loops;
     if (!loops->count || access->instr->access.object->space != IR_SPACE_GLOBAL)
         return 0;
-    return step_of(access->instr->args[0], loops->items[loops->count - 1]->instr, 0);
+    return step_of(access->instr->args[0], loops->items[loops->count - 1]->instr, 0, &(bool){true});
 }
 
 bool walks(const Writer *writer, const Step *step) {

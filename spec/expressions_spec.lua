@@ -24,6 +24,7 @@ describe("expressions", function()
       clear(x)
       assert.same({ 2, 4, 6 }, doubled:totable())
       assert.same({ 0, 0, 0 }, x:totable())
+      assert.is_true(gpu.allclose(cpu { 2, 4, 6 }, doubled))
     end)
 
     it("report an integer division by zero", function()
@@ -173,6 +174,16 @@ describe("expressions", function()
     end
     assert.same({ orbit(1.0, 0.0), orbit(2.0, 1.0) },
       orbit(cpu { 1.0, 2.0 }, cpu { 0.0, 1.0 }):totable())
+  end)
+
+  -- In a process of its own, whose small heap lets the larger arrays be assigned in place.
+  it("mean what computing at once would, in random programs", function()
+    assert.same({ "", 0 }, { support.run_lua([[
+      local run = dofile "spec/lazy_programs.lua"
+      for seed = 1, 20 do
+        run(seed, 6, 200)
+      end
+      run(21, 600, 300)]], { LUA_GPU_DEVICE = "cpu", LUA_GPU_NATIVE = "never" }) })
   end)
 
   it("compare within a tolerance", function()

@@ -322,6 +322,7 @@ function Rows:best(name, goal) end
 function Rows:column(name) end
 
 ---@class gpu: gpu.ArrayFunctions
+---@field pow gpu.Binary
 ---@field version string
 local gpu = {}
 

@@ -227,6 +227,8 @@ void operators_open(lua_State *L) {
         }
         lua_setfield(L, state - 1, operator_info[op].name);
     }
+    push_closure(L, state, named_function, OPERATOR_POWER);
+    lua_setfield(L, state - 1, "pow");
     lua_pushcfunction(L, refuse_comparison);
     state_set_metamethod(L, state, CLASS_ARRAY, "__lt");
     lua_pushcfunction(L, refuse_comparison);

@@ -85,6 +85,11 @@ static Array *push_closeness(lua_State *L) {
                          check_flag(L, fields + EQUAL_NAN, "equal_nan", false)};
     Argument pair[2];
     read_operands(L, "allclose", 1, 2, pair);
+    if (pair[0].array && pair[1].array) {
+        Array *first = live(L, (Array *)pair[0].array), *second = live(L, (Array *)pair[1].array);
+        if (array_device(first) != array_device(second))
+            pair[1].array = push_copy(L, second, array_device(first), second->dtype);
+    }
     Array *result = push_empty_handle(L);
     Error error;
     ATTEMPT(L, &error, array_closeness(result, pair, &allowed, &error));

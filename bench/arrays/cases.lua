@@ -62,5 +62,8 @@ return {
     { "rand", "gpu.rand(#x)", "generator.random(len(x))", unchecked = true },
     { "randn", "gpu.randn(#x)", "generator.standard_normal(len(x))", unchecked = true },
   },
-  small = { { "three operators", "2 * x + y * z", "2 * x + y * z", "2 * x + y * z" } },
+  small = {
+    { "three operators", "2 * x + y * z", "2 * x + y * z", "2 * x + y * z" },
+    { "three on arrays", "(x + y) * z - x", "(x + y) * z - x", "(x + y) * z - x" },
+  },
 }

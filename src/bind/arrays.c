@@ -199,9 +199,11 @@ static int handle_free(lua_State *L) {
 }
 
 static int handle_collect(lua_State *L) {
-    handle_free(L);
-    /* What our own collections release is about to be reused. */
     const State *state = state_get(L);
+    Array *array = object_test(L, state, 1, CLASS_ARRAY);
+    if (array)
+        array_release(array);
+    /* What our own collections release is about to be reused. */
     for (Device *device = state->runtime.devices; device && !state->is_collecting;
          device = device->next)
         pool_rest(device);

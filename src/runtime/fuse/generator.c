@@ -6,9 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 enum { MOST_CACHED_KERNELS = 512, MOST_NARROW_INDEX = 1 << 30 };
 
 /* Beside a Step: the access starts at its lowest element, or has no buffer. */
@@ -28,7 +25,6 @@ typedef struct {
 /* It lies in its own module. */
 typedef struct {
     Ring link; /* in runtime->fused_kernels, the latest used first */
-    uint64_t hash;
     Module *module;
     size_t key_size;
     const void *key;
@@ -268,24 +264,27 @@ static void evict(Entry *entry) {
         module_destroy(callees[i]);
 }
 
+static bool has_key(const Entry *entry, const Key *key) {
+    return entry->key_size == key->size && !memcmp(entry->key, key, key->size);
+}
+
 static Kernel *find_kernel(const Formula *formula, const Key *key, Error *error) {
     Runtime *runtime = formula->device->runtime;
     Ring *cache = &runtime->fused_kernels;
-    uint64_t hash = XXH3_64bits(key, key->size);
     size_t count = 0;
     for (Ring *link = cache->next; link != cache; link = link->next, count++) {
         Entry *entry = RING_MEMBER(link, Entry, link);
-        if (entry->hash == hash && entry->key_size == key->size &&
-            !memcmp(entry->key, key, key->size)) {
+        if (!has_key(entry, key))
+            continue;
+        if (count) {
             ring_remove(link);
             ring_add_first(cache, link);
-            return entry->module->kernels;
         }
+        return entry->module->kernels;
     }
     BuildJob job = {formula, key, NULL};
     if (!module_build(runtime, build_module, &job, error))
         return NULL;
-    job.entry->hash = hash;
     LIST_EACH (callee, &job.entry->callees)
         (*callee)->holders++;
     ring_add_first(cache, &job.entry->link);

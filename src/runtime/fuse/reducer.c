@@ -93,23 +93,23 @@ static ReducerState add_carefully(IrBuilder *b, ReducerState state, ReducerState
     return (ReducerState){{sum, ir_op2(b, IR_FADD, state.values[1], lost)}};
 }
 
-/* A NaN beats any number. */
-static IrInstr *beats(IrBuilder *b, const Reducer *reducer, IrInstr *x, IrInstr *y) {
-    Operator holds_out = reducer->reduction == REDUCE_ARGMAX ? OPERATOR_LE : OPERATOR_GE;
-    IrInstr *wins = ir_op1(b, IR_NOT, apply(b, holds_out, reducer->dtypes[0], x, y));
-    return ir_type_is_float(y->type) ? ir_op2(b, IR_AND, wins, ir_op2(b, IR_FEQ, y, y)) : wins;
+/* Whether `x` is no better than `y`. A NaN beats any number. */
+static IrInstr *yields(IrBuilder *b, const Reducer *reducer, IrInstr *x, IrInstr *y) {
+    Operator op = reducer->reduction == REDUCE_ARGMAX ? OPERATOR_LE : OPERATOR_GE;
+    IrInstr *holds = apply(b, op, reducer->dtypes[0], x, y);
+    return ir_type_is_float(y->type) ? ir_op2(b, IR_OR, holds, ir_op2(b, IR_FNE, y, y)) : holds;
 }
 
 static ReducerState keep_best(IrBuilder *b, const Reducer *reducer, ReducerState state,
                               ReducerState next, bool is_later) {
-    IrInstr *takes = beats(b, reducer, next.values[0], state.values[0]);
+    IrInstr *keeps = yields(b, reducer, next.values[0], state.values[0]);
     if (!is_later) {
-        IrInstr *ties = ir_op1(b, IR_NOT, beats(b, reducer, state.values[0], next.values[0]));
-        IrInstr *is_earlier = ir_op2(b, IR_SLT, next.values[1], state.values[1]);
-        takes = ir_op2(b, IR_OR, takes, ir_op2(b, IR_AND, ties, is_earlier));
+        IrInstr *wins = ir_op1(b, IR_NOT, yields(b, reducer, state.values[0], next.values[0]));
+        IrInstr *is_earlier = ir_op2(b, IR_SLE, state.values[1], next.values[1]);
+        keeps = ir_op2(b, IR_AND, keeps, ir_op2(b, IR_OR, wins, is_earlier));
     }
     for (int i = 0; i < MOST_STATE_VALUES; i++)
-        state.values[i] = ir_op3(b, IR_SELECT, takes, next.values[i], state.values[i]);
+        state.values[i] = ir_op3(b, IR_SELECT, keeps, state.values[i], next.values[i]);
     return state;
 }
 

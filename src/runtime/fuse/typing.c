@@ -22,6 +22,8 @@ static bool holds(Dtype wide, Dtype narrow) {
 
 Dtype dtype_promote(Dtype first, Dtype second) {
     Dtype dtype = first > second ? first : second;
+    if (first == second || first == DTYPE_BOOL)
+        return dtype;
     while (dtype < DTYPE_F64 && !(holds(dtype, first) && holds(dtype, second)))
         dtype++;
     return dtype;

@@ -66,19 +66,17 @@ static char *start_of(const IrObject *object, Frame *frame, const Code *code, co
                                          : shared_offset(code, launch, object->id));
 }
 
-static Window window_of(const IrInstr *instr, char *start, uint64_t size) {
+static void open_window(Window *window, const IrInstr *instr, char *start, uint64_t size) {
     static const uint64_t nothing; /* for native code to read in lanes that are off */
     const IrAccess *access = &instr->access;
     size_t element_size = dtype_info[access->dtype].size;
     uint64_t limit = ir_index_limit(access, size),
              reach = (uint64_t)1 << (31 + access->is_unsigned);
-    if (!limit)
-        return (Window){.base = (char *)&nothing, .object_size = size, .scale = access->scale};
-    return (Window){.base = start + access->displacement * element_size,
-                    .limit = instr->args[0]->type == IR_I32 && limit > reach ? reach : limit,
-                    .count = (size >> __builtin_ctzll(element_size)) - access->displacement,
-                    .object_size = size,
-                    .scale = access->scale};
+    window->base = limit ? start + access->displacement * element_size : (char *)&nothing;
+    window->limit = instr->args[0]->type == IR_I32 && limit > reach ? reach : limit;
+    window->count = limit ? (size >> __builtin_ctzll(element_size)) - access->displacement : 0;
+    window->object_size = size;
+    window->scale = access->scale;
 }
 
 void frame_begin_launch(Frame *frame, const Code *code, const Launch *launch, char *shared) {
@@ -98,9 +96,9 @@ void frame_begin_launch(Frame *frame, const Code *code, const Launch *launch, ch
     }
     LIST_EACH (placed, &code->windows) {
         const IrObject *object = placed->instr->access.object;
-        *(Window *)AT(placed->offset) =
-            window_of(placed->instr, start_of(object, frame, code, launch, shared),
-                      object->binding < 0 ? object->size : launch->bindings[object->binding].size);
+        open_window(AT(placed->offset), placed->instr,
+                    start_of(object, frame, code, launch, shared),
+                    object->binding < 0 ? object->size : launch->bindings[object->binding].size);
     }
     if (is_repeat)
         return;

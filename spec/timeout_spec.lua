@@ -47,7 +47,7 @@ local PRELUDE = [[
 ]]
 
 describe("A runaway kernel", function()
-  support.each_tier(function()
+  support.each_tier(function(_, native)
     for name, runaway in pairs(RUNAWAYS) do
       it("stops at its timeout in " .. name, function()
         local kernel, a = gpu.kernel(runaway[1]), gpu.zeros(8, "i32")
@@ -86,6 +86,9 @@ describe("A runaway kernel", function()
         report(pcall(gpu.synchronize))]],
     } do
       it("stops at Ctrl-C in " .. name .. ", with one error", function()
+        if support.sanitizer == "thread" and native == "always" then
+          return pending "ThreadSanitizer holds a signal back until its thread calls a library"
+        end
         assert.same({ "interrupted!\n7\n", 0 }, { support.run_lua(PRELUDE .. "interrupt_soon()\n"
           .. action .. "\ngpu.synchronize() spin:launch({ shape = 1 }, a, 7) print(a[1])") })
       end)

@@ -153,8 +153,10 @@ static void write_range(const Array *array, uint64_t value, uint64_t step) {
     int64_t length = array->shape.lengths[0];
 #define AS_CASE(id, name, Type, ...)                                                    \
     case DTYPE_##id:                                                                    \
-        _Pragma("omp simd") for (int64_t i = 0; i < length; i++)((Type *)elements)[i] = \
-            (Type)(int64_t)(value + (uint64_t)i * step);                                \
+        _Pragma("omp simd linear(value : step)") for (int64_t i = 0; i < length; i++) { \
+            ((Type *)elements)[i] = (Type)(int64_t)value;                               \
+            value += step;                                                              \
+        }                                                                               \
         break;
     switch (array->dtype) {
         DTYPES(AS_CASE)

@@ -42,7 +42,8 @@ uint64_t buffer_capacity(const Buffer *buffer) {
 }
 
 static size_t bucket_for(uint64_t size) {
-    return capacity_for(size) / GRANULE % POOL_BUCKETS;
+    uint64_t granules = capacity_for(size) / GRANULE;
+    return granules < OWN_BUCKETS ? granules : OWN_BUCKETS + granules % SHARED_BUCKETS;
 }
 
 void pool_init(Pool *pool) {

@@ -46,7 +46,9 @@ typedef struct Usage {
 /* For a step that is retired. */
 void usage_release(Usage *usage);
 
-enum { POOL_BUCKETS = 61 };
+/* Small sizes, of which thousands may be idle, have a bucket each, so no search wades through them.
+ */
+enum { OWN_BUCKETS = 128, SHARED_BUCKETS = 61, POOL_BUCKETS = OWN_BUCKETS + SHARED_BUCKETS };
 
 typedef struct {
     Ring live, idle;            /* the latest first */

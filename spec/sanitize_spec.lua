@@ -58,6 +58,11 @@ describe("sanitize", function()
     reports("atomicAdd(a, 1); if (t == 63) b[0] = a[0];", "data race", "atomic write")
   end)
 
+  it("allows a loop of swaps to start from a plain read", function()
+    launch("int old = a[0], seen; do old = atomicCAS(a, seen = old, old + 1); while (old != seen);",
+      3)
+  end)
+
   it("allows a warp to run in step through volatile memory, but not two", function()
     local body = "s[t] = 1; __syncthreads(); volatile int *v = s; if (t < %d) v[t] += v[t + 16];"
     launch(body:format(32))
@@ -71,6 +76,7 @@ describe("sanitize", function()
         __threadfence();
         if (atomicAdd(b, 1) == 2) b[1] = a[0] + a[1] + a[2];
       }]], 3)
+    support.raises(function() launch("if (t == 0) a[0] += 1; __threadfence();", 2) end, "data race")
   end)
 
   it("finds reads of shared memory that this block has not written", function()

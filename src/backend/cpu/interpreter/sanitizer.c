@@ -31,7 +31,7 @@ typedef struct {
 
 struct Sanitizer {
     const Code *code;
-    bool has_fences; /* so blocks may pass values by means that cells cannot follow */
+    bool passes_values; /* between blocks, by means that cells cannot follow */
     uint32_t time, barrier_time, warp_times[MAX_LANES / IR_WARP_SIZE];
     BatchStart *batches;
     size_t batch_count, batch_capacity;
@@ -56,13 +56,23 @@ static void add_shadow(Sanitizer *sanitizer, Shadow added) {
     sanitizer->shadows[sanitizer->shadow_count++] = added;
 }
 
+/* That takes a fence, and a way to tell another block that it is done. */
+static bool may_pass_values(const IrKernel *kernel) {
+    bool has_fence = false, has_signal = false;
+    IR_WALK (instr, &kernel->body) {
+        has_fence |= instr->op == IR_FENCE;
+        if (instr->op == IR_ATOMIC || (instr->op == IR_STORE && instr->access.is_volatile))
+            has_signal |= instr->access.object->space == IR_SPACE_GLOBAL;
+    }
+    return has_fence && has_signal;
+}
+
 Sanitizer *sanitizer_create(const Code *code, const Frame *frame) {
     Sanitizer *sanitizer = calloc(1, sizeof *sanitizer + code->windows.count * sizeof(Shadow));
     if (!sanitizer)
         return NULL;
     sanitizer->code = code;
-    IR_WALK (instr, &code->kernel->body)
-        sanitizer->has_fences |= instr->op == IR_FENCE;
+    sanitizer->passes_values = may_pass_values(code->kernel);
     LIST_EACH (placed, &code->windows) {
         const Window *window = (const Window *)((const char *)frame + placed->offset);
         const IrAccess *access = &placed->instr->access;
@@ -147,7 +157,7 @@ typedef struct {
 
 static bool is_forgotten(const Access *access, Visit earlier) {
     return earlier.time < access->batch_time &&
-           (!earlier.time || access->sanitizer->has_fences ||
+           (!earlier.time || access->sanitizer->passes_values ||
             access->instr->access.object->space == IR_SPACE_SHARED);
 }
 
@@ -160,12 +170,19 @@ static bool comes_after(const Access *access, Visit earlier) {
            (earlier.lane / IR_WARP_SIZE == warp && earlier.time < sanitizer->warp_times[warp]);
 }
 
+/* A loop that retries a CAS starts from a plain read, which does no harm if it is stale. */
+static bool may_start_swaps(const IrInstr *read, const IrInstr *swap) {
+    return read->op == IR_LOAD && swap->op == IR_ATOMIC && swap->access.atomic == IR_ATOMIC_CAS;
+}
+
 /* Volatile accesses are taken to be deliberate, but only one warp runs in step. */
 static bool races_with(const Access *access, Visit earlier) {
     if (comes_after(access, earlier))
         return false;
     const IrInstr *now = access->instr, *then = instr_of(access->sanitizer, earlier);
     if (now->op == then->op && (now->op != IR_STORE || access->changes_nothing))
+        return false;
+    if (may_start_swaps(now, then) || may_start_swaps(then, now))
         return false;
     bool in_one_warp = earlier.time >= access->batch_time &&
                        earlier.lane / IR_WARP_SIZE == access->visit.lane / IR_WARP_SIZE;

@@ -211,6 +211,22 @@ describe("warps", function()
       assert.same(list(32, function(t) return math.max(t - 1, 1) end), out:totable())
     end)
 
+    it("fault when a mask expects the threads in a branch's other arm", function()
+      local kernel = gpu.kernel [[
+        __global__ void k(int *out, unsigned low, unsigned high) {
+          int t = threadIdx.x;
+          if (t < 16) out[t] = __shfl_sync(low, t, 3);
+          else out[t] = __shfl_sync(high, t, 20);
+        }]]
+      local out, config = gpu.zeros(32, "i32"), { grid = 1, block = 32 }
+      kernel:launch(config, out, 0xFFFF, 0xFFFF0000)
+      assert.same(list(32, function(t) return t <= 16 and 3 or 20 end), out:totable())
+      support.raises(function()
+        kernel:launch(config, out, 0xFFFFFFFF, 0xFFFFFFFF)
+        gpu.synchronize()
+      end, ":3:", "the other arm")
+    end)
+
     it("need a block, and lanes that exist", function()
       local kernel = gpu.kernel(function(out, lane) out[gpu.index()] = gpu.shuffle(1, lane) end)
       local out = gpu.zeros(32, "i32")

@@ -199,6 +199,7 @@
     X(SHUFFLE,      "shuffle",      IR_EFFECT | IR_WARP) \
     X(BALLOT,       "ballot",       IR_EFFECT | IR_WARP) \
     X(WARP_SYNC,    "warp_sync",    IR_EFFECT | IR_WARP) \
+    X(WARP_MASK,    "warp_mask",    IR_EFFECT) \
     X(FENCE,        "fence",        IR_EFFECT) \
     X(CLOCK,        "clock",        IR_EFFECT) \
     X(CHECK,        "check",        IR_EFFECT) \

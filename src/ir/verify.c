@@ -51,6 +51,7 @@ static bool is_typed(const IrInstr *instr) {
     case IR_IF:
     case IR_BALLOT:
     case IR_VOTE: return args_are(instr, 0, IR_BOOL);
+    case IR_WARP_MASK:
     case IR_SHUFFLE: return args_are(instr, 0, IR_I32);
     case IR_CHECK: return instr->args[0]->type == IR_BOOL; /* an index to report may follow */
     case IR_SELECT: return instr->args[0]->type == IR_BOOL && args_are(instr, 1, instr->type);

@@ -69,6 +69,10 @@ void ir_warp_sync(IrBuilder *b) {
     ir_emit(b, IR_WARP_SYNC, IR_VOID, 0, NULL);
 }
 
+void ir_warp_mask(IrBuilder *b, IrInstr *mask) {
+    ir_emit(b, IR_WARP_MASK, IR_VOID, 1, &mask);
+}
+
 /* Each thread has a word of shared memory, which is zero except while it offers a value. */
 typedef struct {
     IrObject *words;

@@ -25,6 +25,10 @@ IrInstr *ir_ballot(IrBuilder *b, IrInstr *condition);
 /* Orders the accesses of the threads that take part. */
 void ir_warp_sync(IrBuilder *b);
 
+/* Notes the I32 mask of lanes that the next of those operations expects to take part. Only
+ * ir_optimize sees it, and may leave a check in its place. */
+void ir_warp_mask(IrBuilder *b, IrInstr *mask);
+
 /* For a back end's tidy clone, which stays tidy. */
 
 /* Adds a WARP_SYNC on each side of the stores that seem to rely on a warp running in step. */

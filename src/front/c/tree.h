@@ -75,6 +75,7 @@ typedef enum {
     EXPR_SHUFFLE, /* a value, an operand and a width; `shuffle` says how they pick a lane */
     EXPR_BALLOT,
     EXPR_WARP_SYNC,
+    EXPR_WARP_MASK,
     EXPR_PRINT,       /* `text` is an IrPrint's format */
     EXPR_ASSERT,      /* `text` is the condition's source */
     EXPR_PLACEHOLDER, /* it has only a type, as a member with no object does */

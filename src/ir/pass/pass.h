@@ -15,6 +15,9 @@ bool pass_promote(IrKernel *kernel, Arena *scratch);
 /* Turns each access through a pointer into accesses to known objects, and removes pointers. */
 bool pass_resolve_pointers(IrKernel *kernel, Arena *scratch);
 
+/* Removes each WARP_MASK, and checks those that may name threads in the other arm of an IF. */
+bool pass_check_masks(IrKernel *kernel, Arena *scratch);
+
 /* Replaces each GET by the value that was set, keeping variables only where paths merge. On the
  * way it folds, merges equal values and drops unreachable code. */
 bool pass_forward(IrKernel *kernel, Arena *scratch);

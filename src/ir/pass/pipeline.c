@@ -117,6 +117,7 @@ void ir_optimize(IrKernel *kernel) {
         forward_and_sweep(kernel);
 
     run(kernel, pass_resolve_pointers);
+    run(kernel, pass_check_masks);
     if (!kernel->checked)
         disarm_checks(kernel);
     ir_tidy(kernel);

@@ -75,6 +75,9 @@ Expr *parse_intrinsic(Parser *parser, const Token *name) {
         return parse_shuffle(parser, after(text, "__shuffle_"), name->place);
     if (strcmp(text, "__warp_ballot") == 0)
         return parse_synchronization(parser, EXPR_BALLOT, name->place);
+    if (strcmp(text, "__warp_mask") == 0)
+        return make_node(parser, EXPR_WARP_MASK, &type_void, name->place, 1,
+                         parse_arguments(parser).items);
     if (strcmp(text, "__warp_sync") == 0)
         return parse_synchronization(parser, EXPR_WARP_SYNC, name->place);
     if (strcmp(text, "__clock") == 0)

@@ -211,6 +211,7 @@ static IrInstr *lower_instruction(Lowering *lowering, const Expr *expr) {
     case EXPR_CLOCK: return ir_clock(builder);
     case EXPR_BALLOT: return ir_ballot(builder, operands[0][0]);
     case EXPR_WARP_SYNC: ir_warp_sync(builder); break;
+    case EXPR_WARP_MASK: ir_warp_mask(builder, operands[0][0]); break;
     case EXPR_BARRIER: ir_barrier(builder); break;
     case EXPR_FENCE: ir_fence(builder); break;
     case EXPR_PRINT: lower_print(lowering, expr, operands); break;

@@ -98,6 +98,9 @@ $(BUILD)/%.o: %.c | $(AFTER_SETUP)
 # The interpreter's loops over lanes rely on the vectoriser.
 $(BUILD)/src/backend/cpu/interpreter/isa_%.o: FILE_FLAGS := $(VECTORISE) -fno-trapping-math
 
+# No fuzzer sorts, and instrumenting the sorting networks takes clang minutes.
+build/fuzz/src/backend/cpu/sort/%.o: FILE_FLAGS := -fno-sanitize=all -O0
+
 # The compiler's dependency files do not list what the assembler embeds.
 $(patsubst %.c,$(BUILD)/%.o,$(shell grep -l '\.incbin' $(SOURCES))): $(wildcard lua/gpu/*.lua) \
     $(wildcard src/backend/cpu/native/prelude*.h src/front/c/library/*.cuh)

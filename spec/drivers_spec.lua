@@ -267,6 +267,32 @@ describe("On the stand-in for the #cuda driver", function()
     assert.same({ cuLaunchKernel = 100, cuCtxPushCurrent = 100, cuCtxPopCurrent = 100 }, extra)
   end)
 
+  it("a frame loop on streams makes no call that waits", function()
+    local source = [[
+      local step = gpu.kernel "__global__ void k(int *data) { data[threadIdx.x]++; }"
+      local copies, kernels = gpu.stream(), gpu.stream()
+      local on_host = gpu.zeros(4, { dtype = "i32", device = "cpu" })
+      for _ = 1, %d do
+        local data = gpu.zeros(4, "i32")
+        copies:copy(data, on_host)
+        step:launch({ stream = kernels }, data)
+        copies:copy(on_host, data)
+        data:free()
+        collectgarbage()
+        repeat until copies:done()
+      end
+      print(on_host[1])
+    ]]
+    local _, few = run_on_standin(source:format(10))
+    local output, many = run_on_standin(source:format(100))
+    assert.equal("100\n", output)
+    assert_no_leaks(many)
+    for name, count in pairs(many) do
+      local waits = name:find "Synchronize" or name:find "Free" or name:find "Alloc"
+      assert(not waits or count == few[name], name)
+    end
+  end)
+
   it("an expression is one launch of one kernel, and a loop over it makes few transfers", function()
     local output, counts = run_on_standin [[
       local x, total = gpu.ones(20000), 0

@@ -38,6 +38,14 @@ describe("Source past a limit is refused in under 256 MB, on a stack of 1 MB:", 
     structs = {
       [["struct S0 { char c; };" .. each(50, "struct S$ { S@ a, b; };") .. kernel "S50 x;"]],
       "too large" },
+    ["template depth"] = {
+      [["template <int N> __device__ int f(int x) { return f<N + 1>(x); }" ..
+        kernel "*a = f<0>(*a);"]], "limit" },
+    ["template breadth"] = {
+      [["template <long N, int D> struct S {" ..
+        "enum { v = S<2 * N, D - 1>::v + S<2 * N + 1, D - 1>::v }; };" ..
+        "template <long N> struct S<N, 0> { enum { v = 1 }; };" ..
+        kernel "*a = S<1, 40>::v;"]], "too complex" },
     ["private memory"] = { [[kernel "int big[1 << 28] = {1}; *a = big[*a];"]], "limit is 65536" },
     ["shared memory"] = { [[kernel "__shared__ int big[1 << 28]; *a = big[*a];"]], "at most" },
     variables = { [["__device__ int big[1L << 33] = {1};" .. kernel "*a = big[*a];"]], "large" },

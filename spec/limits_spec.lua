@@ -99,6 +99,10 @@ describe("A host's limit", function()
       refused("limit no_files", gpu.module, ('#include "%s"'):format(header), cuda)
       refused("limit no_files", gpu.module, ('#include <%s>'):format(header), cuda)
       refused("limit no_files", gpu.module, "", { include = folder })
+      refused("limit no_files", gpu.load, header)
+      refused("limit no_files", gpu.save, gpu.zeros(1), folder .. "/a.npy")
+      refused("limit no_files", gpu.sweep,
+        { params = { a = { 1 } }, run = function() return {} end, output = folder .. "/r.csv" })
       gpu.kernel(([=[
         #include <math.h>
         #if !__has_include("%s")

@@ -321,6 +321,68 @@ function Rows:best(name, goal) end
 ---@return any[]
 function Rows:column(name) end
 
+---@class gpu.BenchOptions
+---@field bytes? number that one call reads and writes, for `gbps`
+---@field flops? number that one call does, for `gflops`
+---@field seconds? number for how long to repeat it; 0.2 by default
+---@field runs? integer exactly how often to repeat it
+---@field setup? function is called before each run, and is not timed
+
+---@class gpu.Timing
+---@field median number seconds
+---@field min number
+---@field max number
+---@field mean number
+---@field std number
+---@field runs integer
+---@field gbps? number gigabytes a second, at the median
+---@field gflops? number
+---@field clock? "device"|"host"
+
+---@class gpu.ReportEntry
+---@field kind "kernel"|"copy"|"compile"
+---@field name string
+---@field device? string
+---@field calls integer
+---@field seconds number
+---@field bytes integer
+
+---@class gpu.Report
+---@field [integer] gpu.ReportEntry the longest first
+---@field seconds number in all
+---@field kernel number seconds in kernels
+---@field copy number seconds in copies and fills
+---@field compile number seconds compiling
+---@field dropped integer events that there was no room for
+
+---@class gpu.TuneOptions
+---@field kernel string|function|gpu.Kernel
+---@field args any[] a launch's arguments, which are left as they were
+---@field block? any a list of blocks to try, or a function of the defines that gives one
+---@field defines? table<string, any> for each, a list of values to try
+---@field shape? gpu.Shape|function a function is given the defines and the block
+---@field grid? number|number[]|function likewise
+---@field shared? integer|function likewise
+---@field timeout? number|function likewise: seconds for one launch, on `cpu`
+---@field options? gpu.KernelOptions for gpu.kernel
+---@field tolerance? number how far floats may differ, relatively; 1e-4 in f32 and 1e-9 in f64
+---@field seconds? number for how long to time each variant; 0.05 by default
+
+---@class gpu.Trial
+---@field defines table<string, gpu.Value>
+---@field block? number|number[]
+---@field config gpu.Config
+---@field seconds? number
+---@field error? string why it was rejected
+
+---@class gpu.Tuned: gpu.Kernel
+---@field kernel gpu.Kernel
+---@field defines table<string, gpu.Value>
+---@field block? number|number[]
+---@field config gpu.Config
+---@field seconds number
+---@overload fun(...: any)
+
 ---@class gpu: gpu.ArrayFunctions
 ---@field pow gpu.Binary
 ---@field version string
@@ -610,5 +672,22 @@ function gpu.f64(value) end
 ---@param options gpu.SweepOptions
 ---@return gpu.Rows
 function gpu.sweep(options) end
+
+---Times a function: warms it up, then repeats it, evaluating its expressions and waiting each time.
+---@param action function
+---@param options? gpu.BenchOptions
+---@return gpu.Timing
+function gpu.bench(action, options) end
+
+---Runs a function once, and reports its time by kernel, copy and compilation.
+---@param action function
+---@param options? { trace: string? } the path of a trace to write, for Perfetto
+---@return gpu.Report
+function gpu.profile(action, options) end
+
+---Tries every block and define, and gives the fastest variant that agrees with the first.
+---@param options gpu.TuneOptions
+---@return gpu.Tuned kernel, gpu.Trial[] trials
+function gpu.tune(options) end
 
 return gpu

@@ -95,3 +95,26 @@ function private.split_cells(text, position, separator, cells) end
 ---@param is_shared boolean among the ranks
 ---@return gpu.Journal
 function private.open_journal(path, is_shared) end
+
+---As in src/runtime/stopwatch.h. It is closed by `<close>`.
+---@class gpu.Stopwatch
+---@field start fun(self, runs_loose: boolean)
+---@field stop fun(self): number, boolean, boolean the seconds, `is_by_device` and `had_loose`
+
+---@return gpu.Stopwatch
+function private.stopwatch() end
+
+---As in src/runtime/profile.h. It starts at once, and is closed by `<close>`.
+---@class gpu.Profiler
+local Profiler = {}
+
+---@return integer spans, integer dropped
+function Profiler:finish() end
+
+---@param position integer
+---@return string kind, string name, string? device, integer stream 0 for the main queue
+---@return number start, number seconds, integer bytes
+function Profiler:span(position) end
+
+---@return gpu.Profiler
+function private.profiler() end

@@ -89,6 +89,9 @@ typedef struct Queue Queue;
 /* A place in a queue: all the work that it had been given when the mark was made. */
 typedef struct Mark Mark;
 
+/* The time, by a device's own clock, at which a queue got to some place. It outlives the queue. */
+typedef struct Stamp Stamp;
+
 /* Of one queue, at a time. */
 enum { MOST_MARKS = 4096 };
 
@@ -176,6 +179,12 @@ struct Backend {
     bool (*follow)(Queue *queue, Mark *mark, Error *error);
     /* Optional: stops the work that a side queue has been given so far. */
     void (*cancel)(Queue *queue);
+
+    /* Without host_memory. The last two take the device's main queue. Measuring waits for both
+     * stamps, and fails if the driver keeps no times. */
+    Stamp *(*stamp)(Queue *queue, Error *error);
+    bool (*seconds_between)(Queue *queue, Stamp *from, Stamp *to, double *seconds, Error *error);
+    void (*release_stamp)(Queue *queue, Stamp *stamp);
 
     /* Without host_memory: host memory that the device can copy to and from by itself, and those
      * copies, which only queue the work. */

@@ -11,4 +11,8 @@ static inline double clock_seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+/* The seconds that this thread has spent compiling kernels or waiting for that, so that a profile
+ * can tell them from the launch that they held up. */
+extern _Thread_local double compiling_seconds;
+
 #endif

@@ -9,7 +9,7 @@
 #define SCRIPTS(X) \
     X(FORMAT, format) X(INFO, info) X(RANDOM, random) X(SORT, sort) \
     X(SWEEP, sweep) X(POINTS, points) X(RECORD, record) X(SHEET, sheet) X(ROWS, rows) \
-    X(TABULATE, tabulate)
+    X(TABULATE, tabulate) X(BENCH, bench) X(PROFILE, profile) X(TUNE, tune) X(TIMING, timing)
 /* clang-format on */
 
 #define AS_ENUM(id, name) SCRIPT_##id,

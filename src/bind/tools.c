@@ -2,7 +2,7 @@
 
 #include "bind/scripts.h"
 
-#define TOOLS(X) X(SWEEP, sweep)
+#define TOOLS(X) X(SWEEP, sweep) X(BENCH, bench) X(PROFILE, profile) X(TUNE, tune)
 
 static int return_all(lua_State *L, int status, lua_KContext context) {
     (void)status, (void)context;

@@ -1,6 +1,8 @@
 #include "runtime/kernel.h"
 
+#include "base/clock.h"
 #include "emit/emit.h"
+#include "runtime/profile.h"
 #include "runtime/stream.h"
 #include "runtime/work.h"
 
@@ -130,10 +132,12 @@ static KernelProgram *program_on(Kernel *kernel, Device *device, Error *error) {
         error_no_memory(error);
         return NULL;
     }
+    double start = clock_seconds();
     if (!build_program(kernel, device, built, error)) {
         destroy_program(built);
         return NULL;
     }
+    profile_compiled(device->runtime, kernel->ir->name, start, clock_seconds() - start);
     device->runtime->fresh_bytes += PROGRAM_BYTES;
     built->next = kernel->programs;
     kernel->programs = built;
@@ -242,7 +246,7 @@ bool kernel_prepare(Kernel *kernel, Device *device, LaunchConfig config, Error *
         config.block = (Extent){1, {TYPICAL_BLOCK, 1, 1}};
     Launch launch = {0};
     Program *program = plan(kernel, device, &config, &launch, error);
-    return program && (is_empty(&launch) || device->backend->prepare(program, &launch, error));
+    return program && (is_empty(&launch) || work_prepare(device, kernel, program, &launch, error));
 }
 
 typedef struct {

@@ -1,7 +1,9 @@
 #include "runtime/module.h"
 
+#include "base/clock.h"
 #include "runtime/copy.h"
 #include "runtime/kernel.h"
+#include "runtime/profile.h"
 #include "runtime/stream.h"
 
 #include <stdlib.h>
@@ -50,6 +52,7 @@ Module *module_build(Runtime *runtime, FrontEnd *front_end, void *context, Error
     }
     module->runtime = runtime;
     ring_add_first(&runtime->modules, &module->link);
+    double start = clock_seconds();
     if (!arena_try(&module->arena, build, &(BuildJob){module, front_end, context}, error) ||
         !check_room(module, error)) {
         module_destroy(module);
@@ -58,6 +61,9 @@ Module *module_build(Runtime *runtime, FrontEnd *front_end, void *context, Error
     module->built_size = module->arena.size;
     runtime->module_bytes += module->built_size;
     runtime->fresh_bytes += module->built_size;
+    profile_compiled(runtime,
+                     module->ir->kernels.count == 1 ? module->kernels[0].ir->name : "module", start,
+                     clock_seconds() - start);
     return module;
 }
 

@@ -46,6 +46,8 @@ struct Runtime {
     uint64_t fresh_bytes;
     uint64_t module_bytes;
     Interruption interruption;
+    struct Profile *profile;     /* while one is being taken */
+    struct Stopwatch *stopwatch; /* while one wants to hear of new expressions */
 
     Ring streams;
     Stream *current_stream; /* see work.h */

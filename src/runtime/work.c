@@ -1,5 +1,7 @@
 #include "runtime/work.h"
 
+#include "base/clock.h"
+#include "runtime/profile.h"
 #include "runtime/stream.h"
 
 #include <string.h>
@@ -106,6 +108,19 @@ bool work_end(const Work *work, bool was_given, Error *error) {
     return work->step ? stream_add(work->stream, work->step, was_given, error) : was_given;
 }
 
+static bool end_in_profile(Device *device, const Work *work, bool was_given, Error *error) {
+    profile_note_given(device, work->stream);
+    bool succeeded = work_end(work, was_given, error);
+    profile_end_span(device, work->stream);
+    return succeeded;
+}
+
+/* Makes the back end's call and ends the work, as a span of any profile that is being taken. */
+#define GIVE(device, work, kind, name, bytes, call, error)                                       \
+    ((device)->runtime->profile ? (profile_begin_span(device, (work).stream, kind, name, bytes), \
+                                   end_in_profile(device, &(work), call, error))                 \
+                                : work_end(&(work), call, error))
+
 static Touch written(Binding binding) {
     return (Touch){binding.memory.usage, true};
 }
@@ -117,18 +132,21 @@ static Touch only_read(Binding binding) {
 bool work_upload(Device *device, Binding to, const void *from, Error *error) {
     Work work;
     return work_begin(&work, device, NULL, (Touch[]){written(to)}, 1, error) &&
-           work_end(&work, device->backend->upload(work.queue, to, from, error), error);
+           GIVE(device, work, SPAN_COPY, "upload", to.size,
+                device->backend->upload(work.queue, to, from, error), error);
 }
 
 bool work_download(Device *device, void *to, Binding from, Error *error) {
     return (!device->runtime->tracked || memory_await_streams(from.memory, false, error)) &&
-           device->backend->download(device->queue, to, from, error);
+           GIVE(device, (Work){0}, SPAN_COPY, "download", from.size,
+                device->backend->download(device->queue, to, from, error), error);
 }
 
 bool work_fill(Device *device, Binding to, const void *pattern, size_t size, Error *error) {
     Work work;
     return work_begin(&work, device, NULL, (Touch[]){written(to)}, 1, error) &&
-           work_end(&work, device->backend->fill(work.queue, to, pattern, size, error), error);
+           GIVE(device, work, SPAN_COPY, "fill", to.size,
+                device->backend->fill(work.queue, to, pattern, size, error), error);
 }
 
 static char *host_address(Binding binding) {
@@ -144,8 +162,8 @@ static bool send_staged(Stream *stream, Binding to, Binding from, Error *error) 
     Staging *staging = work.step->staging = staging_take(device, to.size, error);
     if (staging)
         memcpy(staging->bytes, host_address(from), to.size);
-    return work_end(&work, staging && device->backend->send(work.queue, to, staging->bytes, error),
-                    error);
+    return GIVE(device, work, SPAN_COPY, "upload", to.size,
+                staging && device->backend->send(work.queue, to, staging->bytes, error), error);
 }
 
 static bool fetch_staged(Stream *stream, Binding to, Binding from, Error *error) {
@@ -156,8 +174,8 @@ static bool fetch_staged(Stream *stream, Binding to, Binding from, Error *error)
     Staging *staging = work.step->staging = staging_take(device, to.size, error);
     work.step->landing = host_address(to);
     work.step->landing_size = to.size;
-    return work_end(
-        &work, staging && device->backend->fetch(work.queue, staging->bytes, from, error), error);
+    return GIVE(device, work, SPAN_COPY, "download", to.size,
+                staging && device->backend->fetch(work.queue, staging->bytes, from, error), error);
 }
 
 bool work_copy(Device *target, Binding to, Device *source, Binding from, Error *error) {
@@ -165,7 +183,8 @@ bool work_copy(Device *target, Binding to, Device *source, Binding from, Error *
         Work work;
         return work_begin(&work, target, current_stream(target),
                           (Touch[]){written(to), only_read(from)}, 2, error) &&
-               work_end(&work, target->backend->copy(work.queue, to, from, error), error);
+               GIVE(target, work, SPAN_COPY, "copy", to.size,
+                    target->backend->copy(work.queue, to, from, error), error);
     }
     bool is_upload = source->backend->host_memory;
     Stream *stream = current_stream(is_upload ? target : source);
@@ -183,7 +202,8 @@ bool work_multiply(Device *device, const MatrixProduct *product, Error *error) {
                        {product->result.memory.usage, true}};
     Work work;
     return work_begin(&work, device, NULL, touches, COUNT_OF(touches), error) &&
-           work_end(&work, device->backend->multiply(work.queue, product, error), error);
+           GIVE(device, work, SPAN_KERNEL, "matmul", 0,
+                device->backend->multiply(work.queue, product, error), error);
 }
 
 bool work_sort(const Array *keys, const Array *order, Error *error) {
@@ -192,18 +212,34 @@ bool work_sort(const Array *keys, const Array *order, Error *error) {
         return false;
     Device *device = array_device(keys);
     size_t length = (size_t)keys->shape.lengths[keys->shape.rank - 1];
-    device->backend->sort(&(SortRequest){keys->dtype, array_host_address(keys, keys->offset),
-                                         order ? array_host_address(order, order->offset) : NULL,
-                                         (size_t)shape_size(&keys->shape) / length, length,
-                                         settings_threads(&device->runtime->settings)});
-    return true;
+    SortRequest request = {keys->dtype,
+                           array_host_address(keys, keys->offset),
+                           order ? array_host_address(order, order->offset) : NULL,
+                           (size_t)shape_size(&keys->shape) / length,
+                           length,
+                           settings_threads(&device->runtime->settings)};
+    return GIVE(device, (Work){0}, SPAN_KERNEL, "sort", 0, (device->backend->sort(&request), true),
+                error);
+}
+
+bool work_prepare(Device *device, const Kernel *kernel, Program *program, const Launch *launch,
+                  Error *error) {
+    double start = clock_seconds(), before = compiling_seconds;
+    bool is_prepared = device->backend->prepare(program, launch, error);
+    if (compiling_seconds > before)
+        profile_compiled(device->runtime, kernel->ir->name, start, compiling_seconds - before);
+    return is_prepared;
 }
 
 bool work_launch(Device *device, Stream *stream, const Kernel *kernel, Program *program,
                  const Launch *launch, Error *error) {
     device->work_count++;
-    if (!device->runtime->tracked)
+    if (!device->runtime->tracked && !device->runtime->profile)
         return device->backend->launch(device->queue, program, launch, error);
+    /* Otherwise the device's clock would count the time that it waits for the compiler. */
+    if (device->runtime->profile && device->backend->stamp &&
+        !work_prepare(device, kernel, program, launch, error))
+        return false;
     Touch touches[IR_MAX_BINDINGS];
     size_t count = 0;
     for (uint32_t i = 0; i < kernel->ir->signature.binding_count; i++)
@@ -218,5 +254,6 @@ bool work_launch(Device *device, Stream *stream, const Kernel *kernel, Program *
         work.step->prints = kernel->ir->prints;
         kernel->module->holders++;
     }
-    return work_end(&work, device->backend->launch(work.queue, program, launch, error), error);
+    return GIVE(device, work, SPAN_KERNEL, kernel->ir->name, 0,
+                device->backend->launch(work.queue, program, launch, error), error);
 }

@@ -50,6 +50,10 @@ bool work_copy(Device *target, Binding to, Device *source, Binding from, Error *
 bool work_multiply(Device *device, const MatrixProduct *product, Error *error);
 bool work_sort(const Array *keys, const Array *order, Error *error);
 
+/* As in Backend. */
+bool work_prepare(Device *device, const Kernel *kernel, Program *program, const Launch *launch,
+                  Error *error);
+
 /* `stream` is NULL, or is on the device and stands in for the current one. */
 bool work_launch(Device *device, Stream *stream, const Kernel *kernel, Program *program,
                  const Launch *launch, Error *error);

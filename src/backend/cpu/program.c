@@ -3,6 +3,7 @@
 #include "backend/cpu/float_mode.h"
 #include "backend/cpu/run.h"
 #include "backend/cpu/specialize.h"
+#include "base/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -95,9 +96,11 @@ static Variant *create_variant(CpuProgram *program, const Key *key, Error *error
         return NULL;
     }
     variant->key = *key;
+    double start = clock_seconds();
     if (!arena_try(&variant->arena, compile, &(Compilation){program, &variant->arena, variant},
                    error))
         destroy_variants(&variant);
+    compiling_seconds += clock_seconds() - start;
     return variant;
 }
 

@@ -12,7 +12,11 @@ bool cuda_api_load(Error *error) {
     Library library;
     if (!library_open(&library, names, COUNT_OF(names), error))
         return error_set(error, ERROR_MISSING, "no NVIDIA driver was found (%s)", error->message);
-    return library_bind(&library, symbols, COUNT_OF(symbols), &cuda_api, error);
+    const char *timer = "cuEventElapsedTime_v2";
+    LibrarySymbol elapsed = {library_find(&library, timer) ? timer : "cuEventElapsedTime",
+                             offsetof(CudaApi, cuEventElapsedTime), false};
+    return library_bind(&library, symbols, COUNT_OF(symbols), &cuda_api, error) &&
+           library_bind(&library, &elapsed, 1, &cuda_api, error);
 }
 
 bool cuda_succeeded(CudaResult result, const char *call, Error *error) {

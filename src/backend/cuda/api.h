@@ -81,7 +81,11 @@ enum { CUDA_EVENT_DISABLE_TIMING = 2 };
                                         void **parameters, void **extra)
 
 #define AS_FIELD(name, version, ...) CudaResult (*name)(__VA_ARGS__);
-typedef struct { CUDA_FUNCTIONS(AS_FIELD) } CudaApi;
+typedef struct {
+    CUDA_FUNCTIONS(AS_FIELD)
+    /* Only newer drivers have its second version. */
+    CudaResult (*cuEventElapsedTime)(float *milliseconds, void *start, void *end);
+} CudaApi;
 #undef AS_FIELD
 /* clang-format on */
 

@@ -163,11 +163,11 @@ static bool finish(Stream *stream, Error *error) {
     return enter(stream, error) && leave(CALL(cuStreamSynchronize, stream->handle));
 }
 
-static void *record(Stream *stream, Error *error) {
+static void *record(Stream *stream, bool is_timed, Error *error) {
     void *event = NULL;
     if (!enter(stream, error))
         return NULL;
-    bool is_created = CALL(cuEventCreate, &event, CUDA_EVENT_DISABLE_TIMING);
+    bool is_created = CALL(cuEventCreate, &event, is_timed ? 0 : CUDA_EVENT_DISABLE_TIMING);
     bool is_recorded = is_created && CALL(cuEventRecord, event, stream->handle);
     if (is_created && !is_recorded)
         cuda_api.cuEventDestroy(event);
@@ -185,6 +185,14 @@ static bool query(Stream *stream, void *event, bool waits, bool *is_reached, Err
 
 static bool follow(Stream *stream, void *event, Error *error) {
     return enter(stream, error) && leave(CALL(cuStreamWaitEvent, stream->handle, event, 0));
+}
+
+static bool elapsed(Stream *stream, void *from, void *to, double *seconds, Error *error) {
+    float milliseconds = 0;
+    bool is_known =
+        enter(stream, error) && leave(CALL(cuEventElapsedTime, &milliseconds, from, to));
+    *seconds = 1e-3 * milliseconds;
+    return is_known;
 }
 
 /* The driver keeps an event until the waits for it are over. */
@@ -295,6 +303,7 @@ const Driver cuda_driver = {
     .query = query,
     .follow = follow,
     .forget = forget,
+    .elapsed = elapsed,
     .has_blas = has_blas,
     .multiply = multiply,
     .identify = identify,

@@ -74,10 +74,12 @@ struct Driver {
     bool (*finish)(Stream *stream, Error *error);
 
     /* An event is the driver's mark. Querying sets `is_reached`, after waiting if it `waits`. */
-    void *(*record)(Stream *stream, Error *error);
+    void *(*record)(Stream *stream, bool is_timed, Error *error);
     bool (*query)(Stream *stream, void *event, bool waits, bool *is_reached, Error *error);
     bool (*follow)(Stream *stream, void *event, Error *error);
     void (*forget)(Stream *stream, void *event);
+    /* Both are timed, and have been reached. */
+    bool (*elapsed)(Stream *stream, void *from, void *to, double *seconds, Error *error);
 
     bool (*has_blas)(Stream *stream);
     bool (*multiply)(Stream *stream, const MatrixProduct *product, Error *error);

@@ -36,7 +36,7 @@ Mark *offload_mark(Queue *queue, Error *error) {
     *mark = (Mark){.queue = queue, .round = queue->round, .open_guards = queue->open_guards};
     if (!accelerator_is_usable(queue->device, error) ||
         (queue->expects_report && !fetch_headline(queue, mark, error)) ||
-        !(mark->event = queue->driver->record(queue->stream, error))) {
+        !(mark->event = queue->driver->record(queue->stream, false, error))) {
         free(mark);
         return NULL;
     }
@@ -90,4 +90,24 @@ void offload_release_mark(Mark *mark) {
 bool offload_follow(Queue *queue, Mark *mark, Error *error) {
     return accelerator_is_usable(queue->device, error) &&
            queue->driver->follow(queue->stream, mark->event, error);
+}
+
+Stamp *offload_stamp(Queue *queue, Error *error) {
+    return accelerator_is_usable(queue->device, error)
+               ? queue->driver->record(queue->stream, true, error)
+               : NULL;
+}
+
+bool offload_seconds_between(Queue *queue, Stamp *from, Stamp *to, double *seconds, Error *error) {
+    const Driver *driver = queue->driver;
+    bool is_reached;
+    return accelerator_is_usable(queue->device, error) &&
+           driver->query(queue->stream, from, true, &is_reached, error) &&
+           driver->query(queue->stream, to, true, &is_reached, error) &&
+           driver->elapsed(queue->stream, from, to, seconds, error);
+}
+
+void offload_release_stamp(Queue *queue, Stamp *stamp) {
+    if (accelerator_is_usable(queue->device, NULL))
+        queue->driver->forget(queue->stream, stamp);
 }

@@ -42,6 +42,10 @@ void offload_await(Mark *mark);
 void offload_release_mark(Mark *mark);
 bool offload_follow(Queue *queue, Mark *mark, Error *error);
 
+Stamp *offload_stamp(Queue *queue, Error *error);
+bool offload_seconds_between(Queue *queue, Stamp *from, Stamp *to, double *seconds, Error *error);
+void offload_release_stamp(Queue *queue, Stamp *stamp);
+
 Program *offload_create_program(Queue *queue, const ProgramSource *source, Error *error);
 void offload_destroy_program(Program *program);
 bool offload_prepare(Program *program, const Launch *launch, Error *error);
@@ -59,6 +63,7 @@ bool offload_launch(Queue *queue, Program *program, const Launch *launch, Error 
     .wait = offload_wait, .pin = offload_pin, .unpin = offload_unpin, .send = offload_send,       \
     .fetch = offload_fetch, .mark = offload_mark, .poll = offload_poll, .await = offload_await,   \
     .release_mark = offload_release_mark, .follow = offload_follow, .has_blas = offload_has_blas, \
-    .multiply = offload_multiply
+    .multiply = offload_multiply, .stamp = offload_stamp,                                         \
+    .seconds_between = offload_seconds_between, .release_stamp = offload_release_stamp
 
 #endif

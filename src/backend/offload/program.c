@@ -3,6 +3,7 @@
 #include "backend/offload/as_written.h"
 #include "backend/offload/cached.h"
 #include "backend/offload/host.h"
+#include "base/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -111,10 +112,12 @@ static Variant *get_variant(Program *program, const Launch *launch, unsigned kin
     }
     variant->kind = kind;
     variant->program = program;
+    double start = clock_seconds();
     if (build_variant(program->queue, variant, launch->cache_folder, error))
         program->variants[kind] = variant;
     else
         destroy_variant(program->queue, variant);
+    compiling_seconds += clock_seconds() - start;
     return program->variants[kind];
 }
 

@@ -35,7 +35,8 @@ static Stream *open_stream(Accelerator *accelerator, Error *error) {
     }
     cl_int result;
     stream->device = device;
-    stream->queue = opencl_api.clCreateCommandQueue(device->context, device->handle, 0, &result);
+    stream->queue = opencl_api.clCreateCommandQueue(device->context, device->handle,
+                                                    CL_QUEUE_PROFILING_ENABLE, &result);
     if (opencl_succeeded(result, "clCreateCommandQueue", error))
         return stream;
     free(stream);
@@ -111,7 +112,8 @@ static bool finish(Stream *stream, Error *error) {
 }
 
 /* Polling submits nothing, and another queue may wait only for what has been submitted. */
-static void *record(Stream *stream, Error *error) {
+static void *record(Stream *stream, bool is_timed, Error *error) {
+    (void)is_timed; /* every event of the queue is */
     cl_event event;
     if (!OPENCL_CALL(clEnqueueMarkerWithWaitList, stream->queue, 0, NULL, &event))
         return NULL;
@@ -134,6 +136,17 @@ static bool query(Stream *stream, void *event, bool waits, bool *is_reached, Err
 
 static bool follow(Stream *stream, void *event, Error *error) {
     return OPENCL_CALL(clEnqueueBarrierWithWaitList, stream->queue, 1, &(cl_event){event}, NULL);
+}
+
+static bool elapsed(Stream *stream, void *from, void *to, double *seconds, Error *error) {
+    (void)stream;
+    cl_ulong times[2];
+    for (int i = 0; i < 2; i++)
+        if (!OPENCL_CALL(clGetEventProfilingInfo, i ? to : from, CL_PROFILING_COMMAND_END,
+                         sizeof *times, &times[i], NULL))
+            return false;
+    *seconds = 1e-9 * (double)(int64_t)(times[1] - times[0]);
+    return (times[0] && times[1]) || error_set(error, ERROR_DRIVER, "its markers keep no time");
 }
 
 static void forget(Stream *stream, void *event) {
@@ -320,6 +333,7 @@ const Driver opencl_driver = {
     .query = query,
     .follow = follow,
     .forget = forget,
+    .elapsed = elapsed,
     .has_blas = has_blas,
     .multiply = multiply,
     .identify = identify,

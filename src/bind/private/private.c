@@ -147,7 +147,8 @@ void private_push(lua_State *L) {
         {"write_file", write_file},
         {NULL, NULL},
     };
-    static const luaL_Reg *const parts[] = {functions, cell_functions, journal_functions};
+    static const luaL_Reg *const parts[] = {functions, cell_functions, journal_functions,
+                                            timer_functions};
     state_push_cache(L);
     if (lua_rawgetp(L, -1, functions) == LUA_TNIL) {
         lua_newtable(L);

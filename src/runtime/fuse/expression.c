@@ -2,6 +2,7 @@
 
 #include "runtime/function.h"
 #include "runtime/fuse/elementwise.h"
+#include "runtime/stopwatch.h"
 
 #include <string.h>
 
@@ -172,7 +173,9 @@ static bool create(Array *result, const Model *model, const Argument *arguments,
             memcpy(expression->operands + model->count, model->callee->scalars, captured);
     }
     array_lay_over(result, buffer, model->dtype, &shape);
-    if (can_wait || expression_evaluate(buffer, error))
+    Stopwatch *stopwatch = device->runtime->stopwatch;
+    if (can_wait ? !stopwatch || stopwatch_keep(stopwatch, buffer, error)
+                 : expression_evaluate(buffer, error))
         return true;
     array_release(result);
     return false;

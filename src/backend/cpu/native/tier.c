@@ -1,6 +1,7 @@
 #include "backend/cpu/native/tier.h"
 
 #include "backend/cpu/native/toolchain.h"
+#include "base/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -153,7 +154,13 @@ bool tier_begin_launch(Tier *tier, const Code *code, const Frame *frame, const L
         version = version->next;
     if (version != tier->current)
         tier->current = version;
-    return launch->native != NATIVE_ALWAYS || wait_for_compiler(tier, code, frame, launch, error);
+    if (launch->native != NATIVE_ALWAYS ||
+        (version && version->build && native_build_function(version->build)))
+        return true;
+    double start = clock_seconds();
+    bool is_ready = wait_for_compiler(tier, code, frame, launch, error);
+    compiling_seconds += tier->current ? clock_seconds() - start : 0;
+    return is_ready;
 }
 
 bool tier_is_watching(const Tier *tier, const Code *code, const Launch *launch) {

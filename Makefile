@@ -1,6 +1,7 @@
 # make          builds $(BUILD)/gpu.so, the whole module, and libluagpu.a and lua_gpu.h for hosts
 # make setup    installs the system packages that are missing (Debian and Ubuntu)
 # make demo     runs three kernels beside plain Lua
+# make repl     starts the stock interpreter with gpu loaded
 # make game     builds and runs the example of a host; ARGS goes to it
 # make test     runs the specs on every core; or, given ARGS, one Busted with those arguments,
 #               as in ARGS="spec/arrays_spec.lua --exclude-tags=native,opencl,cuda"
@@ -66,7 +67,7 @@ WITH_MODULE = LUA=$(RUN_LUA) LUA_GPU_BUILD=$(abspath $(BUILD)) LUA_GPU_CACHE=$(a
 # In `make -j setup test` nothing may start before the packages are there.
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
-.PHONY: all setup demo game test fuzz bench bench-embedding bench-races install install-module clean format lint lint-c lint-lua
+.PHONY: all setup demo repl game test fuzz bench bench-embedding bench-races install install-module clean format lint lint-c lint-lua
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/gpu.so $(BUILD)/libluagpu.a $(BUILD)/lua_gpu.h
@@ -110,7 +111,7 @@ $(patsubst %.c,$(BUILD)/%.o,$(shell grep -l '\.incbin' $(SOURCES))): $(wildcard 
 setup:
 	@if ! command -v apt-get >/dev/null; then \
 	    echo "make setup installs packages only on Debian and Ubuntu. Here, please install:"; \
-	    echo "  to build: gcc or clang, pkg-config, and the headers of Lua 5.4, xxHash, DLPack and OpenCL"; \
+	    echo "  to build: gcc or clang, pkg-config, and the headers of Lua 5.4, xxHash, DLPack, stb and OpenCL"; \
 	    echo "  for fast math on the CPU: SLEEF"; \
 	    echo "  to test: Busted for Lua 5.4, an OpenCL ICD loader and PoCL"; \
 	    echo "If Lua has other names, pass them: make LUA=lua LUA_CFLAGS=-I/usr/include"; \
@@ -129,6 +130,9 @@ setup:
 
 demo: all
 	@$(WITH_MODULE) $(LUA) examples/demo.lua
+
+repl: all
+	@$(WITH_MODULE) $(LUA) -i lua/repl.lua
 
 game: $(BUILD)/game
 	@$(BUILD)/game examples/game/swarm.lua $(ARGS)

@@ -21,6 +21,7 @@ dependencies = { "lua >= 5.4, < 5.5" }
 external_dependencies = {
   DLPACK = { header = "dlpack/dlpack.h" },
   OPENCL = { header = "CL/cl.h" },
+  STB = { header = "stb/stb_image_write.h" },
   XXHASH = { header = "xxhash.h" },
 }
 
@@ -31,7 +32,7 @@ build = {
   variables = {
     BUILD = "build/rock",
     CFLAGS = "$(CFLAGS)",
-    CPPFLAGS = "-I$(DLPACK_INCDIR) -I$(OPENCL_INCDIR) -I$(XXHASH_INCDIR)",
+    CPPFLAGS = "-I$(DLPACK_INCDIR) -I$(OPENCL_INCDIR) -I$(STB_INCDIR) -I$(XXHASH_INCDIR)",
     LUA_CFLAGS = "-I$(LUA_INCDIR)",
     LIBDIR = "$(LIBDIR)",
   },

@@ -64,8 +64,9 @@ function Device:synchronize() end
 ---Gives the cached memory back.
 function Device:trim() end
 
----Of Lua values alone, each gives a Lua value.
+---It works on each element. Of a Lua value, it gives a Lua value.
 ---@alias gpu.Unary fun(x: gpu.Operand): any
+---It works on each pair of elements, after broadcasting. Of Lua values, it gives a Lua value.
 ---@alias gpu.Binary fun(x: gpu.Operand, y: gpu.Operand): any
 ---With no axis, it gives a Lua value.
 ---@alias gpu.Reduction fun(array: gpu.Operand, axis?: integer): any
@@ -77,17 +78,17 @@ function Device:trim() end
 ---@field floor gpu.Unary
 ---@field ceil gpu.Unary
 ---@field trunc gpu.Unary
----@field round gpu.Unary
+---@field round gpu.Unary To the nearest integer, with ties to the even one.
 ---@field sqrt gpu.Unary
----@field rsqrt gpu.Unary
+---@field rsqrt gpu.Unary `1 / sqrt(x)`
 ---@field cbrt gpu.Unary
 ---@field exp gpu.Unary
 ---@field exp2 gpu.Unary
----@field expm1 gpu.Unary
+---@field expm1 gpu.Unary `exp(x) - 1`
 ---@field log gpu.Unary
 ---@field log2 gpu.Unary
 ---@field log10 gpu.Unary
----@field log1p gpu.Unary
+---@field log1p gpu.Unary `log(1 + x)`
 ---@field sin gpu.Unary
 ---@field cos gpu.Unary
 ---@field tan gpu.Unary
@@ -106,53 +107,72 @@ function Device:trim() end
 ---@field isnan gpu.Unary
 ---@field isinf gpu.Unary
 ---@field isfinite gpu.Unary
+---The arc tangent of each element, or of `y / x` in the right quadrant.
 ---@field atan fun(y: gpu.Operand, x?: gpu.Operand): any
----@field lt gpu.Binary
----@field le gpu.Binary
----@field gt gpu.Binary
----@field ge gpu.Binary
----@field eq gpu.Binary
----@field ne gpu.Binary
+---@field lt gpu.Binary `x < y`
+---@field le gpu.Binary `x <= y`
+---@field gt gpu.Binary `x > y`
+---@field ge gpu.Binary `x >= y`
+---@field eq gpu.Binary `x == y`
+---@field ne gpu.Binary `x ~= y`
 ---@field fmod gpu.Binary
 ---@field copysign gpu.Binary
 ---@field hypot gpu.Binary
 ---@field atan2 gpu.Binary
----@field sum gpu.Reduction
----@field prod gpu.Reduction
----@field mean gpu.Reduction
----@field argmin gpu.Reduction
----@field argmax gpu.Reduction
----@field any gpu.Reduction
----@field all gpu.Reduction
+---@field sum gpu.Reduction The sum of the elements.
+---@field prod gpu.Reduction The product of the elements.
+---@field mean gpu.Reduction The average of the elements.
+---@field argmin gpu.Reduction The position of the first least element.
+---@field argmax gpu.Reduction The position of the first greatest element.
+---@field any gpu.Reduction Whether any element is true.
+---@field all gpu.Reduction Whether every element is true.
+---For each element, `x` where the condition holds and `y` elsewhere.
 ---@field where fun(condition: gpu.Operand, x: gpu.Operand, y: gpu.Operand): any
+---Each element, brought within the bounds.
 ---@field clip fun(array: gpu.Operand, low?: gpu.Operand, high?: gpu.Operand): gpu.Array
+---For each element, whether `abs(x - y) <= atol + rtol * abs(y)`.
 ---@field isclose fun(x: gpu.Operand, y: gpu.Operand, tolerance?: gpu.Tolerance): gpu.Array
+---Whether `isclose` holds everywhere.
 ---@field allclose fun(x: gpu.Operand, y: gpu.Operand, tolerance?: gpu.Tolerance): boolean
+---The standard deviation. The count is less by `correction`, which is 0 by default.
 ---@field std fun(array: gpu.Operand, axis?: integer, correction?: integer): any
+---The variance. The count is less by `correction`, which is 0 by default.
 ---@field var fun(array: gpu.Operand, axis?: integer, correction?: integer): any
+---Folds the elements with a Lua function of two.
 ---@field reduce fun(array: gpu.Operand, fn: function, initial: gpu.Element, options?: table): any
+---The sum of the products of two arrays' elements.
 ---@field dot fun(x: gpu.Operand, y: gpu.Operand): any
+---The matrix product.
 ---@field matmul fun(x: gpu.Operand, y: gpu.Operand, options?: { blas: boolean? }): any
+---Running sums.
 ---@field cumsum fun(array: gpu.Operand, axis?: integer): gpu.Array
+---Running products.
 ---@field cumprod fun(array: gpu.Operand, axis?: integer): gpu.Array
+---A sorted copy, along the last axis by default, with NaNs last.
 ---@field sort fun(array: gpu.Operand, axis?: integer): gpu.Array
+---The positions that would sort it. Equal elements keep their order.
 ---@field argsort fun(array: gpu.Operand, axis?: integer): gpu.Array
+---The elements at those positions, which count from 1.
 ---@field take fun(array: gpu.Operand, indices: gpu.Array|table, axis?: integer): gpu.Array
+---The elements where the mask is true.
 ---@field select fun(array: gpu.Operand, mask: gpu.Array|table): gpu.Array
+---How many elements fall in each of some equal bins.
 ---@field histogram fun(array: gpu.Operand, bins?: number, low?: number, high?: number): gpu.Array
+---Joins arrays, along the first axis by default.
 ---@field concat fun(...: gpu.Array|table|integer): gpu.Array the arrays, then perhaps an axis
+---Writes a NumPy `.npy` file, or gives nil and the reason.
 ---@field save fun(array: gpu.Array, path: string): true?, string?
 
 ---@class gpu.Array: gpu.ArrayFunctions
 ---@field min gpu.Reduction
 ---@field max gpu.Reduction
----@field shape integer[]
----@field ndim integer
----@field size integer
----@field nbytes integer
+---@field shape integer[] the length of each axis
+---@field ndim integer the number of axes
+---@field size integer the number of elements
+---@field nbytes integer the bytes that they take
 ---@field dtype gpu.Dtype
 ---@field device gpu.Device
----@field contiguous boolean
+---@field contiguous boolean whether they lie in row-major order with no gaps
 ---@field [integer] any an element, or a view of a row
 ---@operator len: integer
 ---@operator add(gpu.Operand): gpu.Array
@@ -186,9 +206,11 @@ function Array:reshape(...) end
 ---@return gpu.Array
 function Array:transpose(...) end
 
+---The elements, as nested lists.
 ---@return any
 function Array:totable() end
 
+---The elements in row-major order, as a string.
 ---@return string
 function Array:tobytes() end
 
@@ -232,6 +254,7 @@ function Array:free() end
 ---@overload fun(...: any)
 local Kernel = {}
 
+---Runs the kernel on the device of its arrays. `kernel(...)` works out the config itself.
 ---@param config gpu.Config
 ---@param ... any
 function Kernel:launch(config, ...) end
@@ -241,6 +264,7 @@ function Kernel:launch(config, ...) end
 ---@return gpu.Kernel self
 function Kernel:compile(...) end
 
+---What the kernel becomes for a kind of device, which need not be there.
 ---@param target "cuda"|"opencl"|"ir"
 ---@return string
 ---@param ... any a Lua kernel's arguments
@@ -383,6 +407,33 @@ function Rows:column(name) end
 ---@field seconds number
 ---@overload fun(...: any)
 
+---@class gpu.PictureOptions
+---@field file? string a PNG file to write, in place of printing
+---@field text? boolean return the characters, in place of printing them
+---@field title? string
+---@field xlabel? string
+---@field ylabel? string
+---@field width? integer in pixels, or characters
+---@field height? integer
+
+---@class gpu.PlotOptions: gpu.PictureOptions
+---@field style? "line"|"scatter"
+---@field labels? string[] one for each line
+---@field logx? boolean
+---@field logy? boolean
+---@field x? string for a sweep's rows: the column along x
+---@field y? string the column along y
+---@field by? string the column that tells the lines apart
+
+---@class gpu.ImageOptions: gpu.PictureOptions
+---@field min? number the value of the darkest colour
+---@field max? number
+---@field log? boolean
+---@field label? string for the scale of colours
+---@field x? any the columns' coordinates; for a sweep's rows, the parameter along x
+---@field y? any likewise
+---@field value? string for a sweep's rows: the result to show
+
 ---@class gpu: gpu.ArrayFunctions
 ---@field pow gpu.Binary
 ---@field version string
@@ -404,6 +455,7 @@ function gpu.stream(device) end
 ---@return gpu.Device
 function gpu.use(device) end
 
+---Every device that was found.
 ---@return gpu.Device[]
 function gpu.devices() end
 
@@ -423,21 +475,25 @@ function gpu.configure(settings) end
 ---@return number
 function gpu.clock() end
 
+---An array with a copy of the contents.
 ---@param contents any a nested table, an array or one element
 ---@param options? gpu.Options
 ---@return gpu.Array
 function gpu.array(contents, options) end
 
+---An array of zeros: `f64`, unless the options say otherwise.
 ---@param shape gpu.Shape
 ---@param options? gpu.Options
 ---@return gpu.Array
 function gpu.zeros(shape, options) end
 
+---An array of ones: `f64`, unless the options say otherwise.
 ---@param shape gpu.Shape
 ---@param options? gpu.Options
 ---@return gpu.Array
 function gpu.ones(shape, options) end
 
+---An array with one value throughout.
 ---@param shape gpu.Shape
 ---@param value gpu.Element
 ---@param options? gpu.Options
@@ -461,6 +517,7 @@ function gpu.range(first, last, step, options) end
 ---@return gpu.Array
 function gpu.linspace(first, last, count, options) end
 
+---An array of the little-endian elements in a string: `u8`, unless the options say otherwise.
 ---@param bytes string
 ---@param options? gpu.Options
 ---@return gpu.Array
@@ -689,5 +746,23 @@ function gpu.profile(action, options) end
 ---@param options gpu.TuneOptions
 ---@return gpu.Tuned kernel, gpu.Trial[] trials
 function gpu.tune(options) end
+
+---Draws lines or points, in the terminal or as a PNG file. `x` may be left out.
+---@param x gpu.Array|table|gpu.Rows
+---@param y? gpu.Array|table one line, or a list or array of several
+---@param options? gpu.PlotOptions
+---@return string? text_or_path
+function gpu.plot(x, y, options) end
+
+---Draws a heat map, in the terminal or as a PNG file.
+---@param values gpu.Array|number[][]|gpu.Rows
+---@param options? gpu.ImageOptions
+---@return string? text_or_path
+function gpu.imshow(values, options) end
+
+---Explains a call, or lists them all.
+---@param subject? any a name such as "sweep" or "kernel:launch", a function, or an object
+---@return string
+function gpu.help(subject) end
 
 return gpu

@@ -118,3 +118,26 @@ function Profiler:span(position) end
 
 ---@return gpu.Profiler
 function private.profiler() end
+
+---Positions are in pixels from the top left, and colours are 0xRRGGBB. It starts white.
+---@class gpu.Canvas
+---@field fill fun(self, left: number, top: number, right: number, bottom: number, colour: integer)
+---@field line fun(self, x: number, y: number, x2: number, y2: number, radius: number, rgb: integer)
+---@field text fun(self, x: number, y: number, text: string, colour: integer, upward?: boolean)
+---@field measure fun(self, text: string): integer
+---@field save fun(self, path: string)
+
+---@param width integer
+---@param height integer
+---@return gpu.Canvas
+function private.canvas(width, height) end
+
+---The text of meta.lua.
+---@return string
+function private.annotations() end
+
+---The name that a misspelt word was meant to be, if one is near.
+---@param word string
+---@param named table whose keys are the names
+---@return string?
+function private.nearest(word, named) end

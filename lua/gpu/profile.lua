@@ -79,7 +79,6 @@ return function(action, given)
   local profiler <close> = private.profiler()
   stopwatch:start(false)
   timing.evaluate(action())
-  ---@type table
   local report = { seconds = stopwatch:stop(), kernel = 0, copy = 0, compile = 0 }
   local count, dropped = profiler:finish()
   report.dropped = dropped
@@ -96,7 +95,8 @@ return function(action, given)
     entry.calls, entry.bytes = entry.calls + 1, entry.bytes + bytes
     entry.seconds, report[kind] = entry.seconds + seconds, report[kind] + seconds
   end
-  table.sort(report, function(first, second) return first.seconds > second.seconds end)
+  table.sort(report --[[@as gpu.ReportEntry[] ]],
+    function(first, second) return first.seconds > second.seconds end)
   if path then private.write_file(path, trace_of(profiler, count)) end
   return setmetatable(report, { __tostring = to_text, __name = "gpu.report" })
 end

@@ -15,6 +15,10 @@ SCRIPTS(AS_DATA)
 #define AS_ENTRY(id, name) [SCRIPT_##id] = {SCRIPT_PREFIX #name, script_##name},
 static const struct { const char *chunk_name, *text; } scripts[] = {SCRIPTS(AS_ENTRY)};
 
+const char *script_text(Script script) {
+    return scripts[script].text;
+}
+
 void script_push(lua_State *L, Script script) {
     const char *text = scripts[script].text;
     state_push_cache(L);

@@ -9,7 +9,9 @@
 #define SCRIPTS(X) \
     X(FORMAT, format) X(INFO, info) X(RANDOM, random) X(SORT, sort) \
     X(SWEEP, sweep) X(POINTS, points) X(RECORD, record) X(SHEET, sheet) X(ROWS, rows) \
-    X(TABULATE, tabulate) X(BENCH, bench) X(PROFILE, profile) X(TUNE, tune) X(TIMING, timing)
+    X(TABULATE, tabulate) X(BENCH, bench) X(PROFILE, profile) X(TUNE, tune) X(TIMING, timing) \
+    X(PLOT, plot) X(IMSHOW, imshow) X(AXIS, axis) X(FIGURE, figure) X(DRAW_PNG, draw_png) \
+    X(DRAW_TEXT, draw_text) X(HELP, help) X(META, meta)
 /* clang-format on */
 
 #define AS_ENUM(id, name) SCRIPT_##id,
@@ -19,6 +21,8 @@ typedef enum { SCRIPTS(AS_ENUM) } Script;
 /* Pushes what the script returns. It runs on first use, once in each state, and is given the
  * module and the private functions of lua/gpu/private.lua. */
 void script_push(lua_State *L, Script script);
+
+const char *script_text(Script script);
 
 /* The private function `import`, which gives what the script of a name returns. */
 int script_import(lua_State *L);

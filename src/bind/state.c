@@ -167,9 +167,32 @@ void state_set_metamethod(lua_State *L, int state, Class class, const char *name
     lua_pop(L, 1);
 }
 
+void consider_keys(lua_State *L, int table, Nearest *nearest) {
+    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1))
+        if (lua_type(L, -2) == LUA_TSTRING)
+            nearest_consider(nearest, lua_tostring(L, -2), lua_rawlen(L, -2));
+}
+
+void refuse_misspelling(lua_State *L, int key, int table, const char *owner) {
+    enum { SHORTEST = 4, SHORTEST_WITH_TWO_SLIPS = 7 };
+    size_t length = lua_type(L, key) == LUA_TSTRING ? lua_rawlen(L, key) : 0;
+    if (length < SHORTEST || *lua_tostring(L, key) == '_')
+        return;
+    Nearest nearest = nearest_start(lua_tostring(L, key), length < SHORTEST_WITH_TWO_SLIPS ? 1 : 2);
+    consider_keys(L, table, &nearest);
+    if (*nearest.name)
+        raise_format(L, "%s has no '%s' (did you mean '%s'?)", owner, nearest.word, nearest.name);
+}
+
 int object_index(lua_State *L) {
     lua_settop(L, 2);
-    if (lua_rawget(L, lua_upvalueindex(2)) != LUA_TLIGHTUSERDATA)
+    lua_pushvalue(L, 2);
+    int type = lua_rawget(L, lua_upvalueindex(2));
+    if (type == LUA_TNIL && luaL_getmetafield(L, 1, "__name") == LUA_TSTRING) {
+        refuse_misspelling(L, 2, lua_upvalueindex(2), lua_tostring(L, -1));
+        lua_pushnil(L);
+    }
+    if (type != LUA_TLIGHTUSERDATA)
         return 1;
     const luaL_Reg *property = lua_touserdata(L, -1);
     return property->func(L);

@@ -2,7 +2,11 @@
 
 #include "bind/scripts.h"
 
-#define TOOLS(X) X(SWEEP, sweep) X(BENCH, bench) X(PROFILE, profile) X(TUNE, tune)
+/* clang-format off */
+#define TOOLS(X) \
+    X(SWEEP, sweep) X(BENCH, bench) X(PROFILE, profile) X(TUNE, tune) X(PLOT, plot) \
+    X(IMSHOW, imshow) X(HELP, help)
+/* clang-format on */
 
 static int return_all(lua_State *L, int status, lua_KContext context) {
     (void)status, (void)context;
@@ -24,8 +28,19 @@ static int call_script(lua_State *L, Script script) {
     }
 TOOLS(AS_FUNCTION)
 
+static int module_index(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    refuse_misspelling(L, 2, 1, "gpu");
+    return 0;
+}
+
 void tools_open(lua_State *L) {
 #define AS_ENTRY(id, name) {#name, gpu_##name},
     static const luaL_Reg functions[] = {TOOLS(AS_ENTRY){NULL, NULL}};
     state_add_functions(L, functions);
+    lua_createtable(L, 0, 1);
+    lua_pushvalue(L, -2);
+    lua_pushcclosure(L, module_index, 1);
+    lua_setfield(L, -2, "__index");
+    lua_setmetatable(L, -3);
 }

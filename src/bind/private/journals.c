@@ -62,8 +62,10 @@ static int handle_append(lua_State *L) {
 static int handle_replace(lua_State *L) {
     size_t size;
     const char *bytes = luaL_checklstring(L, 2, &size);
-    write_whole_file(L, "gpu.sweep's output", check_self(L)->path, bytes, size);
+    check_files_allowed(L, "gpu.sweep's output");
     Error error;
+    if (!replace_contents(check_self(L)->path, bytes, size, &error))
+        raise_error(L, &error);
     return finish(L, journal_reopen(check_self(L), &size, &error), &error);
 }
 

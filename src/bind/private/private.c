@@ -51,6 +51,20 @@ static int check_choice(lua_State *L) {
     return 1;
 }
 
+static int find_nearest(lua_State *L) {
+    const char *word = luaL_checkstring(L, 1);
+    luaL_checktype(L, 2, LUA_TTABLE);
+    Nearest nearest = nearest_start(word, strlen(word) / 2);
+    consider_keys(L, 2, &nearest);
+    lua_pushstring(L, *nearest.name ? nearest.name : NULL);
+    return 1;
+}
+
+static int annotations(lua_State *L) {
+    lua_pushstring(L, script_text(SCRIPT_META));
+    return 1;
+}
+
 static int is_array(lua_State *L) {
     lua_pushboolean(L, test_array(L, 1) != NULL);
     return 1;
@@ -89,12 +103,9 @@ static bool write_contents(int file, const void *context) {
     return file_write(file, contents->bytes, contents->size) && fdatasync(file) == 0;
 }
 
-void write_whole_file(lua_State *L, const char *what, const char *path, const void *bytes,
-                      size_t size) {
-    check_files_allowed(L, what);
-    Error error;
-    if (!file_replace(path, write_contents, &(Contents){bytes, size}, &error))
-        raise_format(L, "cannot write '%s': %s", path, error.message);
+bool replace_contents(const char *path, const void *bytes, size_t size, Error *error) {
+    return file_replace(path, write_contents, &(Contents){bytes, size}, error) ||
+           error_set(error, error->kind, "cannot write '%s': %s", path, error->message);
 }
 
 static int check_path(lua_State *L) {
@@ -107,7 +118,10 @@ static int check_path(lua_State *L) {
 static int write_file(lua_State *L) {
     size_t size;
     const char *bytes = luaL_checklstring(L, 2, &size);
-    write_whole_file(L, "writing a file", check_text(L, 1, "the path"), bytes, size);
+    check_files_allowed(L, "writing a file");
+    Error error;
+    if (!replace_contents(check_text(L, 1, "the path"), bytes, size, &error))
+        raise_error(L, &error);
     return 0;
 }
 
@@ -134,6 +148,7 @@ void *private_object_push(lua_State *L, const char *class, const luaL_Reg *metho
 
 void private_push(lua_State *L) {
     static const luaL_Reg functions[] = {
+        {"annotations", annotations},
         {"check_choice", check_choice},
         {"check_options", check_options},
         {"check_path", check_path},
@@ -141,6 +156,7 @@ void private_push(lua_State *L) {
         {"fail", fail},
         {"import", script_import},
         {"is_array", is_array},
+        {"nearest", find_nearest},
         {"rank", rank},
         {"show_progress", show_progress},
         {"terminal_columns", terminal_columns},
@@ -148,7 +164,7 @@ void private_push(lua_State *L) {
         {NULL, NULL},
     };
     static const luaL_Reg *const parts[] = {functions, cell_functions, journal_functions,
-                                            timer_functions};
+                                            timer_functions, canvas_functions};
     state_push_cache(L);
     if (lua_rawgetp(L, -1, functions) == LUA_TNIL) {
         lua_newtable(L);

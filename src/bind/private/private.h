@@ -10,14 +10,13 @@
 void private_push(lua_State *L);
 
 /* Each file's part of that table. */
-extern const luaL_Reg cell_functions[], journal_functions[], timer_functions[];
+extern const luaL_Reg cell_functions[], journal_functions[], timer_functions[], canvas_functions[];
 
 /* A class whose metatable is made on first use, and holds its methods too. The caller initialises
  * the object before anything else can raise. */
 void *private_object_push(lua_State *L, const char *class, const luaL_Reg *methods, size_t size);
 
-/* Replaces a file as file_replace does, or raises. `what` is as for check_files_allowed. */
-void write_whole_file(lua_State *L, const char *what, const char *path, const void *bytes,
-                      size_t size);
+/* As file_replace, with an error that names the path. The caller has checked that it may. */
+bool replace_contents(const char *path, const void *bytes, size_t size, Error *error);
 
 #endif

@@ -1,0 +1,113 @@
+-- gpu.imshow: a heat map of an array with two axes, or of a sweep's rows.
+
+---@type gpu, gpu.Private
+local gpu, private = ...
+local expect, fail, is_array = private.expect, private.fail, private.is_array
+local axis, figure = private.import "axis", private.import "figure"
+
+local MOST_CELLS = 1 << 24
+local MOST_SQUARE_ASPECT = 4
+
+---Rows that share a cell are averaged. The greatest y is at the top.
+---@param rows gpu.Rows
+---@param options table
+---@return gpu.Array values, gpu.Axis x, gpu.Axis y
+local function grid_of_rows(rows, options)
+  local unused = {}
+  for _, name in ipairs(figure.varied(rows)) do
+    unused[#unused + 1] = name ~= options.x and name ~= options.y and name or nil
+  end
+  local x, y = options.x or table.remove(unused), options.y or table.remove(unused)
+  if not (x and y) or (#unused > 0 and not (options.x and options.y)) then
+    fail 'say which two parameters go on the axes, as in { x = "a", y = "b" }'
+  end
+  local row_xs, row_ys, values = rows:column(x), rows:column(y), rows:column(options.value)
+  local xs, ys = figure.distinct(rows, x), figure.distinct(rows, y)
+  if #xs * #ys > MOST_CELLS then
+    fail(("'%s' and '%s' have too many values for a grid: try a scatter plot"):format(x, y))
+  end
+  local x_axis = axis.of_cells(xs, options.xlabel or x)
+  local y_axis = axis.of_cells(ys, options.ylabel or y)
+  local means, counts = {}, {}
+  for cell = 1, #xs * #ys do means[cell] = 0 / 0 end
+  for i, value in ipairs(values) do
+    local across, up = x_axis.place(row_xs[i]), y_axis.place(row_ys[i])
+    value = type(value) == "boolean" and (value and 1 or 0) or value
+    if across and up and type(value) == "number" and value == value then
+      local cell = math.floor((1 - up) * #ys) * #xs + math.floor(across * #xs) + 1
+      local count = (counts[cell] or 0) + 1
+      means[cell] = count == 1 and value or means[cell] + (value - means[cell]) / count
+      counts[cell] = count
+    end
+  end
+  options.label = options.label or options.value or rows.results[1]
+  return gpu.array(means, { dtype = "f64", device = "cpu", shape = { #ys, #xs } }), x_axis, y_axis
+end
+
+---@param count integer
+---@param coordinates any
+---@param name "x"|"y"
+---@param label string?
+---@return gpu.Axis
+local function array_axis(count, coordinates, name, label)
+  if coordinates == nil then return axis.of_positions(count, label, name == "y") end
+  expect((type(coordinates) == "table" or is_array(coordinates)) and #coordinates == count, name,
+    ("a list or an array of %d coordinates"):format(count), coordinates)
+  return axis.of_cells(is_array(coordinates) and coordinates:totable() or coordinates, label,
+    name == "y")
+end
+
+---@param values gpu.Array
+---@param is_log boolean?
+---@return number[] extremes of all that can be drawn, even if it will be left out to fit
+local function range_of(values, is_log)
+  local numbers = values:astype "f64"
+  local counts = is_log and numbers:isfinite() & numbers:gt(0) or numbers:isfinite()
+  return { gpu.where(counts, numbers, math.huge):min(),
+    gpu.where(counts, numbers, -math.huge):max() }
+end
+
+---@param values any
+---@param given? gpu.ImageOptions
+---@return string?
+return function(values, given)
+  local options = figure.check_options(given, "min", "max", "log", "label", "x", "y", "value")
+  for _, name in ipairs { "min", "max" } do
+    expect(type(options[name] or 0) == "number", name, "a number", options[name])
+  end
+  expect(not (options.min and options.max) or options.min < options.max, "max", "above min",
+    options.max)
+  expect(type(options.label or "") == "string", "label", "a string", options.label)
+  local picture = {}
+  if figure.is_rows(values) then
+    values, picture.x, picture.y = grid_of_rows(values, options)
+  elseif type(values) == "table" then
+    values = gpu.array(values, { device = "cpu" })
+  end
+  expect(is_array(values), "what gpu.imshow draws", "an array or a sweep's rows", values)
+  if values.ndim ~= 2 or values.size == 0 then
+    fail(("gpu.imshow needs two axes that are not empty, and the shape is {%s}")
+      :format(table.concat(values.shape, ", ")))
+  end
+  local height, width = table.unpack(values.shape)
+  if not picture.x then
+    picture.x = array_axis(width, options.x, "x", options.xlabel)
+    picture.y = array_axis(height, options.y, "y", options.ylabel)
+    local is_squarish = math.max(width / height, height / width) <= MOST_SQUARE_ASPECT
+    picture.aspect = is_squarish and width / height or nil
+  end
+  picture.scale = axis.of_numbers({ range_of(values, options.log) },
+    { min = options.min, max = options.max, log = options.log, label = options.label })
+
+  local function middles(length, most)
+    local count, positions = math.min(length, most), {}
+    for i = 1, count do positions[i] = math.floor((i - 0.5) / count * length) + 1 end
+    return positions
+  end
+  function picture.cells(columns, rows)
+    return values:take(middles(height, rows), 1):take(middles(width, columns),
+      2):astype "f64":totable()
+  end
+
+  return figure.show(picture, options)
+end

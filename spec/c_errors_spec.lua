@@ -99,7 +99,7 @@ describe("a mistake in C source", function()
       { cuda("S s;", "struct S { __device__ virtual int f(); };"), "virtual functions" },
       { cuda("S s;", "struct S { int *p; __device__ ~S() { *p = 0; } };"), "destructors" },
       { cuda "int *p = new int;", "allocations" },
-      { cuda("S s;", "struct S { int low : 4; };"), "bit-fields" },
+      { "struct S { int low : 4; }; __global__ void k(S s) {}", "bit-fields" },
       { opencl "half h = 1; h * h;", "half-precision" },
       { cuda "out[0] = tex2D<float>(t, 0, 0);", "textures" },
       { cuda 'asm volatile("exit;");', "inline assembly" },

@@ -165,6 +165,10 @@ describe("the C language", function()
         { "(uchar)F(-3.f)", 0 },
         { "(int)F(NAN)", 0 },
       })
+      check_values("cuda", {
+        { "1 << I(33)", 0 }, { "~0u >> I(32)", 0 }, { "-8 >> I(32)", -1 },
+        { "1L << I(33)", 2 ^ 33 },
+      })
     end)
 
     it("has the C++ that tutorials use", function()

@@ -29,6 +29,7 @@ describe("a mistake in CUDA C++", function()
       { "struct S { D S(int) {} };", "S s;", "'S' takes 1 argument, but is given 0" },
       { "struct S { D explicit S(int) {} };", "S s = 1;", "cannot convert 'int' to 'S'" },
       { "struct S { D void sum() {} };", "S s; s.sun();", "did you mean 'sum'?" },
+      { "struct S { D S(int ::) {} };", "S s(1);", "cannot have a '::'" },
       { "D void f(int) = delete;", "f(1);", "is deleted" },
       { "namespace a { D void run() {} }", "a::ran();", "'a::ran'; did you mean 'run'?" },
       { "", "[] { return n; }();", "a lambda must capture it" },

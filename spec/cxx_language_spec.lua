@@ -155,6 +155,21 @@ describe("CUDA C++", function()
       })
     end)
 
+    it("packs bit-fields", function()
+      check([[
+        struct Flags {
+          unsigned low : 3, : 2; int sign : 4; bool on : 1; char whole; long big : 45;
+        };
+        struct Made { unsigned a : 4, b : 4 = 9; D Made(int a) : a(a) {} };
+        D Flags stored = {5, -3, true, 'x', 1L << 40};
+        D int same(const int &x) { return x; }
+      ]], "Flags f = stored; f.low += I(4); int kept = f.sign = 9; Made m(I(19));", {
+        { "f.low", 1 }, { "f.low - 2", -1 }, { "kept", -7 }, { "f.on", 1 }, { "f.whole", 120 },
+        { "f.big", 1 << 40 }, { "sizeof(Flags)", 16 }, { "*(unsigned short *)&stored", 0x3a5 },
+        { "same(f.sign)", -7 }, { "m.a * 10 + m.b", 39 },
+      })
+    end)
+
     it("instantiates and specialises class, alias and variable templates", function()
       check([[
         template <class T, int N = 2> struct Array {
@@ -280,7 +295,7 @@ describe("CUDA C++", function()
         namespace other { D int read(float) { return -1; } }
         namespace short_name = outer::inner;
         using other::read;
-      ]], "short_name::P p{5}; using namespace outer::v2;", {
+      ]], "short_name::P p{5}; using namespace outer::v2; int outer = 0;", {
         { "read(p)", 6 }, { "read(1.0f)", -1 }, { "(p + p).v", 10 }, { "short_name::late()", 11 },
         { "outer::version() + version()", 4 },
       })
@@ -344,7 +359,7 @@ describe("CUDA C++", function()
         { "numeric_limits<unsigned>::max()", 0xffffffff },
         { "numeric_limits<float>::lowest()", -0x1.fffffep127 },
         { "numeric_limits<double>::infinity()", math.huge }, { "std::sqrt(F(4))", 2 },
-        { "digits(make_index_sequence<4>{})", 123 }, { "(make_unsigned_t<char>)-1", 255 },
+        { "digits(make_index_sequence<6>{})", 12345 }, { "(make_unsigned_t<char>)-1", 255 },
         { "(is_same<decay_t<const int &>, int>::value)", 1 }, { "sizeof(std::uint16_t)", 2 },
       })
     end)

@@ -110,6 +110,18 @@ describe("CUDA's library", function()
       })
     end)
 
+    it("works on the bytes and halves of a word", function()
+      c_support.check_values("cuda", {
+        { "__vadd4(I(0x01ff7f10), 0x01010101)", 0x02008011 },
+        { "__vaddus4(I(0x01ff7f10), 0x01010101)", 0x02ff8011 },
+        { "__vsubss4(I(0x80007f10), 0x0101ff01)", 0x80ff7f0f },
+        { "__vabsss2(I(0x8000fffe))", 0x7fff0002 }, { "__vsadu4(I(0x0aff0000), 0x00000102)", 268 },
+        { "__vcmplts2(I(0xffff0001), 0)", 0xffff0000 },
+        { "__vsetgtu4(I(0xff000100), 0)", 0x1000100 },
+        { "__dp2a_hi(I(0x0002ffff), 0x03040000, 10)", 12 },
+      })
+    end)
+
     it("has complex numbers, and a memcpy between types", function()
       c_support.check_values("cuda", {
         { "cuCrealf(cuCmulf(z, z))", -7 }, { "cuCimagf(cuCdivf(cuConjf(z), z))", -24 / 25 },

@@ -18,6 +18,8 @@ local PROGRAM = [[
     Timer() : start(chrono::steady_clock::now()) {}
     virtual ~Timer() { cout << "done" << endl; }
   };
+  struct Labels : Timer { using Timer::operator=; };
+  template <class T, enable_if_t<traits<T>::size < 4, int> = 0> void small(T) {}
   struct Range { int first, last; string show() const { return to_string(first); } };
   static vector<vector<float>> history(3, vector<float>(2));
   template <class T> void report(const vector<T> &all) { for (auto &x : all) cout << x; }

@@ -105,7 +105,7 @@ static void translate(Arena *scratch, void *context) {
     if (job->excerpt)
         guess_needs(module, source.tokens);
     if (job->excerpt && is_cuda(&parser))
-        *job->excerpt = excerpt_device_code(&parser, source.tokens, source.device_includes);
+        *job->excerpt = excerpt_device_code(&parser, &source);
 }
 
 IrModule *c_outline(Arena *arena, const SourceUnit *unit, const COptions *options,

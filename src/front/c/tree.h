@@ -53,6 +53,7 @@ typedef enum {
     EXPR_OPERATION,   /* `op`, lane by lane */
     EXPR_VECTOR,      /* the lanes of all its operands */
     EXPR_AGGREGATE,   /* each operand at its place in `offsets`, and zeros elsewhere */
+    EXPR_BITS,        /* an operand of that, which goes into the `bits` at its place */
     EXPR_CONSTRUCT,   /* the constructor `function`, on zeros if it `clears` */
     EXPR_REPEAT,      /* an array, with each element made by its operand */
     EXPR_CONDITIONAL, /* && and || too */
@@ -95,12 +96,16 @@ struct Expr {
     union {
         IrScalar constant;
         Variable *variable;
-        uint64_t offset;
+        struct {
+            uint64_t offset;
+            BitField bits;
+        };
         uint8_t lanes[MAX_LANES];
         struct {
             IrOp op;
             uint32_t axis;
-            bool may_fuse; /* a product that was written with `*` */
+            bool shifts_out; /* a count past the width is not taken modulo that */
+            bool may_fuse;   /* a product that was written with `*` */
         };
         struct {
             const uint64_t *offsets;
@@ -120,6 +125,10 @@ struct Expr {
 };
 
 typedef LIST(Expr *) ExprList;
+
+static inline bool is_bit_field(const Expr *expr) {
+    return expr->kind == EXPR_MEMBER && expr->bits.width;
+}
 
 typedef struct {
     const Token *mention; /* the first */

@@ -294,17 +294,35 @@ const Spelling *record_add(Arena *arena, Record *record, Member member, uint64_t
     const Type *type = member.type;
     bool takes_no_room = member.is_base && !type_dtypes(type);
     alignment = larger(alignment, type_alignment(type));
-    member.offset = record->is_union || takes_no_room ? 0 : round_up(record->data_size, alignment);
+    if (!member.bits.width) {
+        member.offset =
+            record->is_union || takes_no_room ? 0 : round_up(record->data_size, alignment);
+        record->spare_bits = 0;
+    }
     member.position = record->members.count;
     LIST_PUSH(arena, &record->members, member);
     record->size = larger(record->size, takes_no_room ? 0 : member.offset + type_size(type));
     uint64_t used =
         member.is_base && type->record->lends_padding ? type->record->data_size : type_size(type);
-    record->data_size = larger(record->data_size, takes_no_room ? 0 : member.offset + used);
+    if (!takes_no_room && !member.bits.width)
+        record->data_size = larger(record->data_size, member.offset + used);
     record->alignment = larger(record->alignment, alignment);
     record->depth = (unsigned)larger(record->depth, type_depth(type) + 1);
     record->dtypes |= type_dtypes(type);
     return member.is_base ? NULL : index_member(arena, record, member);
+}
+
+void record_place_bits(Record *record, Member *member) {
+    uint64_t unit = type_size(member->type) * 8, width = member->bits.width;
+    uint64_t start = record->is_union ? 0 : record->data_size * 8 - record->spare_bits;
+    if (width == 0 || start % unit + width > unit)
+        start = round_up(start, unit);
+    member->offset = start / unit * type_size(member->type);
+    member->bits.unit = member->type->dtype == DTYPE_BOOL ? DTYPE_U8 : member->type->dtype;
+    member->bits.shift = (uint8_t)(start % unit);
+    record->data_size = larger(record->data_size, (start + width + 7) / 8);
+    record->spare_bits = (unsigned)(-(start + width) % 8);
+    record->size = larger(record->size, record->data_size);
 }
 
 void record_finish(Record *record, uint64_t alignment) {

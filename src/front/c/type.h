@@ -52,11 +52,18 @@ typedef struct {
     bool is_scoped;
 } Enumeration;
 
+/* Where a bit-field lies in the integer that holds it. */
+typedef struct {
+    Dtype unit;
+    uint8_t shift, width; /* the width is 0 for any other member */
+} BitField;
+
 typedef struct {
     const Spelling *name; /* NULL for a base class, or an anonymous struct or union */
     const Type *type;
     uint64_t offset;
     size_t position; /* of it, or of the anonymous member that holds it, in `members` */
+    BitField bits;
     bool is_base, is_mutable;
     const Token *fallback; /* its default initialiser, or NULL */
 } Member;
@@ -69,7 +76,8 @@ typedef struct {
     LIST(Member) members;
     Map by_name; /* from Spelling * to Member *, those inside anonymous members too */
     uint64_t size, alignment;
-    uint64_t data_size; /* without the padding at its end */
+    uint64_t data_size;  /* without the padding at its end */
+    unsigned spare_bits; /* in the last byte of that, after a bit-field */
     unsigned depth;
     unsigned dtypes; /* see type_dtypes */
 
@@ -146,6 +154,8 @@ bool type_is_deduced(const Type *type);
 
 /* Adds a member at the end, and gives the first name that clashes with an earlier one, or NULL. */
 const Spelling *record_add(Arena *arena, Record *record, Member member, uint64_t alignment);
+/* Makes room for a bit-field of `member->bits.width`, which may be 0, and fills in its place. */
+void record_place_bits(Record *record, Member *member);
 void record_finish(Record *record, uint64_t alignment);
 const Member *record_find(const Record *record, const Spelling *name);
 

@@ -44,6 +44,9 @@ void builtin_each_symbol(Language language, NameVisitor *visit, void *context);
 Expr *builtin_call(Parser *parser, const Builtin *builtin, const Token *name, ExprList arguments,
                    bool must_suit);
 
+/* packed.c: a row's text for a name such as __vadd4, or NULL. */
+const char *packed_definition(Arena *arena, const char *name);
+
 /* intrinsics.c */
 /* A call of one of the prelude's own primitives, or NULL if `name` is none. */
 Expr *parse_intrinsic(Parser *parser, const Token *name);

@@ -221,6 +221,11 @@ static bool add_type_function(Search *search, BuiltinKind kind, Stem type) {
 static bool add_cuda_family(Search *search, Stem name) {
     if (take_prefix(&name, "make_"))
         return add_type_function(search, BUILTIN_MAKE, name);
+    const char *packed = packed_definition(search->parser->arena, name.text);
+    if (packed) {
+        LIST_PUSH(search->parser->arena, &search->builtin->rows, (PreludeRow){NOT_GENERIC, packed});
+        return true;
+    }
     /* Atomics and fences always have the widest scope. */
     if (take_suffix(&name, "_block") || take_suffix(&name, "_system"))
         return (stem_is(name, "__threadfence") || strncmp(name.text, "atomic", 6) == 0) &&
@@ -292,7 +297,7 @@ static bool add_opencl_family(Search *search, Stem name) {
 static bool add_any(Search *search, Stem name) {
     if (add_plain(search, name)) {
         search->builtin->takes_orders =
-            stem_is(name, "work_group_barrier") || stem_is(name, "atomic_work_item_fence");
+            matches_any("work_group_barrier atomic_work_item_fence __nv_atomic_*", name.text);
         return true;
     }
     if (add_single_precision(search, name))

@@ -25,6 +25,10 @@ const PreludeRow prelude_cuda[] = {
     {NOT_GENERIC, "uint atomicInc(uint *p, uint limit) { return __atomic_increment(p, limit); }"},
     {NOT_GENERIC, "uint atomicDec(uint *p, uint limit) { return __atomic_decrement(p, limit); }"},
 
+    {NUMBERS, "T __nv_atomic_load_n(const T *p) { return *(const volatile T *)p; }"},
+    {WORDS | FLOATS, "void __nv_atomic_store_n(T *p, T value) { __atomic_exchange(p, value); }"},
+    {WORDS | FLOATS, "T __nv_atomic_fetch_add(T *p, T value) { return __atomic_add(p, value); }"},
+
     {ANY_TYPE, "T __ldg(const T *p) { return *p; }"},
     {ANY_TYPE, "void __stwb(T *p, T value) { *p = value; }"},
     {NOT_GENERIC, "void *memcpy(void *to, const void *from, size_t size) {"
@@ -91,6 +95,9 @@ const PreludeRow prelude_cuda[] = {
     {NOT_GENERIC, "int __rhadd(int x, int y) { return rhadd(x, y); }"},
     {NOT_GENERIC, "uint __uhadd(uint x, uint y) { return hadd(x, y); }"},
     {NOT_GENERIC, "uint __urhadd(uint x, uint y) { return rhadd(x, y); }"},
+    {INTS, "T __dp2a_lo(T x, T y, T sum) {"
+           "  return sum + (x << 16 >> 16) * (y << 24 >> 24) + (x >> 16) * (y << 16 >> 24); }"},
+    {INTS, "T __dp2a_hi(T x, T y, T sum) { return __dp2a_lo(x, y >> 16, sum); }"},
     {INTS, "T __dp4a(T x, T y, T sum) {"
            "  return sum + (x << 24 >> 24) * (y << 24 >> 24) + (x << 16 >> 24) * (y << 16 >> 24)"
            "             + (x << 8 >> 24) * (y << 8 >> 24) + (x >> 24) * (y >> 24); }"},

@@ -80,8 +80,9 @@ static Expr *find_value(Parser *parser, Language language, const Token *token) {
     }
     if (language == LANGUAGE_CUDA && strcmp(name, "warpSize") == 0)
         return make_integer(parser, type_scalar(DTYPE_I32), WARP_SIZE, token->place);
-    if (language == LANGUAGE_OPENCL &&
-        (strncmp(name, "memory_order_", 13) == 0 || strncmp(name, "memory_scope_", 13) == 0))
+    if (matches_any(language == LANGUAGE_OPENCL ? "memory_order_* memory_scope_*"
+                                                : "__NV_ATOMIC_* __NV_THREAD_SCOPE_*",
+                    name))
         return make_integer(parser, type_scalar(DTYPE_I32), 0, token->place);
     return NULL;
 }

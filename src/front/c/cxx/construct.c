@@ -118,8 +118,11 @@ void inherit_constructors(Parser *parser, const Type *whole, const Type *base) {
 }
 
 static Statement *initialize_part(Parser *parser, Expr *target, Expr *value) {
-    return make_expression_statement(parser, make_node(parser, EXPR_INITIALIZE, &type_void,
-                                                       value->place, 2, (Expr *[]){target, value}));
+    if (is_bit_field(target))
+        value = convert(parser, value, target->type);
+    return make_expression_statement(
+        parser, make_node(parser, is_bit_field(target) ? EXPR_ASSIGN : EXPR_INITIALIZE, &type_void,
+                          value->place, 2, (Expr *[]){target, value}));
 }
 
 /* Gives the new end of the chain. */

@@ -5,9 +5,23 @@
 
 typedef LIST(const Template *) Definitions;
 
+/* The name of the class or namespace that the definition seems to be for. */
+static const Spelling *owner_of(Parser *parser, const Outline *outline) {
+    if (!outline->owner)
+        return outline->is_qualified ? NULL : home_of(parser->scope, outline->flags)->name;
+    const Symbol *symbol =
+        outline->owner->spelling->is_declared ? scope_find(parser, outline->owner) : NULL;
+    if (symbol && symbol->kind == SYMBOL_NAMESPACE)
+        return symbol->space->name;
+    return symbol && symbol->kind == SYMBOL_TYPE && symbol->type->record
+               ? symbol->type->record->scope->name
+               : outline->owner->spelling;
+}
+
 void keep_definition(Parser *parser, const Template *definition) {
-    const Spelling *name = definition->outline.name->spelling;
-    void **list = map_place(parser->arena, &parser->outside_definitions, &name, sizeof(Spelling *));
+    const Spelling *key[] = {owner_of(parser, &definition->outline),
+                             definition->outline.name->spelling};
+    void **list = map_place(parser->arena, &parser->outside_definitions, key, sizeof key);
     if (!*list)
         *list = ARENA_NEW(parser->arena, Definitions);
     LIST_PUSH(parser->arena, (Definitions *)*list, definition);
@@ -116,9 +130,9 @@ void find_definition(Parser *parser, Function *function) {
     bool is_defined = function->body_start || function->is_implicit;
     if (function->is_parsed || (is_defined && !function->declared_in->is_templated))
         return;
-    const Token *name = function->is_constructor ? function->self->record->tag : function->name;
-    const Definitions *all =
-        name ? map_get(&parser->outside_definitions, &name->spelling, sizeof(Spelling *)) : NULL;
+    const Spelling *owner = function->home->name;
+    const Spelling *key[] = {owner, function->is_constructor ? owner : function->name->spelling};
+    const Definitions *all = map_get(&parser->outside_definitions, key, sizeof key);
     if (all && !try_definitions(parser, function, all, true) && !is_defined)
         try_definitions(parser, function, all, false);
 }

@@ -61,6 +61,7 @@ static void parse_capture(Parser *parser, Closure *closure) {
 static void capture_mentioned(Parser *parser, Closure *closure, const Token *token,
                               const Token *end) {
     capture_name(parser, closure, make_name(parser, "this", token->place), CAPTURE_COPY);
+    spend(parser, (size_t)(end - token));
     for (; token < end; token++) {
         int before = keyword_of(token - 1);
         if (is_identifier(token) && before != '.' && before != PUNCTUATOR_ARROW &&

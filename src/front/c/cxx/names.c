@@ -54,12 +54,28 @@ Template *template_of(const Symbol *symbol) {
                                                                         : NULL;
 }
 
+/* Before `::`, a variable or function does not hide a type or namespace. */
+static const Symbol *look_past_values(Parser *parser, const Symbol *symbol, const Token *word) {
+    Scope *scope = parser->scope;
+    const Symbol *found = symbol;
+    while (found && found->kind != SYMBOL_TYPE && found->kind != SYMBOL_NAMESPACE &&
+           found->kind != SYMBOL_SKIPPED && found->scope && found->scope->parent &&
+           scope_is_inside(parser->scope, found->scope)) {
+        parser->scope = found->scope->parent;
+        found = scope_find(parser, word);
+    }
+    parser->scope = scope;
+    return found ? found : symbol;
+}
+
 static void parse_step(Parser *parser, Name *name) {
     if (name->qualifier)
         accept_token(parser, KEYWORD_TEMPLATE);
     name->token = parse_last_word(parser, &(const Type *){NULL});
     name->symbol = name->qualifier ? find_qualified(parser, name->qualifier, name->token)
                                    : scope_find(parser, name->token);
+    if (at(parser, PUNCTUATOR_SCOPE) && !name->qualifier)
+        name->symbol = look_past_values(parser, name->symbol, name->token);
     if (name->symbol && name->symbol->kind == SYMBOL_SKIPPED)
         fail_because(parser, name->symbol->failure, text_of(name->token), name->token->place);
     if (at(parser, '<') && template_of(name->symbol))

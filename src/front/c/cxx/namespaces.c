@@ -20,6 +20,7 @@ static Scope *open_namespace(Parser *parser, const Token *name) {
     if (earlier && earlier->kind == SYMBOL_NAMESPACE)
         return earlier->space;
     Scope *space = scope_create(parser, SCOPE_NAMESPACE, parser->scope);
+    space->name = name->spelling;
     space->prefix =
         arena_format(parser->arena, "%s::", qualified_title(parser, parser->scope, name));
     /* The source may add to one of the library's. */

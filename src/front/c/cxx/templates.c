@@ -48,6 +48,24 @@ static Template *parse_header(Parser *parser, const Template *outer) {
     return template;
 }
 
+static void parse_headers(Parser *parser, void *result) {
+    Template *template = parse_header(parser, NULL);
+    while (at(parser, KEYWORD_TEMPLATE))
+        template = parse_header(parser, template);
+    *(Template **)result = template;
+}
+
+/* With the host's names unknown, `<` may have been misread in a header that is valid. */
+static void skip_unreadable(Parser *parser, const char *error) {
+    for (int keyword = 0; keyword != ';' && keyword != '{' && !at(parser, '}');) {
+        keyword = keyword_of(parser->token);
+        if (parser->token->kind == TOKEN_END || specifier_of(parser->token) & SPECIFIERS_ON_DEVICE)
+            fail_again(parser, error);
+        parser->token =
+            opens_group(parser->token) ? after_group(parser, parser->token) : parser->token + 1;
+    }
+}
+
 static void declare_function_template(Parser *parser, Template *template) {
     const Outline *outline = &template->outline;
     if (outline->has_body)
@@ -121,9 +139,12 @@ void parse_template(Parser *parser) {
         parser->token = outline_declaration(parser, peek(parser)).end;
         return;
     }
-    Template *template = parse_header(parser, NULL);
-    while (at(parser, KEYWORD_TEMPLATE))
-        template = parse_header(parser, template);
+    Template *template;
+    const char *error = attempt(parser, parse_headers, &template);
+    if (error) {
+        skip_unreadable(parser, error);
+        return;
+    }
     const Outline *outline = &template->outline;
     template->outline = outline_declaration(parser, parser->token);
     note_method(parser, outline);

@@ -111,6 +111,27 @@ float2 __bfloat1622float2(nv_bfloat162 v) { return make_float2(v.x, v.y); }
 nv_bfloat16 __low2bfloat16(nv_bfloat162 v) { return v.x; }
 nv_bfloat16 __high2bfloat16(nv_bfloat162 v) { return v.y; }
 
+int __half2int_ru(half x) { return __float2int_ru(x); }
+int __half2int_rd(half x) { return __float2int_rd(x); }
+unsigned __half2uint_rn(half x) { return __float2uint_rn(x); }
+unsigned __half2uint_rz(half x) { return __float2uint_rz(x); }
+unsigned __half2uint_ru(half x) { return __float2uint_ru(x); }
+unsigned __half2uint_rd(half x) { return __float2uint_rd(x); }
+int __bfloat162int_rn(nv_bfloat16 x) { return __float2int_rn(x); }
+int __bfloat162int_rz(nv_bfloat16 x) { return __float2int_rz(x); }
+int __bfloat162int_ru(nv_bfloat16 x) { return __float2int_ru(x); }
+int __bfloat162int_rd(nv_bfloat16 x) { return __float2int_rd(x); }
+unsigned __bfloat162uint_rn(nv_bfloat16 x) { return __float2uint_rn(x); }
+unsigned __bfloat162uint_rz(nv_bfloat16 x) { return __float2uint_rz(x); }
+unsigned __bfloat162uint_ru(nv_bfloat16 x) { return __float2uint_ru(x); }
+unsigned __bfloat162uint_rd(nv_bfloat16 x) { return __float2uint_rd(x); }
+nv_bfloat16 __int2bfloat16_rn(int x) { return x; }
+nv_bfloat16 __uint2bfloat16_rn(unsigned x) { return x; }
+half2 __low2half2(half2 v) { return {v.x, v.x}; }
+half2 __high2half2(half2 v) { return {v.y, v.y}; }
+half2 __lows2half2(half2 a, half2 b) { return {a.x, b.x}; }
+half2 __highs2half2(half2 a, half2 b) { return {a.y, b.y}; }
+
 template <class T> float __low2float(__narrow2<T> v) { return v.x; }
 template <class T> float __high2float(__narrow2<T> v) { return v.y; }
 template <class T> __narrow2<T> __lowhigh2highlow(__narrow2<T> v) { return {v.y, v.x}; }
@@ -171,6 +192,24 @@ template <class T> __narrow2<T> __hmin2(__narrow2<T> a, __narrow2<T> b) {
 }
 template <class T> __narrow2<T> __hmax2(__narrow2<T> a, __narrow2<T> b) {
     return {__hmax(a.x, b.x), __hmax(a.y, b.y)};
+}
+template <class T> __narrow2<T> __heq2(__narrow2<T> a, __narrow2<T> b) {
+    return {__heq(a.x, b.x), __heq(a.y, b.y)};
+}
+template <class T> __narrow2<T> __hne2(__narrow2<T> a, __narrow2<T> b) {
+    return {__hne(a.x, b.x), __hne(a.y, b.y)};
+}
+template <class T> __narrow2<T> __hlt2(__narrow2<T> a, __narrow2<T> b) {
+    return {__hlt(a.x, b.x), __hlt(a.y, b.y)};
+}
+template <class T> __narrow2<T> __hle2(__narrow2<T> a, __narrow2<T> b) {
+    return {__hle(a.x, b.x), __hle(a.y, b.y)};
+}
+template <class T> __narrow2<T> __hgt2(__narrow2<T> a, __narrow2<T> b) {
+    return {__hgt(a.x, b.x), __hgt(a.y, b.y)};
+}
+template <class T> __narrow2<T> __hge2(__narrow2<T> a, __narrow2<T> b) {
+    return {__hge(a.x, b.x), __hge(a.y, b.y)};
 }
 template <class T> __narrow2<T> h2exp(__narrow2<T> a) { return {hexp(a.x), hexp(a.y)}; }
 template <class T> __narrow2<T> h2log(__narrow2<T> a) { return {hlog(a.x), hlog(a.y)}; }

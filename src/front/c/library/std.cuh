@@ -91,10 +91,16 @@ template <class T> struct make_unsigned { using type = make_unsigned_t<T>; };
 template <class T, T... I> struct integer_sequence {
     static constexpr size_t size() { return sizeof...(I); }
 };
-template <class T, size_t N, T... I> struct __count_up : __count_up<T, N - 1, N - 1, I...> {};
-template <class T, T... I> struct __count_up<T, 0, I...> {
-  using type = integer_sequence<T, I...>;
+template <class Half, size_t Odd> struct __doubled;
+template <class T, T... I> struct __doubled<integer_sequence<T, I...>, 0> {
+    using type = integer_sequence<T, I..., (sizeof...(I) + I)...>;
 };
+template <class T, T... I> struct __doubled<integer_sequence<T, I...>, 1> {
+    using type = integer_sequence<T, I..., (sizeof...(I) + I)..., 2 * sizeof...(I)>;
+};
+template <class T, size_t N>
+struct __count_up : __doubled<typename __count_up<T, N / 2>::type, N % 2> {};
+template <class T> struct __count_up<T, 0> { using type = integer_sequence<T>; };
 template <class T, T N> using make_integer_sequence = typename __count_up<T, N>::type;
 template <size_t... I> using index_sequence = integer_sequence<size_t, I...>;
 template <size_t N> using make_index_sequence = make_integer_sequence<size_t, N>;

@@ -3,10 +3,20 @@
 
 enum { MAX_OPERANDS = 3 };
 
+static IrInstr *shift_out(IrBuilder *builder, IrOp op, IrInstr *value, IrInstr *count) {
+    IrInstr *most = ir_int(builder, value->type, value->type == IR_I64 ? 63 : 31);
+    if (op == IR_SSHR)
+        return ir_op2(builder, op, value, ir_op2(builder, IR_UMIN, count, most));
+    return ir_op3(builder, IR_SELECT, ir_op2(builder, IR_ULE, count, most),
+                  ir_op2(builder, op, value, count), ir_int(builder, value->type, 0));
+}
+
 static IrInstr *operate_on_lane(IrBuilder *builder, const Expr *expr, const Value *operands,
                                 unsigned lane) {
     IrInstr *result;
-    if (expr->operand_count == 1)
+    if (expr->shifts_out)
+        result = shift_out(builder, expr->op, operands[0][lane], operands[1][lane]);
+    else if (expr->operand_count == 1)
         result = ir_op1(builder, expr->op, operands[0][lane]);
     else if (expr->operand_count == 2)
         result = ir_op2(builder, expr->op, operands[0][lane], operands[1][lane]);

@@ -194,9 +194,10 @@ Value evaluate_call(Lowering *lowering, const Function *function, const Value *a
     for (size_t i = 0; i < function->parameters.count; i++) {
         const Variable *parameter = function->parameters.items[i];
         evaluate_definition(lowering, parameter);
-        lower_store(lowering,
-                    (Location){evaluate_address(lowering, parameter), parameter->type, NULL},
-                    arguments[i]);
+        lower_store(
+            lowering,
+            (Location){.pointer = evaluate_address(lowering, parameter), .type = parameter->type},
+            arguments[i]);
     }
     Outcome outcome = run(lowering, function->body);
     const Type *type = function->type->element;
@@ -206,7 +207,7 @@ Value evaluate_call(Lowering *lowering, const Function *function, const Value *a
     if (!type_is_aggregate(type))
         return outcome.result;
     IrInstr *copy = lower_temporary(lowering, type);
-    lower_store(lowering, (Location){copy, type, NULL}, outcome.result);
+    lower_store(lowering, (Location){.pointer = copy, .type = type}, outcome.result);
     return value_of(lowering, copy);
 }
 

@@ -65,9 +65,10 @@ static Location locate(Lowering *lowering, const Expr *expr) {
     if (expr->is_place) {
         location = locate_place(lowering, expr);
         if (location.lanes)
-            location = (Location){
-                lower_offset(lowering, location.pointer, location.lanes[0] * type_size(expr->type)),
-                expr->type, NULL};
+            location =
+                (Location){.pointer = lower_offset(lowering, location.pointer,
+                                                   location.lanes[0] * type_size(expr->type)),
+                           .type = expr->type};
     } else if (expr->kind == EXPR_VARIABLE && !stands_for_value(lowering, expr->variable)) {
         location.pointer = lower_variable_address(lowering, expr->variable);
     } else if (expr->kind == EXPR_DEREFERENCE) {
@@ -75,6 +76,7 @@ static Location locate(Lowering *lowering, const Expr *expr) {
     } else if (expr->kind == EXPR_MEMBER) {
         IrInstr *whole = locate(lowering, expr->operands[0]).pointer;
         location.pointer = lower_offset(lowering, whole, expr->offset);
+        location.bits = expr->bits;
     } else if (expr->kind == EXPR_SWIZZLE) {
         location.pointer = locate(lowering, expr->operands[0]).pointer;
         location.lanes = expr->lanes;
@@ -161,7 +163,7 @@ static Value lower_store_of(Lowering *lowering, const Expr *expr, Location *targ
         Value value = lower_value(lowering, expr->operands[1]);
         *target = locate(lowering, expr->operands[0]);
         lower_store(lowering, *target, value);
-        return value;
+        return target->bits.width ? lower_load(lowering, *target) : value;
     }
     *target = locate(lowering, expr->operands[0]);
     Update update = {.location = *target}, *outer = lowering->update;
@@ -170,7 +172,9 @@ static Value lower_store_of(Lowering *lowering, const Expr *expr, Location *targ
     lowering->update = outer;
     lower_at(lowering, expr->operands[0]->place);
     lower_store(lowering, update.location, value);
-    return expr->kind == EXPR_POST_UPDATE ? update.old_value : value;
+    if (expr->kind == EXPR_POST_UPDATE)
+        return update.old_value;
+    return target->bits.width ? lower_load(lowering, *target) : value;
 }
 
 static Value lower_old_value(Lowering *lowering) {

@@ -54,6 +54,10 @@ static void receive_member(Lowering *lowering, IrParameter *group, const char *n
 static void receive_record(Lowering *lowering, IrParameter *group, const Record *record,
                            uint64_t offset, const char *path, IrInstr *memory) {
     LIST_EACH (member, &record->members) {
+        if (member->bits.width)
+            source_fail(lowering->arena, lowering->builder.place,
+                        "bit-fields in a kernel's parameters are not supported by this compiler; "
+                        "pass a pointer");
         if (member->name)
             receive_member(lowering, group, member->name->text, member->type,
                            offset + member->offset, path, memory);
@@ -92,7 +96,7 @@ static Value receive_single(Lowering *lowering, IrParameter *parameter, const Ty
 static void receive(Lowering *lowering, IrParameter *parameter, const Type *type, const char *path,
                     IrInstr *memory) {
     if (!is_group(type)) {
-        lower_store(lowering, (Location){memory, type, NULL},
+        lower_store(lowering, (Location){.pointer = memory, .type = type},
                     receive_single(lowering, parameter, type, path));
         return;
     }

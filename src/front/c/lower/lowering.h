@@ -14,6 +14,7 @@ typedef struct {
     IrInstr *pointer;
     const Type *type;
     const uint8_t *lanes; /* those of the vector at `pointer` that it is made of, or NULL */
+    BitField bits;        /* of the integer at `pointer`, if it is a bit-field */
 } Location;
 
 /* Takes a value out of the branches of a construct. */

@@ -16,8 +16,42 @@ static IrInstr *lane_address(Lowering *lowering, Location location, unsigned lan
                             dtype_info[location.type->dtype].size);
 }
 
+/* The unsigned integer that holds a bit-field. */
+static Location unit_of(Lowering *lowering, Location field) {
+    const Type *unit = type_scalar(dtype_integer(dtype_info[field.bits.unit].size, false));
+    return (Location){.pointer = field.pointer,
+                      .type = type_qualified(lowering->arena, unit, field.type->qualifiers)};
+}
+
+static Value load_bits(Lowering *lowering, Location field) {
+    IrBuilder *builder = &lowering->builder;
+    Location unit = unit_of(lowering, field);
+    IrInstr *bits = ir_convert(builder, lower_load(lowering, unit)[0], unit.type->dtype, DTYPE_U64);
+    bits = ir_op2(builder, IR_SHL, bits,
+                  ir_int(builder, IR_I64, 64 - field.bits.shift - field.bits.width));
+    bits = ir_op2(builder, dtype_info[field.bits.unit].is_signed ? IR_SSHR : IR_USHR, bits,
+                  ir_int(builder, IR_I64, 64 - field.bits.width));
+    return value_of(lowering, ir_convert(builder, bits, DTYPE_U64, field.type->dtype));
+}
+
+static void store_bits(Lowering *lowering, Location field, IrInstr *value) {
+    IrBuilder *builder = &lowering->builder;
+    Location unit = unit_of(lowering, field);
+    IrInstr *old = ir_convert(builder, lower_load(lowering, unit)[0], unit.type->dtype, DTYPE_U64);
+    uint64_t mask = UINT64_MAX >> (64 - field.bits.width) << field.bits.shift;
+    value = ir_op2(builder, IR_SHL, ir_convert(builder, value, field.type->dtype, DTYPE_U64),
+                   ir_int(builder, IR_I64, field.bits.shift));
+    IrInstr *both = ir_op2(builder, IR_OR,
+                           ir_op2(builder, IR_AND, old, ir_int(builder, IR_I64, (int64_t)~mask)),
+                           ir_op2(builder, IR_AND, value, ir_int(builder, IR_I64, (int64_t)mask)));
+    lower_store(lowering, unit,
+                value_of(lowering, ir_convert(builder, both, DTYPE_U64, unit.type->dtype)));
+}
+
 Value lower_load(Lowering *lowering, Location location) {
     const Type *type = location.type;
+    if (location.bits.width)
+        return load_bits(lowering, location);
     if (type_is_aggregate(type))
         return value_of(lowering, location.pointer);
     Value value = value_create(lowering, type_lanes(type));
@@ -103,12 +137,13 @@ static void copy(Lowering *lowering, const Type *type, IrInstr *target, IrInstr 
         type = as_words(lowering, type);
     if (type->record) {
         LIST_EACH (member, &type->record->members)
-            copy_part(lowering, member->type, target, source, member->offset);
+            copy_part(lowering, member->bits.width ? type_scalar(member->bits.unit) : member->type,
+                      target, source, member->offset);
     } else if (type->kind == TYPE_ARRAY) {
         sweep_array(lowering, &(Sweep){type, target, source, NULL});
     } else {
-        lower_store(lowering, (Location){target, type, NULL},
-                    source ? lower_load(lowering, (Location){source, type, NULL})
+        lower_store(lowering, (Location){.pointer = target, .type = type},
+                    source ? lower_load(lowering, (Location){.pointer = source, .type = type})
                            : zero_value(lowering, type));
     }
     lower_leave(lowering);
@@ -116,6 +151,10 @@ static void copy(Lowering *lowering, const Type *type, IrInstr *target, IrInstr 
 
 void lower_store(Lowering *lowering, Location location, Value value) {
     const Type *type = location.type;
+    if (location.bits.width) {
+        store_bits(lowering, location, value[0]);
+        return;
+    }
     if (type_is_aggregate(type)) {
         copy(lowering, type, location.pointer, value[0]);
         return;
@@ -131,8 +170,15 @@ void lower_store(Lowering *lowering, Location location, Value value) {
 }
 
 void lower_initialize(Lowering *lowering, IrInstr *pointer, const Expr *expr) {
+    if (expr->kind == EXPR_BITS) {
+        lower_store(lowering,
+                    (Location){.pointer = pointer, .type = expr->type, .bits = expr->bits},
+                    lower_value(lowering, expr->operands[0]));
+        return;
+    }
     if (!is_made_in_place(expr)) {
-        lower_store(lowering, (Location){pointer, expr->type, NULL}, lower_value(lowering, expr));
+        lower_store(lowering, (Location){.pointer = pointer, .type = expr->type},
+                    lower_value(lowering, expr));
         return;
     }
     lower_enter(lowering, expr->place);

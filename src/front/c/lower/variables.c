@@ -43,7 +43,8 @@ void lower_define(Lowering *lowering, Variable *variable, Value value) {
     variable->object =
         create_object(lowering, IR_SPACE_PRIVATE, variable->name, variable->place, type);
     if (value)
-        lower_store(lowering, (Location){lower_variable_address(lowering, variable), type, NULL},
+        lower_store(lowering,
+                    (Location){.pointer = lower_variable_address(lowering, variable), .type = type},
                     value);
 }
 

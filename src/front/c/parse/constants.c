@@ -65,9 +65,16 @@ static void write_object(Image *image, uint64_t offset, const Expr *expr) {
         image->unknown = expr;
 }
 
+static bool has_bits(const Expr *aggregate) {
+    for (uint32_t i = 0; i < aggregate->operand_count; i++)
+        if (aggregate->operands[i]->kind == EXPR_BITS)
+            return true;
+    return false;
+}
+
 static void write_value(Image *image, uint64_t offset, const Expr *expr) {
     IrScalar lanes[MAX_LANES];
-    if (expr->kind == EXPR_AGGREGATE) {
+    if (expr->kind == EXPR_AGGREGATE && !has_bits(expr)) {
         for (uint32_t i = 0; i < expr->operand_count && !image->unknown; i++)
             write_value(image, offset + expr->offsets[i], expr->operands[i]);
     } else if (expr->kind == EXPR_REPEAT) {

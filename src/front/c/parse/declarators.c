@@ -239,10 +239,13 @@ static bool is_constructor_name(const Parser *parser, const Declarator *declarat
     return tag && tag->spelling == declarator->name->spelling && at(parser, '(') && !parser->body;
 }
 
-static void parse_declared_name(Parser *parser, Declarator *declarator) {
+static void parse_declared_name(Parser *parser, Declarator *declarator, bool is_parameter) {
     declarator->is_pack = accept_token(parser, PUNCTUATOR_ELLIPSIS);
     if (is_cuda(parser))
         declarator->qualifier = parse_qualifier(parser);
+    if (declarator->qualifier &&
+        (is_parameter || parser->body || parser->scope->kind == SCOPE_CLASS))
+        FAIL(parser, parser->token->place, "a name that is declared here cannot have a '::'");
     if (declarator->qualifier)
         enter_qualifier(parser, declarator->qualifier);
     declarator->place = parser->token->place;
@@ -270,7 +273,7 @@ static bool at_inner_declarator(Parser *parser) {
 static void parse_around_name(Parser *parser, Declarator *declarator, bool is_parameter) {
     declarator->type = parse_pointers(parser, declarator->type, &declarator->attributes);
     if (!at_inner_declarator(parser)) {
-        parse_declared_name(parser, declarator);
+        parse_declared_name(parser, declarator, is_parameter);
         declarator->type = parse_suffixes(parser, declarator->type, is_parameter);
         return;
     }

@@ -15,16 +15,25 @@ typedef struct {
     bool *is_dropped; /* by token */
     Map declarers;    /* from a Spelling * to the Pieces that may declare it */
     Pieces all, kept;
+    bool uses_std;
 } Excerpt;
 
 /* What the host's headers would have declared. */
 static const char standard_names[] =
-    "typedef signed char int8_t; typedef short int16_t; typedef int int32_t; typedef long "
-    "int64_t;\n"
-    "typedef unsigned char uint8_t; typedef unsigned short uint16_t, ushort;\n"
-    "typedef unsigned uint32_t, uint; typedef unsigned long uint64_t, uintptr_t, ulong;\n"
+    "typedef signed char int8_t; typedef unsigned char uint8_t;\n"
+    "typedef short int16_t; typedef unsigned short uint16_t, ushort;\n"
+    "typedef int int32_t; typedef unsigned uint32_t, uint; typedef unsigned long ulong;\n"
+    "typedef long long int64_t; typedef unsigned long long uint64_t, uintptr_t;\n"
+    "typedef float2 cufftComplex; typedef double2 cufftDoubleComplex;\n"
+    "typedef unsigned long long CUtexObject, CUsurfObject;\n"
     "#undef INFINITY\n#define INFINITY __int_as_float(0x7f800000)\n"
     "#undef NAN\n#define NAN __int_as_float(0x7fffffff)\n";
+
+static const char standard_library[] =
+    "#if __has_include(<cuda/std/array>)\n"
+    "#include <cuda/std/array>\n#include <cuda/std/limits>\n"
+    "#include <cuda/std/type_traits>\n#include <cuda/std/utility>\n"
+    "namespace std { using namespace cuda::std; }\n#endif\n";
 
 static void keep(Excerpt *excerpt, Piece *piece) {
     if (!piece->is_kept)
@@ -46,6 +55,8 @@ static void note_declarer(Excerpt *excerpt, const Token *name, Piece *piece) {
 static Outline outline_past_headers(Parser *parser, const Token *token) {
     while (keyword_of(token) == KEYWORD_TEMPLATE)
         token = keyword_of(token + 1) == '<' ? after_angles(parser, token + 1) : token + 1;
+    if (keyword_of(token) == '{')
+        return (Outline){.start = token, .end = after_group(parser, token)};
     Outline outline = outline_declaration(parser, token);
     outline.end += outline.end == token && token->kind != TOKEN_END;
     return outline;
@@ -118,17 +129,23 @@ static const Token *after_opening(const Token *token) {
     return keyword_of(token) == '{' ? token + 1 : NULL;
 }
 
-static void follow_words(Excerpt *excerpt, const Piece *piece) {
-    for (const Token *token = piece->start; token < piece->end; token++) {
-        Pieces *pieces = is_identifier(token) && !excerpt->is_dropped[token - excerpt->source]
-                             ? map_get(&excerpt->declarers, &token->spelling, sizeof(Spelling *))
-                             : NULL;
-        while (pieces && pieces->count)
-            keep(excerpt, pieces->items[--pieces->count]);
-    }
+static void follow_word(Excerpt *excerpt, const Token *word) {
+    Pieces *pieces = is_identifier(word)
+                         ? map_get(&excerpt->declarers, &word->spelling, sizeof(Spelling *))
+                         : NULL;
+    excerpt->uses_std |= is_word(word, "std");
+    while (pieces && pieces->count)
+        keep(excerpt, pieces->items[--pieces->count]);
 }
 
-const char *excerpt_device_code(Parser *parser, const Token *source, const char *includes) {
+static void follow_words(Excerpt *excerpt, const Piece *piece) {
+    for (const Token *token = piece->start; token < piece->end; token++)
+        if (!excerpt->is_dropped[token - excerpt->source])
+            follow_word(excerpt, token);
+}
+
+const char *excerpt_device_code(Parser *parser, const Preprocessed *preprocessed) {
+    const Token *source = preprocessed->tokens;
     Excerpt excerpt = {.parser = parser, .source = source};
     const Token *token = source;
     while (token->kind != TOKEN_END)
@@ -143,6 +160,8 @@ const char *excerpt_device_code(Parser *parser, const Token *source, const char 
         survey(&excerpt, token, &outline);
         token = outline.end;
     }
+    for (token = preprocessed->phrase; token && token->kind != TOKEN_END; token++)
+        follow_word(&excerpt, token);
     for (size_t i = 0; i < excerpt.kept.count; i++)
         follow_words(&excerpt, excerpt.kept.items[i]);
     LIST_EACH (piece, &excerpt.all)
@@ -150,7 +169,11 @@ const char *excerpt_device_code(Parser *parser, const Token *source, const char 
             drop(&excerpt, (*piece)->start, (*piece)->end);
 
     Text text = {.arena = parser->arena};
-    text_format(&text, "%s%s", includes, standard_names);
+    if (make_name(parser, "nv_bfloat16", source->place)
+            ->spelling->is_declared) /* cuBLAS's header brings it */
+        text_add(&text, "#if __has_include(<cuda_bf16.h>)\n#include <cuda_bf16.h>\n#endif\n");
+    text_format(&text, "%s%s%s", preprocessed->device_includes,
+                excerpt.uses_std ? standard_library : "", standard_names);
     for (token = source; token->kind != TOKEN_END; token++) {
         if (excerpt.is_dropped[token - source])
             continue;

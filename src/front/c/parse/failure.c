@@ -3,7 +3,7 @@
 
 enum {
     MAX_NESTING = 256,
-    MAX_DEPTH = 2000,
+    MAX_DEPTH = 600,
     MAX_INSTANCE_DEPTH = 256,
     MAX_WORK = 20000000,
     WORK_OF_FAILING = 500,

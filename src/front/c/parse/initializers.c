@@ -13,7 +13,7 @@ typedef struct {
     ExprList values;
     LIST(uint64_t) offsets;
     uint64_t filled_bytes, length;
-    bool has_designators;
+    bool has_designators, has_bits;
     Map reached; /* for a type with defaults: whether a part is begun or given whole */
 } Filling;
 
@@ -109,6 +109,7 @@ static void add_value(Filling *filling, uint64_t offset, Expr *value) {
     LIST_PUSH(filling->parser->arena, &filling->values, value);
     LIST_PUSH(filling->parser->arena, &filling->offsets, offset);
     filling->filled_bytes += type_size(value->type);
+    filling->has_bits |= value->kind == EXPR_BITS;
 }
 
 static const char begun[] = "begun", given[] = "given";
@@ -118,10 +119,19 @@ static void **state_of(Filling *filling, uint64_t offset, size_t depth) {
     return map_place(filling->parser->arena, &filling->reached, key, sizeof key);
 }
 
+static Expr *fit_into_part(Parser *parser, const Level *level, Expr *value) {
+    const Record *record = level->type->record;
+    if (!record || !record->members.items[level->next].bits.width)
+        return value;
+    Expr *bits = make_node(parser, EXPR_BITS, value->type, value->place, 1, &value);
+    bits->bits = record->members.items[level->next].bits;
+    return bits;
+}
+
 /* Gives the next part its value. */
 static void fill_part(Filling *filling, Expr *value) {
     uint64_t offset = next_part(innermost(filling)).offset;
-    add_value(filling, offset, value);
+    add_value(filling, offset, fit_into_part(filling->parser, innermost(filling), value));
     if (type_runs_to_start(filling->levels.items[0].type)) {
         for (size_t i = 0; i < filling->levels.count; i++)
             *state_of(filling, filling->levels.items[i].offset, i) = (void *)begun;
@@ -149,7 +159,9 @@ static void fill_defaults(Filling *filling, Level level, size_t depth, SourcePla
                           ? parse_member_default(parser, record, &record->members.items[level.next])
                           : NULL;
         if (value || type_runs_to_start(part.type))
-            add_value(filling, part.offset, value ? value : make_zero(parser, part.type, place));
+            add_value(filling, part.offset,
+                      value ? fit_into_part(parser, &level, value)
+                            : make_zero(parser, part.type, place));
     }
 }
 
@@ -177,7 +189,8 @@ static Expr *finish(Filling *filling, const Type *type, SourcePlace place) {
     Expr *expr = make_node(parser, EXPR_AGGREGATE, type, place, filling->values.count,
                            filling->values.items);
     expr->offsets = filling->offsets.items;
-    expr->has_gaps = filling->has_designators || filling->filled_bytes < type_size(type);
+    expr->has_gaps =
+        filling->has_designators || filling->has_bits || filling->filled_bytes < type_size(type);
     return expr;
 }
 

@@ -8,6 +8,7 @@ static bool may_fold(ExprKind kind) {
     case EXPR_MEMBER:
     case EXPR_ADDRESS:
     case EXPR_ADVANCE:
+    case EXPR_BITS:
     case EXPR_CONSTRUCT:
     case EXPR_REPEAT:
     case EXPR_SWIZZLE:
@@ -97,7 +98,8 @@ bool is_lvalue(const Expr *expr) {
 
 bool is_temporary(const Expr *expr) {
     const Expr *root = root_of(expr);
-    return !is_lvalue(root) || root->kind == EXPR_AGGREGATE || root->is_expiring;
+    return !is_lvalue(root) || root->kind == EXPR_AGGREGATE || root->is_expiring ||
+           is_bit_field(expr);
 }
 
 static void need_memory(const Expr *expr) {
@@ -111,6 +113,8 @@ static void need_memory(const Expr *expr) {
 }
 
 Expr *make_address(Parser *parser, Expr *expr, SourcePlace place) {
+    if (is_bit_field(expr))
+        expr = make_node(parser, EXPR_CONVERT, expr->type, place, 1, &expr);
     need_memory(expr);
     return make_node(parser, EXPR_ADDRESS, type_pointer(parser->arena, expr->type), place, 1,
                      &expr);
@@ -122,10 +126,16 @@ Expr *make_placeholder(Parser *parser, const Type *type, SourcePlace place) {
 
 Expr *make_slot(Parser *parser, Expr *whole, const Member *member) {
     unsigned qualifiers = whole->type->qualifiers & ~(member->is_mutable ? QUALIFIER_CONST : 0U);
-    Expr *expr =
-        make_node(parser, EXPR_MEMBER, type_qualified(parser->arena, member->type, qualifiers),
-                  whole->place, 1, &whole);
+    /* A narrow bit-field takes part in arithmetic as an int. */
+    bool is_int = member->bits.width && member->bits.width < 32 &&
+                  member->type->dtype != DTYPE_BOOL && !member->type->enumeration;
+    const Type *type =
+        is_int ? type_qualified(parser->arena, type_scalar(DTYPE_I32), member->type->qualifiers)
+               : member->type;
+    Expr *expr = make_node(parser, EXPR_MEMBER, type_qualified(parser->arena, type, qualifiers),
+                           whole->place, 1, &whole);
     expr->offset = member->offset;
+    expr->bits = member->bits;
     return expr;
 }
 

@@ -123,7 +123,10 @@ static Expr *make_shift(Parser *parser, const Token *sign, IrOp op, Expr *value,
     if (size < sizeof(int32_t))
         count = pair(parser, IR_AND, sign->place, count,
                      integer_like(parser, count, (int64_t)size * 8 - 1));
-    return pair(parser, op, sign->place, value, count);
+    Expr *shift = pair(parser, op, sign->place, value, count);
+    /* C leaves it open, but CUDA programs rely on what NVIDIA's GPUs do. */
+    shift->shifts_out = is_cuda(parser) && parser->prelude != parser;
+    return shift;
 }
 
 static Expr *make_arithmetic(Parser *parser, const Token *sign, Expr *left, Expr *right) {
@@ -269,7 +272,8 @@ Expr *make_unary(Parser *parser, const Token *sign, Expr *operand) {
     if (keyword == '!')
         return make_not(parser, operand, sign->place);
     if (keyword == '&') {
-        if (!is_lvalue(operand) || (operand->kind == EXPR_SWIZZLE && type_lanes(operand->type) > 1))
+        if (!is_lvalue(operand) || is_bit_field(operand) ||
+            (operand->kind == EXPR_SWIZZLE && type_lanes(operand->type) > 1))
             FAIL(parser, sign->place, "cannot take the address of this: it is only a value");
         return make_address(parser, operand, sign->place);
     }
@@ -390,7 +394,7 @@ static Expr *make_store(Parser *parser, ExprKind kind, const Token *sign, Expr *
     if (!type->record || !type_same(type, value->type))
         value = convert_implicitly(parser, value, type, "in an assignment");
     Expr *store = make_node(parser, kind, type, sign->place, 2, (Expr *[]){target, value});
-    store->is_place = is_cuda(parser) && kind != EXPR_POST_UPDATE;
+    store->is_place = is_cuda(parser) && kind != EXPR_POST_UPDATE && !is_bit_field(target);
     return store;
 }
 

@@ -22,9 +22,15 @@ static bool opens_angles(const Token *token, bool guesses) {
     return before->spelling->names_template || (guesses && !before->spelling->names_value);
 }
 
+/* No template's argument has one, so a `<` before it was misread. */
+static bool opens_body(const Token *token) {
+    return keyword_of(token) == '{' && (keyword_of(token - 1) == ')' || qualifier_of(token - 1));
+}
+
 const Token *after_angles(Parser *parser, const Token *opening) {
     const Token *token = opening + 1;
-    for (size_t depth = 1; depth > 0 && !ends_list(token); token = after_token(parser, token))
+    for (size_t depth = 1; depth > 0 && !ends_list(token) && !opens_body(token);
+         token = after_token(parser, token))
         depth = depth + opens_angles(token, true) - (keyword_of(token) == '>');
     return token;
 }
@@ -89,6 +95,7 @@ static const Token *after_attributes(Parser *parser, const Token *token) {
 static const Token *outline_name(Parser *parser, Outline *outline, const Token *token) {
     const Token *first = token - (token > outline->start && keyword_of(token - 1) == '~');
     outline->is_qualified = first > outline->start && keyword_of(first - 1) == PUNCTUATOR_SCOPE;
+    outline->owner = outline->is_qualified ? outline->name : NULL;
     outline->name = token++;
     outline->arguments = keyword_of(token) == '<' ? token : NULL;
     return outline->arguments ? after_angles(parser, token) : token;
@@ -99,10 +106,15 @@ static const Token *outline_operator(Parser *parser, Outline *outline, const Tok
     bool is_conversion = token->kind != TOKEN_PUNCTUATOR;
     Text name = {.arena = parser->arena};
     text_add(&name, "operator");
-    for (; token->kind != TOKEN_END && (keyword_of(token) != '(' || token == word + 1); token++)
+    if (opens_group(token) && token->span == 1) {
+        text_format(&name, "%s%s", text_of(token), text_of(token + 1));
+        token += 2;
+    }
+    for (; !ends_list(token) && !opens_group(token); token++)
         text_add(&name, text_of(token));
     spend(parser, name.length);
     outline->is_qualified = word > outline->start && keyword_of(word - 1) == PUNCTUATOR_SCOPE;
+    outline->owner = outline->is_qualified ? outline->name : NULL;
     outline->name =
         make_name(parser, is_conversion ? CONVERSION_NAME : text_string(&name), word->place);
     outline->arguments = NULL;

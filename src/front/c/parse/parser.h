@@ -5,6 +5,7 @@
 #include "front/c/lower/lower.h"
 #include "front/c/parse/keywords.h"
 #include "front/c/patterns.h"
+#include "front/c/preprocess.h"
 
 #include <string.h>
 
@@ -50,7 +51,8 @@ typedef enum { SCOPE_NAMESPACE, SCOPE_CLASS, SCOPE_TEMPLATE, SCOPE_BLOCK } Scope
 struct Scope {
     ScopeKind kind;
     Scope *parent;
-    const char *prefix; /* of the names in it, such as "outer::inner::" */
+    const Spelling *name; /* a namespace's or class's, or NULL */
+    const char *prefix;   /* of the names in it, such as "outer::inner::" */
     const Symbol *last;
     LIST(Scope *) imports; /* base classes, or the namespaces that it is using */
     size_t visit;          /* the last search that came here */
@@ -118,7 +120,7 @@ typedef struct Parser {
     FunctionList definitions; /* all that the source itself defines, but for templates */
 
     FunctionList kernels;    /* templates too */
-    Map outside_definitions; /* from a Spelling * to the templates that may define it */
+    Map outside_definitions; /* by the names of a scope and of a function in it */
     Map skipped; /* from the Spelling * of a name in host code to why it cannot be used */
     unsigned suggestion_count, loaded_libraries;
 
@@ -163,6 +165,7 @@ typedef struct {
 typedef struct {
     const Token *start, *end;
     const Token *name;       /* the first that it declares, or NULL */
+    const Token *owner;      /* the last name in its qualifier, or NULL */
     const Token *arguments;  /* the `<` after that, or NULL */
     const Token *parameters; /* a function's `(`, or NULL */
     unsigned flags;          /* the specifiers outside all brackets */
@@ -389,8 +392,8 @@ FunctionList list_kernels(Parser *parser, const Token *source);
 /* Asks for the arguments of a kernel template of that name, or with NULL of any name. */
 void fail_if_only_templates(Parser *parser, const char *name);
 
-/* excerpt.c: the text lasts as long as the module, and starts with `includes`. */
-const char *excerpt_device_code(Parser *parser, const Token *source, const char *includes);
+/* excerpt.c: the text lasts as long as the module. */
+const char *excerpt_device_code(Parser *parser, const Preprocessed *preprocessed);
 
 /* initializers.c */
 /* An expression or a list in braces, as a `type`. An array's result has the size that was found. */

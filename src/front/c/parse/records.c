@@ -48,6 +48,20 @@ void add_member(Parser *parser, const Type *whole, const Declarator *declarator,
         declare_fields(parser, whole->record->scope, &member, declarator->place);
 }
 
+static void parse_width(Parser *parser, Record *record, Member *member, bool is_named) {
+    SourcePlace place = advance(parser)->place;
+    if (!is_cuda(parser))
+        FAIL(parser, place, "OpenCL C has no bit-fields");
+    int64_t width =
+        require_integer_constant(parser, parse_conditional(parser), "a bit-field's width");
+    if (!type_is_integer(member->type) || width < is_named ||
+        width > (int64_t)type_size(member->type) * 8)
+        FAIL(parser, place, "'%s' cannot be a bit-field of width %lld",
+             TYPE_NAME(parser, member->type), (long long)width);
+    member->bits.width = (uint8_t)width;
+    record_place_bits(record, member);
+}
+
 void parse_fields(Parser *parser, const Type *whole, const Specifiers *specifiers) {
     const Record *inner = specifiers->type->record;
     if (at(parser, ';') && inner && !inner->tag)
@@ -57,10 +71,14 @@ void parse_fields(Parser *parser, const Type *whole, const Specifiers *specifier
     if (accept_token(parser, ';'))
         return;
     do {
-        if (at(parser, ':') || keyword_of(peek(parser)) == ':')
-            fail_not_covered(parser, parser->token->place, "bit-fields");
-        Declarator declarator = parse_declarator(parser, specifiers);
-        Member member = {.is_mutable = specifiers->flags & SPECIFIER_MUTABLE};
+        Declarator declarator = at(parser, ':') ? (Declarator){.type = specifiers->type}
+                                                : parse_declarator(parser, specifiers);
+        Member member = {.type = declarator.type,
+                         .is_mutable = specifiers->flags & SPECIFIER_MUTABLE};
+        if (at(parser, ':'))
+            parse_width(parser, whole->record, &member, declarator.name != NULL);
+        if (!declarator.name)
+            continue;
         if (is_cuda(parser) && (accept_token(parser, '=') || at(parser, '{'))) {
             member.fallback = parser->token;
             parser->token = end_of_item(parser, parser->token, false);
@@ -73,8 +91,11 @@ void parse_fields(Parser *parser, const Type *whole, const Specifiers *specifier
 /* Packing is taken only where it changes nothing, since no access may be misaligned. */
 static void check_packing(Parser *parser, const Record *record, const Token *packed) {
     uint64_t size = 0;
-    LIST_EACH (member, &record->members)
+    LIST_EACH (member, &record->members) {
+        if (member->bits.width)
+            fail_not_covered(parser, packed->place, "packed structs with bit-fields");
         size += type_size(member->type);
+    }
     if (size < record->data_size && !record->is_union)
         fail_not_covered(parser, packed->place, "packed structs with misaligned members");
     if (size < round_up(record->data_size, record->alignment) && !record->is_union)
@@ -123,6 +144,7 @@ const Type *create_record(Parser *parser, const char *name, const Token *tag, Sc
     Record *record = ARENA_NEW(parser->arena, Record);
     *record =
         (Record){.name = name, .tag = tag, .scope = scope_create(parser, SCOPE_CLASS, parent)};
+    record->scope->name = tag ? tag->spelling : NULL;
     record->scope->prefix = arena_format(parser->arena, "%s::", name);
     record->scope->type = type_copy(parser->arena, &(Type){.kind = TYPE_RECORD, .record = record});
     return record->scope->type;

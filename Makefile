@@ -8,7 +8,8 @@
 #               SANITIZER=address adds AddressSanitizer and UBSan, and SANITIZER=thread the other
 # make fuzz     runs libFuzzer, with clang, on TARGET=c_source, bytecode or npy; ARGS goes to it
 # make bench    runs the benchmarks; ARGS goes to bench/run.lua, as in ARGS=--help
-# make lint, make format, make install, make clean
+# make gpu-report  on an NVIDIA GPU, runs the specs and then bench-gpu and bench-gpu-code
+# make lint, make format, make install, make uninstall, make rock, make clean
 
 ifeq ($(MAKECMDGOALS),fuzz)
 BUILD ?= build/fuzz
@@ -47,6 +48,7 @@ PACKAGES := gcc g++ libc6-dev pkg-config lua5.4 liblua5.4-dev luarocks lua-buste
     libxxhash-dev libdlpack-dev opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd locales \
     python3-numpy libopenblas0 libstb-dev openmpi-bin
 
+ROCK := lua-gpu-scm-1
 SOURCES := $(wildcard lua_gpu.c) $(sort $(shell find src -name '*.c'))
 OTHER_C = $(sort $(shell find spec examples bench -name '*.[ch]'))
 HEADERS := $(sort $(shell find src -name '*.h'))
@@ -68,6 +70,7 @@ WITH_MODULE = LUA=$(RUN_LUA) LUA_GPU_BUILD=$(abspath $(BUILD)) LUA_GPU_CACHE=$(a
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
 .PHONY: all setup demo repl game test fuzz bench bench-embedding bench-races install install-module clean format lint lint-c lint-lua
+.PHONY: rock uninstall gpu-report bench-gpu bench-gpu-code
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/gpu.so $(BUILD)/libluagpu.a $(BUILD)/lua_gpu.h
@@ -96,8 +99,9 @@ $(BUILD)/%.o: %.c | $(AFTER_SETUP)
 	@$(CC) $(REQUIRED_FLAGS) $(CFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $< 2>$(@:.o=.warnings); \
 	    status=$$?; cat $(@:.o=.warnings) >&2; exit $$status
 
-# The interpreter's loops over lanes rely on the vectoriser.
-$(BUILD)/src/backend/cpu/interpreter/isa_%.o: FILE_FLAGS := $(VECTORISE) -fno-trapping-math
+# The interpreter's loops over lanes rely on the vectoriser. Clang would warn of each that it leaves.
+$(BUILD)/src/backend/cpu/interpreter/isa_%.o: FILE_FLAGS := $(VECTORISE) -fno-trapping-math \
+    -Wno-pass-failed
 
 # No fuzzer sorts, and instrumenting the sorting networks takes clang minutes.
 build/fuzz/src/backend/cpu/sort/%.o: FILE_FLAGS := -fno-sanitize=all -O0
@@ -173,6 +177,15 @@ $(BUILD)/locale/de_DE.UTF-8: | $(AFTER_SETUP)
 bench: all $(if $(ARGS),,bench-embedding bench-races)
 	@$(WITH_MODULE) $(LUA) bench/run.lua $(ARGS)
 
+gpu-report: test
+	@$(MAKE) --no-print-directory bench-gpu bench-gpu-code
+
+bench-gpu: all
+	@$(WITH_MODULE) $(LUA) bench/gpu/run.lua $(ARGS)
+
+bench-gpu-code: all
+	@$(WITH_MODULE) $(LUA) bench/gpu/code.lua $(ARGS)
+
 bench-races: all
 	@$(WITH_MODULE) $(LUA) bench/races.lua
 
@@ -188,6 +201,16 @@ install: all install-module
 	    'Cflags: -I$${prefix}/include $(strip $(LUA_CFLAGS))' \
 	    'Libs: -L$${prefix}/lib -lluagpu $(strip $(LUA_LIBS)) $(SYSTEM_LIBS)' >$(BUILD)/lua-gpu.pc
 	install -D -m 644 $(BUILD)/lua-gpu.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig/lua-gpu.pc"
+
+# The rockspec, told where this repository is, and a source rock of its last commit.
+rock:
+	@mkdir -p $(BUILD)
+	sed 's|git+file://\.|git+file://$(CURDIR)|' rockspec/$(ROCK).rockspec >$(BUILD)/$(ROCK).rockspec
+	cd $(BUILD) && rm -f $(ROCK).src.rock && luarocks --lua-version 5.4 pack $(ROCK).rockspec
+
+uninstall:
+	rm -f "$(DESTDIR)$(LIBDIR)/gpu.so" $(foreach file,include/lua_gpu.h lib/libluagpu.a \
+	    lib/pkgconfig/lua-gpu.pc,"$(DESTDIR)$(PREFIX)/$(file)")
 
 install-module: $(BUILD)/gpu.so
 	install -D -m 755 $(BUILD)/gpu.so "$(DESTDIR)$(LIBDIR)/gpu.so"

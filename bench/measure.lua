@@ -14,6 +14,9 @@ local bytes_before_loading, started_loading = memory_bytes "VmRSS", os.clock()
 local gpu = require "gpu"
 local loading_seconds = os.clock() - started_loading
 
+local statistics = require "bench.statistics"
+local seconds_of, best_seconds = statistics.seconds_of, statistics.best_seconds
+
 local AXPY = [[
 __kernel void axpy(int n, float a, __global const float *x, __global float *y) {
   int i = get_global_id(0);
@@ -23,22 +26,6 @@ __kernel void axpy(int n, float a, __global const float *x, __global float *y) {
 local kernel_options = {}
 if os.getenv "BENCH_UNCHECKED" then
   kernel_options.check = false
-end
-
-local function seconds_of(action)
-  local start = gpu.clock()
-  action()
-  return gpu.clock() - start
-end
-
---- The best of at least 30 runs and 0.3 s; slow actions stop after 2 s, given 5 runs.
-local function best_seconds(action)
-  local best, total, runs = math.huge, 0, 0
-  while runs < 5 or total < 0.3 or (runs < 30 and total < 2) do
-    local seconds = seconds_of(action)
-    best, total, runs = math.min(best, seconds), total + seconds, runs + 1
-  end
-  return best
 end
 
 local function read_file(path)

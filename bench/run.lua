@@ -20,6 +20,7 @@ alone, which has its own --help.
   luajit, plain          loops on one core, over FFI arrays in LuaJIT and tables in Lua 5.4]]
 
 local shell = require "bench.shell"
+local statistics = require "bench.statistics"
 local workloads = require "bench.workloads"
 
 if arg[1] == "arrays" then
@@ -153,14 +154,6 @@ local function time_table(title, names, columns, seconds_for)
   return times
 end
 
-local function geometric_mean(...)
-  local sum = 0
-  for _, value in ipairs { ... } do
-    sum = sum + math.log(value)
-  end
-  return math.exp(sum / select("#", ...))
-end
-
 --- The columns, and two more that only ratios have: the faster OpenCL peer for each workload, and
 --- PoCL against the interpreter.
 local function with_derived(columns, times)
@@ -200,7 +193,7 @@ local function print_ratios(names, columns, times)
     end)
   end
   local summaries = {
-    { "geometric mean", geometric_mean }, { "least", math.min }, { "most", math.max },
+    { "geometric mean", statistics.geometric_mean }, { "least", math.min }, { "most", math.max },
   }
   for _, summary in ipairs(summaries) do
     print_row(summary[1], columns, function(column)

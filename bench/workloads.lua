@@ -28,6 +28,22 @@ function workloads.find(name, groups)
   error("no workload is named " .. name, 0)
 end
 
+--- Those with these names or, given none, all.
+---@param names string[]
+---@param groups? table[]|false as for `find`
+---@return bench.Workload[]
+function workloads.named(names, groups)
+  local found = {}
+  groups = groups or workloads.full_size()
+  for i, name in ipairs(names) do
+    found[i] = workloads.find(name, groups)
+  end
+  for _, group in ipairs(#names == 0 and groups or {}) do
+    table.move(group, 1, #group, #found + 1, found)
+  end
+  return found
+end
+
 ---@param argument bench.Argument
 ---@return string
 function workloads.initial_bytes(argument)
@@ -76,6 +92,7 @@ end
 ---@return table<integer, string> outputs their bytes, by the argument's position
 ---@return function launch launches it again on the same arrays, and waits
 ---@return number seconds from the source to the end of that first launch
+---@return function start launches it again, and does not wait
 function workloads.run(workload, options)
   local initial_bytes = options.initial_bytes or workloads.initial_bytes
   local values = {}
@@ -86,21 +103,24 @@ function workloads.run(workload, options)
     })
   end
 
-  local start = gpu.clock()
+  local started = gpu.clock()
   local kernel, adapt = workloads.load(workload, options)
   local arguments = { adapt(table.unpack(values)) }
   arguments[1] = arguments[1] or { grid = workload.grid, block = workload.block }
-  local function launch()
+  local function start()
     kernel:launch(arguments[1], table.unpack(arguments, 2))
+  end
+  local function launch()
+    start()
     gpu.synchronize()
   end
   launch()
-  local seconds = gpu.clock() - start
+  local seconds = gpu.clock() - started
   local outputs = {}
   for position, argument in ipairs(workload.args) do
     outputs[position] = argument.output and values[position]:tobytes() or nil
   end
-  return outputs, launch, seconds
+  return outputs, launch, seconds, start
 end
 
 local function agrees(got, want, tolerance)
@@ -147,6 +167,28 @@ function workloads.compare(workload, outputs, reference)
     end
   end
   return true
+end
+
+--- Visits a workload's CUDA C as written (1), the same checked (2), and its Lua (3). `run` runs
+--- that form, checks it against the first, and gives a function that launches it without waiting.
+---@param workload bench.Workload
+---@param visit fun(form: integer, run: fun(): function)
+function workloads.each_cuda_form(workload, visit)
+  local inputs, reference = {}, nil
+  local function initial_bytes(argument, position)
+    inputs[position] = inputs[position] or workloads.initial_bytes(argument)
+    return inputs[position]
+  end
+  local forms = { { extension = "cu", check = false }, { extension = "cu" }, { extension = "lua" } }
+  for form, options in ipairs(forms) do
+    options.initial_bytes = initial_bytes
+    visit(form, function()
+      local outputs, _, _, start = workloads.run(workload, options)
+      reference = reference or outputs
+      assert(workloads.compare(workload, outputs, reference))
+      return start
+    end)
+  end
 end
 
 return workloads

@@ -2,13 +2,13 @@ rockspec_format = "3.0"
 package = "lua-gpu"
 version = "scm-1"
 
--- The rock is built from a checkout, with `luarocks make`.
+-- `luarocks make` builds the checkout that it runs in. `make rock` puts the full path here.
 source = { url = "git+file://." }
 
 description = {
   summary = "Device arrays and kernels for Lua, on CUDA, OpenCL and the CPU",
   detailed = [[
-    Compiles CUDA C and OpenCL C kernels at run time, checks their memory accesses, and runs
+    Compiles Lua, CUDA C++ and OpenCL C kernels at run time, checks their memory accesses, and runs
     them through CUDA, OpenCL or a threaded SIMD interpreter. It needs no GPU or driver.
   ]],
   license = "MIT",

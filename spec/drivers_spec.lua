@@ -5,9 +5,9 @@ local ONE_THREAD = { grid = 1, block = 1 }
 
 local PRELUDE = [[
   local gpu = require "gpu"
-  local function doubled(count)
+  local function doubled(count) -- by an index that no launch can prove
     local data = gpu.ones(count or 4, "i32")
-    gpu.kernel("__global__ void k(int *data) { data[threadIdx.x] *= 2; }")
+    gpu.kernel("__global__ void k(int *data) { data[data[threadIdx.x] * threadIdx.x] *= 2; }")
       :launch({ grid = 1, block = #data }, data)
     return data[1]
   end
@@ -292,6 +292,27 @@ describe("On the stand-in for the #cuda driver", function()
       assert(not waits or count == few[name], name)
     end
   end)
+
+  it("a Lua kernel whose arguments change is built once, and if proved safe reports nothing",
+    function()
+      local output, counts = run_on_standin [[
+        local data = gpu.zeros(300, "i32")
+        local kernel = gpu.kernel(function(to, step, n)
+          local i = gpu.index()
+          if i <= n then to[i] = to[i] + step end
+        end)
+        for step = 1, 100 do
+          kernel:launch({ shape = 300 }, data, step, 200 + step)
+          gpu.synchronize()
+        end
+        print(data[1], data[300])]]
+      assert.equal("5050\t100\n", output)
+      assert.same({ 100, 1, 1 }, {
+        counts["calls cuLaunchKernel"], counts["calls cuModuleGetFunction"],
+        counts["calls cuMemAlloc_v2"],
+      })
+      assert.is_true(counts["calls cuMemcpyDtoHAsync_v2"] <= 2)
+    end)
 
   it("an expression is one launch of one kernel, and a loop over it makes few transfers", function()
     local output, counts = run_on_standin [[

@@ -1,11 +1,13 @@
 """Times one workload's Numba loops. See `loops` in bench/measure.lua for the arguments."""
 import sys
-import time
+from pathlib import Path
 
 import numpy as np
 
 sys.dont_write_bytecode = True
+sys.path.append(str(Path(__file__).resolve().parents[1]))
 import kernels
+from timing import best_seconds
 
 DTYPES = {"u8": np.uint8, "i32": np.int32, "u32": np.uint32, "u64": np.int64,
           "f32": np.float32, "f64": np.float64}
@@ -17,16 +19,6 @@ def parse(word):
         return DTYPES[dtype](source), output
     except ValueError:
         return np.fromfile(source, DTYPES[dtype]), output
-
-
-def best_seconds(action):
-    """By the same rule as for every other column."""
-    times = []
-    while len(times) < 5 or sum(times) < 0.3 or (len(times) < 30 and sum(times) < 2):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 kernel = getattr(kernels, sys.argv[1])

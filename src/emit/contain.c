@@ -1,5 +1,6 @@
 #include "emit/contain.h"
 
+#include "emit/emit.h"
 #include "ir/build.h"
 #include "ir/spine.h"
 
@@ -10,7 +11,7 @@ typedef struct {
     Containment result;
 } Container;
 
-bool may_fault(const IrInstr *instr) {
+bool emit_may_fault(const IrInstr *instr) {
     return instr->op == IR_CHECK || (ir_op_has(instr->op, IR_ACCESS) && !instr->access.in_bounds);
 }
 
@@ -24,7 +25,7 @@ bool may_poll(const IrInstr *instr) {
 }
 
 static bool may_stop(const IrInstr *instr) {
-    return may_fault(instr) || may_poll(instr);
+    return emit_may_fault(instr) || may_poll(instr);
 }
 
 static bool does_work(const IrInstr *instr) {

@@ -17,8 +17,6 @@ typedef struct {
  * straight stay so: instead of returning, the block walks on through them and does nothing. */
 Containment contain_faults(IrKernel *kernel, bool is_straight);
 
-bool may_fault(const IrInstr *instr);
-
 /* Whether it is a read by which a loop might wait for another thread. */
 bool may_poll(const IrInstr *instr);
 

@@ -16,8 +16,28 @@ static void name_scalars(Printer *p, const IrParameter *parameter, const char *o
         name_scalars(p, member, name);
 }
 
-static void prepare(Printer *p) {
+typedef LIST(const IrInstr *) Instrs;
+
+/* Drops the checks that cannot fail, and returns the arithmetic that cannot overflow. */
+static Instrs take_facts(IrKernel *kernel, const bool *facts) {
+    Instrs exact = {0};
+    for (IrInstr *instr = kernel->body.first, *next; instr && facts; instr = next) {
+        next = ir_walk_next(instr, &kernel->body);
+        if (!*facts++)
+            continue;
+        if (instr->op == IR_CHECK)
+            ir_remove(instr);
+        else if (ir_op_has(instr->op, IR_ACCESS))
+            instr->access.in_bounds = true;
+        else
+            LIST_PUSH(kernel->arena, &exact, instr);
+    }
+    return exact;
+}
+
+static void prepare(Printer *p, const bool *facts) {
     IrKernel *kernel = p->kernel;
+    Instrs exact = take_facts(kernel, facts);
     bool is_straight = p->target->needs_straight_barriers;
     if (!(p->variant & EMIT_CLIPPED))
         ir_keep_warps_in_step(kernel);
@@ -25,13 +45,18 @@ static void prepare(Printer *p) {
         ir_emulate_warps(kernel);
     IR_WALK (instr, &kernel->body)
         kernel->converges_warps |= ir_op_has(instr->op, IR_WARP);
+    /* Once the kernel is rewritten, arithmetic may run where it did not before. */
+    bool is_rewritten = kernel->uses_block && (is_straight || !p->dialect->warp_sync);
     if (is_straight)
         ir_straighten_barriers(kernel);
     else
-        ir_converge_barriers(kernel, p->dialect->returned_threads_arrive);
+        is_rewritten |= ir_converge_barriers(kernel, p->dialect->returned_threads_arrive);
     if (kernel->checked)
         p->containment = contain_faults(kernel, is_straight);
     p->plans = plan_kernel(kernel);
+    p->cannot_overflow = ARENA_ARRAY(p->arena, bool, kernel->instr_count);
+    LIST_EACH (instr, &exact)
+        p->cannot_overflow[(*instr)->id] = !is_rewritten;
     p->values = ARENA_ARRAY(p->arena, const char *, kernel->instr_count);
     p->variables = ARENA_ARRAY(p->arena, const char *, kernel->variable_count);
     p->catches = ARENA_ARRAY(p->arena, bool, kernel->instr_count);
@@ -44,11 +69,12 @@ static void prepare(Printer *p) {
 
 static void print_clipping(Printer *p) {
     static const char *const names[] = {"extent_x", "extent_y", "extent_z"};
-    for (uint32_t axis = 0; axis < 3; axis++) {
+    IrType type = p->kernel->max_extent ? IR_I32 : IR_I64;
+    for (uint32_t axis = 0; axis < (p->variant & EMIT_ALL_CLIPPED ? 3 : 1); axis++) {
         const char *block = tight(p, position_text(p, IR_BLOCK_ID, axis));
-        print_line(p, "if ((u64)%s * %s + %s >= %s) return;", block,
+        print_line(p, "if ((%s)%s * %s + %s >= %s) return;", type_name(p, type), block,
                    position_text(p, IR_BLOCK_DIM, axis), position_text(p, IR_THREAD_ID, axis),
-                   value_parameter(p, ARGUMENT_EXTENT, axis, IR_I64, names[axis]));
+                   value_parameter(p, ARGUMENT_EXTENT, axis, type, names[axis]));
     }
 }
 
@@ -146,7 +172,7 @@ static void add_types(const Printer *p, Text *text) {
 }
 
 EmitResult emit_kernel(Arena *arena, const IrKernel *kernel, const EmitTarget *target,
-                       unsigned variant) {
+                       unsigned variant, const bool *facts) {
     Printer printer = {
         .arena = arena,
         .kernel = ir_kernel_clone(arena, kernel),
@@ -158,7 +184,7 @@ EmitResult emit_kernel(Arena *arena, const IrKernel *kernel, const EmitTarget *t
         .body.arena = arena,
     };
     Printer *p = &printer;
-    prepare(p);
+    prepare(p, facts);
     p->result.kernel = p->kernel;
     p->result.entry = unique_name(p, kernel->name);
     declare_objects(p);
@@ -187,5 +213,5 @@ const char *emit_source(Arena *arena, const IrKernel *kernel, Language language)
         .has_wide_atomics = true,
         .has_all_wide_atomics = true,
     };
-    return emit_kernel(arena, kernel, &target, 0).text;
+    return emit_kernel(arena, kernel, &target, 0, NULL).text;
 }

@@ -21,11 +21,22 @@ typedef struct {
 
 /* The kinds of launch that need text of their own. */
 enum {
-    EMIT_CLIPPED = 1 << 0,   /* threads past the extent do nothing */
-    EMIT_SPLIT = 1 << 1,     /* each run covers part of the grid's y and z */
-    EMIT_ANY_BLOCK = 1 << 2, /* registers are rationed so that the largest block fits */
-    EMIT_VARIANT_COUNT = 1 << 3,
+    EMIT_CLIPPED = 1 << 0,     /* threads past the extent along x do nothing */
+    EMIT_SPLIT = 1 << 1,       /* each run covers part of the grid's y and z */
+    EMIT_ANY_BLOCK = 1 << 2,   /* registers are rationed so that the largest block fits */
+    EMIT_ALL_CLIPPED = 1 << 3, /* with EMIT_CLIPPED: along y and z too */
+    EMIT_ALIGNED = 1 << 4,     /* in CUDA, each array of records starts at EMIT_ALIGNMENT */
+    EMIT_VARIANT_COUNT = 1 << 5,
 };
+
+enum { EMIT_ALIGNMENT = 16 };
+
+/* Whether `instr` touches a field of a struct or vector in an array argument. Given alignment, a
+ * compiler moves several such fields at once. */
+static inline bool emit_touches_record(const IrInstr *instr) {
+    return ir_op_has(instr->op, IR_ACCESS) && instr->access.scale > 1 &&
+           instr->access.object->space == IR_SPACE_GLOBAL;
+}
 
 typedef enum {
     ARGUMENT_SCALAR,        /* index: its slot */
@@ -74,8 +85,13 @@ typedef struct {
     uint64_t reserved_shared;    /* bytes at the start of dynamic shared memory, for fixed arrays */
 } EmitResult;
 
-/* As emit_source, for any device and variant. `kernel` must outlive the result. */
+/* Whether a checked kernel's text tests for a fault at `instr`. */
+bool emit_may_fault(const IrInstr *instr);
+
+/* As emit_source, for any device and variant. `kernel` must outlive the result. `facts` is NULL, or
+ * says of each instruction in a walk of the kernel that it cannot fault or, if it is an ADD, SUB or
+ * MUL, that it cannot overflow as signed. */
 EmitResult emit_kernel(Arena *arena, const IrKernel *kernel, const EmitTarget *target,
-                       unsigned variant);
+                       unsigned variant, const bool *facts);
 
 #endif

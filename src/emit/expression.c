@@ -36,6 +36,13 @@ static const char *const plain_spellings[IR_OP_COUNT] = {
     [IR_SSHR] = "($T)(($S)$0 >> $1)",
 };
 
+/* For what is known not to overflow. Told so, a compiler folds it into addresses. */
+static const char *const signed_spellings[IR_OP_COUNT] = {
+    [IR_ADD] = "($T)(($S)$0 + ($S)$1)",
+    [IR_SUB] = "($T)(($S)$0 - ($S)$1)",
+    [IR_MUL] = "($T)(($S)$0 * ($S)$1)",
+};
+
 /* What a spelling's @name stands for: a function of a and b. */
 static const struct {
     const char *name, *result;
@@ -239,6 +246,8 @@ const char *value_text(Printer *p, const IrInstr *value) {
 }
 
 static const char *choose_spelling(const Printer *p, const IrInstr *instr) {
+    if (p->cannot_overflow[instr->id])
+        return signed_spellings[instr->op];
     if (plain_spellings[instr->op] && ir_is_const(instr->args[1])) {
         int64_t constant = ir_const_value(instr->args[1]);
         bool shifts = instr->op == IR_SHL || instr->op == IR_USHR || instr->op == IR_SSHR;

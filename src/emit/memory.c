@@ -39,6 +39,10 @@ static const char *declare_global(Printer *p, const IrObject *object) {
     const char *array = pointer_parameter(
         p, ARGUMENT_ARRAY, binding, IR_SPACE_GLOBAL, p->objects[object->id].dtype,
         p->dialect->passes_buffers ? suffixed(p, object, "buffer") : object->name);
+    if ((p->variant & EMIT_ALIGNED) && p->objects[object->id].holds_records)
+        text_format(&p->prologue, "    %s = (%s)__builtin_assume_aligned(%s, %d);\n", array,
+                    pointer_type(p, IR_SPACE_GLOBAL, p->objects[object->id].dtype), array,
+                    EMIT_ALIGNMENT);
     if (!p->dialect->passes_buffers)
         return array;
     return declare_pointer(
@@ -89,9 +93,11 @@ static const char *declare_object(Printer *p, const IrObject *object, bool fixed
 }
 
 /* Gives each object that is used the type of its first access. The others keep BOOL. */
-static void choose_dtypes(Printer *p) {
+static void survey_objects(Printer *p) {
     const IrList *body = &p->kernel->body;
     IR_WALK (instr, body) {
+        if (emit_touches_record(instr))
+            p->objects[instr->access.object->id].holds_records = true;
         if (ir_op_has(instr->op, IR_ACCESS) &&
             p->objects[instr->access.object->id].dtype == DTYPE_BOOL)
             p->objects[instr->access.object->id].dtype = instr->access.dtype;
@@ -104,7 +110,7 @@ static void choose_dtypes(Printer *p) {
 
 void declare_objects(Printer *p) {
     p->objects = ARENA_ARRAY(p->arena, PrintedObject, p->kernel->objects.count);
-    choose_dtypes(p);
+    survey_objects(p);
     uint64_t fixed_shared = 0;
     LIST_EACH (object, &p->kernel->objects) {
         if ((*object)->space == IR_SPACE_SHARED && (*object)->binding < 0)
@@ -168,7 +174,7 @@ const char *access_text(Printer *p, const IrInstr *instr) {
     const char *bits = tight(p, value_text(p, instr->args[0]));
     bool extends_sign = index_type == IR_I32 && !access.is_unsigned;
     const char *index = extends_sign ? as_signed(p, bits, IR_I32) : bits;
-    if (p->kernel->checked && may_fault(instr)) {
+    if (p->kernel->checked && emit_may_fault(instr)) {
         const char *limit = limit_text(p, &access, index_type);
         print_fault_if(p, arena_format(p->arena, "%s >= %s", bits, limit), instr, index,
                        size_text(p, access.object));

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const char *name; /* of a pointer to `dtype` */
     Dtype dtype;
+    bool holds_records;
 } PrintedObject;
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
     bool is_flat; /* see InstrPlan */
 
     const InstrPlan *plans;
+    bool *cannot_overflow;  /* by instruction */
     const char **values;    /* by instruction: the expression or label that stands for it */
     const char **variables; /* by id: its name, once declared */
     const char **scalar_names;

@@ -3,13 +3,16 @@
 #include "backend/offload/as_written.h"
 #include "backend/offload/cached.h"
 #include "backend/offload/host.h"
+#include "backend/offload/proof.h"
 #include "base/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    AS_WRITTEN = EMIT_VARIANT_COUNT, /* the variant that is not printed */
+    PROVED = EMIT_VARIANT_COUNT, /* added to a printed kind: it relies on the program's proof */
+    AS_WRITTEN = 2 * PROVED,     /* the variant that is not printed */
+    HOT_THREADS = 1 << 28,       /* after running so many, a second build is worth its time */
     REMEMBERED_SHAPES = 64,
     /* PoCL compiles for each block size, and again for grids with this many threads on an axis. */
     WIDE_GRID = 65535,
@@ -32,6 +35,11 @@ struct Program {
     Queue *queue;
     ProgramSource source; /* as_written is dropped once it proves unusable */
     Variant *variants[AS_WRITTEN + 1];
+    bool holds_records[IR_MAX_BINDINGS], has_records; /* on CUDA alone */
+    Arena arena;                                      /* the proof's */
+    Proof *proof;
+    bool has_sought_proof, has_general_variant;
+    double threads_run;
 };
 
 Program *offload_create_program(Queue *queue, const ProgramSource *source, Error *error) {
@@ -42,6 +50,9 @@ Program *offload_create_program(Queue *queue, const ProgramSource *source, Error
     }
     program->queue = queue;
     program->source = *source;
+    IR_WALK (instr, &source->kernel->body)
+        if (queue->device->target.language == LANGUAGE_CUDA && emit_touches_record(instr))
+            program->has_records = program->holds_records[instr->access.object->binding] = true;
     return program;
 }
 
@@ -57,6 +68,7 @@ void offload_destroy_program(Program *program) {
     for (size_t i = 0; i < COUNT_OF(program->variants); i++)
         if (program->variants[i])
             destroy_variant(program->queue, program->variants[i]);
+    arena_free(&program->arena);
     free(program);
 }
 
@@ -70,7 +82,8 @@ static void describe_variant(void *context) {
         return;
     }
     const EmitTarget *target = &variant->program->queue->device->target;
-    variant->printed = emit_kernel(arena, source->kernel, target, variant->kind);
+    const bool *facts = variant->kind & PROVED ? proof_facts(variant->program->proof) : NULL;
+    variant->printed = emit_kernel(arena, source->kernel, target, variant->kind & ~PROVED, facts);
     variant->arguments = arguments_for_printed(arena, &variant->printed);
     variant->build = (Build){.text = variant->printed.text,
                              .entry = variant->printed.entry,
@@ -112,6 +125,7 @@ static Variant *get_variant(Program *program, const Launch *launch, unsigned kin
     }
     variant->kind = kind;
     variant->program = program;
+    program->has_general_variant |= kind < PROVED;
     double start = clock_seconds();
     if (build_variant(program->queue, variant, launch->cache_folder, error))
         program->variants[kind] = variant;
@@ -126,11 +140,50 @@ static unsigned printed_kind(const Accelerator *device, const Launch *launch) {
     for (int axis = 0; axis < 3; axis++) {
         uint64_t threads = (uint64_t)launch->grid[axis] * launch->block[axis];
         if (launch->clipped && launch->extent[axis] < threads)
-            kind |= EMIT_CLIPPED;
+            kind |= axis ? EMIT_CLIPPED | EMIT_ALL_CLIPPED : EMIT_CLIPPED;
         if (launch->grid[axis] > device->max_grid[axis])
             kind |= EMIT_SPLIT;
     }
     return kind;
+}
+
+/* A launch that is only prepared is taken to have the usual alignment. */
+static unsigned alignment_kind(const Program *program, const Launch *launch) {
+    if (!program->has_records)
+        return 0;
+    for (uint32_t i = 0; launch->bindings && i < program->source.kernel->signature.binding_count;
+         i++) {
+        const Binding *array = &launch->bindings[i];
+        if (program->holds_records[i] &&
+            ((uintptr_t)array->memory.handle + array->offset) % EMIT_ALIGNMENT)
+            return 0;
+    }
+    return EMIT_ALIGNED;
+}
+
+typedef struct {
+    Program *program;
+    const Launch *launch;
+} ProofJob;
+
+static void make_proof(void *context) {
+    const ProofJob *job = context;
+    Program *program = job->program;
+    program->proof = proof_make(&program->arena, program->source.kernel, job->launch);
+}
+
+/* The proof is the first launch's, unless the kernel was built ahead: that must have saved time. */
+static bool is_proved(Program *program, const Launch *launch) {
+    if (!launch->bindings)
+        return false;
+    program->threads_run += launch_threads(launch);
+    if (!program->has_sought_proof &&
+        (!program->has_general_variant || program->threads_run > HOT_THREADS)) {
+        Error ignored; /* with no memory, the checks stay */
+        arena_try(&program->arena, make_proof, &(ProofJob){program, launch}, &ignored);
+        program->has_sought_proof = true;
+    }
+    return program->proof && proof_covers(program->proof, launch);
 }
 
 static Variant *preferred_variant(Program *program, const Launch *launch, Error *error) {
@@ -153,17 +206,21 @@ static Variant *preferred_variant(Program *program, const Launch *launch, Error 
         /* Host code, say, or a header that the device's compiler lacks. */
         program->source.as_written = NULL;
     }
-    return get_variant(program, launch, kind, error);
+    kind |= alignment_kind(program, launch);
+    return get_variant(program, launch, is_proved(program, launch) ? kind | PROVED : kind, error);
 }
 
 static Variant *choose_variant(Program *program, const Launch *launch, Error *error) {
     const Accelerator *device = program->queue->device;
     uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
     Variant *variant = preferred_variant(program, launch, error);
-    if (variant && threads > variant->function.max_threads && !device->limits_each_kernel &&
-        !program->source.only_as_written)
-        variant =
-            get_variant(program, launch, printed_kind(device, launch) | EMIT_ANY_BLOCK, error);
+    if (variant && threads > variant->function.max_threads) {
+        unsigned kind = printed_kind(device, launch), proved = variant->kind & PROVED;
+        if (!device->limits_each_kernel && !program->source.only_as_written)
+            variant = get_variant(program, launch, kind | proved | EMIT_ANY_BLOCK, error);
+        else if (proved) /* the limit that the caller knows is the general variant's */
+            variant = get_variant(program, launch, kind, error);
+    }
     if (!variant || threads <= variant->function.max_threads)
         return variant;
     error_set(error, ERROR_USAGE,

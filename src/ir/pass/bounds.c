@@ -43,11 +43,6 @@ static bool adds_constant(const IrInstr *value) {
     return value->op == IR_ADD && ir_is_const(value->args[1]);
 }
 
-static Range range_in_both(Range first, Range second) {
-    return (Range){first.low > second.low ? first.low : second.low,
-                   first.high < second.high ? first.high : second.high};
-}
-
 /* A branch may have said more of an operand since the value was computed. */
 static Range range_now(Bounds *bounds, const IrInstr *value, int depth) {
     const Bound *bound = table_at(&bounds->of_value, value->id);

@@ -45,6 +45,11 @@ Range range_around(Range first, Range second) {
                    (int64_t)greatest(first.high, second.high)};
 }
 
+Range range_in_both(Range first, Range second) {
+    return (Range){first.low > second.low ? first.low : second.low,
+                   first.high < second.high ? first.high : second.high};
+}
+
 bool range_within(Range inner, Range outer) {
     return inner.low >= outer.low && inner.high <= outer.high;
 }
@@ -154,6 +159,14 @@ static bool counts_threads(const IrInstr *product) {
     return false;
 }
 
+static Range multiplied(const IrKernel *kernel, const IrInstr *instr, Range x, Range y) {
+    if (instr->args[0] == instr->args[1])
+        return square(instr->type, x);
+    Range range = product(instr->type, x, y.low, y.high), threads = {0, kernel->max_extent};
+    bool is_capped = kernel->max_extent && counts_threads(instr) && !range_within(range, threads);
+    return is_capped ? threads : range;
+}
+
 Range range_of_result(const IrKernel *kernel, const IrInstr *instr, const Range args[3]) {
     IrOp op = instr->op;
     IrType type = instr->type;
@@ -163,11 +176,7 @@ Range range_of_result(const IrKernel *kernel, const IrInstr *instr, const Range 
     switch (op) {
     case IR_ADD: return unless_wrapped(type, (Wide)x.low + y.low, (Wide)x.high + y.high);
     case IR_SUB: return unless_wrapped(type, (Wide)x.low - y.high, (Wide)x.high - y.low);
-    case IR_MUL:
-        if (instr->args[0] == instr->args[1])
-            return square(type, x);
-        return kernel->max_extent && counts_threads(instr) ? (Range){0, kernel->max_extent}
-                                                           : product(type, x, y.low, y.high);
+    case IR_MUL: return multiplied(kernel, instr, x, y);
     case IR_SHL:
     case IR_SSHR:
     case IR_USHR: return shifted(op, type, x, y);

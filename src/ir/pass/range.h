@@ -16,6 +16,8 @@ Range range_of_leaf(const IrKernel *kernel, const IrInstr *leaf);
 Range range_of_result(const IrKernel *kernel, const IrInstr *instr, const Range args[3]);
 
 Range range_around(Range first, Range second);
+/* Its low end is above its high one if they do not meet. */
+Range range_in_both(Range first, Range second);
 bool range_within(Range inner, Range outer);
 
 #endif

@@ -77,7 +77,8 @@ all: $(BUILD)/gpu.so $(BUILD)/libluagpu.a $(BUILD)/lua_gpu.h
 
 # Worker threads may outlive lua_close, so the module is never unloaded.
 $(BUILD)/gpu.so: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,nodelete -o $@ $^ $(SYSTEM_LIBS)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,nodelete -o $@ $^ $(SYSTEM_LIBS)
 
 # One object, in which only the names of lua_gpu.h are global, so that none can clash with a host's.
 $(BUILD)/libluagpu.a: $(OBJECTS)

@@ -23,6 +23,8 @@ describe("the example", function()
     local readme <close> = assert(io.open "README.md")
     local source = readme:read "a":match "```lua\n(.-)```"
     local output, status = support.run_lua(source, { LUA_GPU_DEVICE = "cpu" })
-    assert.same({ source:match "%-%-> ([^\n]*\n)", 0 }, { output, status })
+    local promised = {}
+    for line in source:gmatch "%-%-> ([^\n]*\n)" do table.insert(promised, line) end
+    assert.same({ table.concat(promised), 0 }, { output, status })
   end)
 end)

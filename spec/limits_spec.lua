@@ -103,6 +103,9 @@ describe("A host's limit", function()
       refused("limit no_files", gpu.save, gpu.zeros(1), folder .. "/a.npy")
       refused("limit no_files", gpu.sweep,
         { params = { a = { 1 } }, run = function() return {} end, output = folder .. "/r.csv" })
+      refused("limit no_files", gpu.plot, { 1, 2 }, { file = folder .. "/p.png" })
+      refused("limit no_files", gpu.imshow, gpu.zeros { 2, 2 }, { file = folder .. "/i.png" })
+      refused("limit no_files", gpu.profile, function() end, { trace = folder .. "/t.json" })
       gpu.kernel(([=[
         #include <math.h>
         #if !__has_include("%s")

@@ -21,8 +21,9 @@ static bool is_member(const Function *function) {
 
 /* An operator's left operand is a method's object. */
 static ExprList arguments_for(const Function *function, const Call *call) {
-    size_t skipped = call->is_operator && is_member(function);
-    return (ExprList){call->arguments.items + skipped, call->arguments.count - skipped, 0};
+    if (!call->is_operator || !is_member(function))
+        return call->arguments;
+    return (ExprList){call->arguments.items + 1, call->arguments.count - 1, 0};
 }
 
 bool suits_object(const Function *function, const Expr *object) {

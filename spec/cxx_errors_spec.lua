@@ -44,6 +44,12 @@ describe("a mistake in CUDA C++", function()
   describe("is not blamed for what is valid but not covered:", function()
     refuses_each {
       { "", "std::vector<int> v;", "'std::vector' is not supported" },
+      {
+        [[template <class T, class = void> struct Kind { static const int value = 0; };
+          template <class T> struct Kind<T, std::enable_if_t<std::is_scalar_v<T>>> {};]],
+        "n = Kind<int>::value;",
+        "'std::is_scalar_v' is not supported",
+      },
       { "", "cooperative_groups::this_grid().sync();", "grid_group::sync' is not supported" },
       { "", "nvcuda::wmma::fill_fragment(n, 0);", "tensor-core operations" },
       { "__global__ void child() {}", "child<<<1, 1>>>();", "launches from device code" },

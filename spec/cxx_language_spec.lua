@@ -60,6 +60,20 @@ describe("CUDA C++", function()
       })
     end)
 
+    it("prefers no overload that is declared after the call", function()
+      check([[
+        D int f(double) { return 1; }
+        D int early() { return f(1.0f); }
+        D int f(float) { return 2; }
+        struct Any { template <class T> D operator T() const & { return T(2.5); } };
+        struct Packet { int count; int rest[]; };
+        D auto next(auto x) { return x + 1; }
+      ]], "int whole = Any(); double real = Any(); int words[] = {1, 2, 3};", {
+        { "early()", 1 }, { "f(1.0f)", 2 }, { "whole + real", 4.5 }, { "next(0.5)", 1.5 },
+        { "((Packet *)words)->rest[1] + sizeof(Packet)", 7 },
+      })
+    end)
+
     it("treats ?:, commas and assignments as lvalues", function()
       check([[
         D int &pick(bool first, int &a, int &b) { return first ? a : b; }
@@ -361,6 +375,7 @@ describe("CUDA C++", function()
         { "numeric_limits<double>::infinity()", math.huge }, { "std::sqrt(F(4))", 2 },
         { "digits(make_index_sequence<6>{})", 12345 }, { "(make_unsigned_t<char>)-1", 255 },
         { "(is_same<decay_t<const int &>, int>::value)", 1 }, { "sizeof(std::uint16_t)", 2 },
+        { "(is_convertible_v<int, float> - is_convertible<int *, float>::value)", 1 },
       })
     end)
   end)

@@ -126,10 +126,12 @@ describe("CUDA's library", function()
       c_support.check_values("cuda", {
         { "cuCrealf(cuCmulf(z, z))", -7 }, { "cuCimagf(cuCdivf(cuConjf(z), z))", -24 / 25 },
         { "cuCabs(cuComplexFloatToDouble(z))", 5 }, { "halves[3]", 0x4080 },
-        { "__fns(0xf0, 0, 2)", 5 },
+        { "__fns(0xf0, 0, 2)", 5 }, { "make_int2(make_float3(1.5f, 2.5f, 0)).y", 2 },
+        { "atomicCAS(pair + 1, 7, 9) + atomicCAS(pair, 7, 9) + pair[0] * pair[1]", 17 },
       }, {
         statements = [[
           cuComplex z = make_cuComplex(F(3), 4);
+          __shared__ unsigned short pair[2]; pair[0] = 1; pair[1] = 7;
           unsigned short halves[4]; memcpy(halves, &z, sizeof z);
         ]],
         tolerance = 1e-6,

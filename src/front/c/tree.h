@@ -192,11 +192,12 @@ struct Function {
     struct Template *template; /* that it is, or that it came from; or NULL */
     Map versions;              /* for each set of types given to its `auto` parameters */
 
-    const Token *body_start; /* NULL until it is defined */
-    Statement *body;         /* NULL until that is parsed */
-    bool is_parsed;          /* or being parsed */
-    bool is_needed;          /* by a kernel */
-    const char *failure;     /* why its body could not be parsed */
+    const Token *declared_at; /* first */
+    const Token *body_start;  /* NULL until it is defined */
+    Statement *body;          /* NULL until that is parsed */
+    bool is_parsed;           /* or being parsed */
+    bool is_needed;           /* by a kernel */
+    const char *failure;      /* why its body could not be parsed */
     const Origin *origin;
     LIST(Variable *) parameters; /* `this` comes first */
     LIST(Function *) callees;

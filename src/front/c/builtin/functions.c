@@ -21,6 +21,8 @@ static const struct {
     {"__builtin_popcountll", "__popcll", IN_CUDA},
     {"__builtin_clz", "__clz", IN_CUDA},
     {"__builtin_clzll", "__clzll", IN_CUDA},
+    {"__builtin_ffs", "__ffs", IN_CUDA},
+    {"__builtin_ffsll", "__ffsll", IN_CUDA},
     {"__builtin_memcpy", "memcpy", IN_CUDA},
     {"__assume", "__builtin_assume", IN_CUDA},
     {"__isnan", "isnan", IN_CUDA},

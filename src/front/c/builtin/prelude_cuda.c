@@ -22,6 +22,13 @@ const PreludeRow prelude_cuda[] = {
     {WORDS, "T atomicOr(T *p, T value) { return __atomic_or(p, value); }"},
     {WORDS, "T atomicXor(T *p, T value) { return __atomic_xor(p, value); }"},
     {WORDS, "T atomicCAS(T *p, T expected, T value) { return __atomic_cas(p, expected, value); }"},
+    {NOT_GENERIC, "ushort atomicCAS(ushort *p, ushort expected, ushort value) {"
+                  "  uint is_high = (size_t)p / 2 % 2, shift = 16 * is_high;"
+                  "  uint *word = (uint *)(p - is_high), found = __atomic_or(word, 0);"
+                  "  for (uint seen = ~found; found != seen && (ushort)(found >> shift) == expected;) {"
+                  "    seen = found;"
+                  "    found = __atomic_cas(word, seen, seen ^ (expected ^ value) << shift); }"
+                  "  return found >> shift; }"},
     {NOT_GENERIC, "uint atomicInc(uint *p, uint limit) { return __atomic_increment(p, limit); }"},
     {NOT_GENERIC, "uint atomicDec(uint *p, uint limit) { return __atomic_decrement(p, limit); }"},
 
@@ -57,6 +64,8 @@ const PreludeRow prelude_cuda[] = {
     {NOT_GENERIC, "int __clzll(ulong x) { return clz(x); }"},
     {NOT_GENERIC, "int __ffs(uint x) { return 32 - clz(x & -x); }"},
     {NOT_GENERIC, "int __ffsll(ulong x) { return 64 - clz(x & -x); }"},
+    {NOT_GENERIC, "int __builtin_ctz(uint x) { return ctz(x); }"},
+    {NOT_GENERIC, "int __builtin_ctzll(ulong x) { return ctz(x); }"},
     {NOT_GENERIC, "uint __fns(uint mask, uint base, int offset) {"
                   "  if (offset == 0) return mask >> base & 1 ? base : -1;"
                   "  int step = offset < 0 ? -1 : 1;"

@@ -218,6 +218,7 @@ Expr *parse_fold(Parser *parser);
 
 /* lambdas.c */
 Expr *parse_lambda(Parser *parser);
+bool has_auto_parameter(const Type *signature);
 /* The version of a function with `auto` parameters that the arguments give, or NULL; any other
  * function is its own. */
 Function *version_for_call(Parser *parser, Function *function, ExprList arguments);

@@ -148,8 +148,22 @@ static void parse_parameter_pattern(Parser *parser, void *result) {
     *(Parameter *)result = parse_parameter(parser);
 }
 
+static void parse_conversion_pattern(Parser *parser, void *result) {
+    while (parser->token->kind != TOKEN_END && keyword_of(advance(parser)) != KEYWORD_OPERATOR)
+        continue;
+    ((Parameter *)result)->type = parse_conversion_type(parser);
+}
+
+/* A conversion is deduced from the type that is wanted, as if that were its argument. */
+static void read_conversion_pattern(Parser *parser, Template *template) {
+    Parameter wanted = {.type = &type_auto};
+    Bookmark bookmark = detour(parser, template->outline.start, pattern_scope(parser, template));
+    attempt(parser, parse_conversion_pattern, &wanted);
+    LIST_PUSH(parser->arena, &template->patterns, wanted);
+    resume(parser, bookmark);
+}
+
 static void read_parameter_patterns(Parser *parser, Template *template) {
-    template->has_patterns = true;
     Bookmark bookmark =
         detour(parser, template->outline.parameters + 1, pattern_scope(parser, template));
     for (bool has_more = !at(parser, ')'); has_more; has_more = accept_token(parser, ',')) {
@@ -176,8 +190,12 @@ static Deduction start_deduction(Parser *parser, const Template *template, Symbo
 }
 
 int deduce_from_call(Parser *parser, Template *template, ExprList arguments, SymbolList found) {
-    if (!template->has_patterns)
-        read_parameter_patterns(parser, template);
+    if (!template->has_patterns) {
+        template->has_patterns = true;
+        (is_word(template->outline.name, CONVERSION_NAME)
+             ? read_conversion_pattern
+             : read_parameter_patterns)(parser, template);
+    }
     Deduction deduction = start_deduction(parser, template, found);
     size_t count = template->patterns.count;
     bool ends_in_pack = count && template->patterns.items[count - 1].is_packed;

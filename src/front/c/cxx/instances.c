@@ -50,7 +50,7 @@ static Version choose_version(Parser *parser, const Template *primary, SymbolLis
     Version best = {primary, primary->definition, arguments, NULL, -1};
     for (size_t i = 0; i < primary->specializations.count && best.rank < INT_MAX; i++) {
         Version version = {primary, primary->specializations.items[i], arguments, NULL, -1};
-        if (!attempt(parser, try_specialization, &version) && version.rank > best.rank)
+        if (!attempt_substitution(parser, try_specialization, &version) && version.rank > best.rank)
             best = version;
     }
     if (best.definition && !best.scope)
@@ -221,7 +221,7 @@ static void substitute(Parser *parser, void *context) {
 Function *instance_for_call(Parser *parser, Function *generic, const Call *call, ExprList arguments,
                             int *rank, const char **failure) {
     Substitution job = {generic, call, arguments, NULL, 0, NULL};
-    const char *error = attempt(parser, substitute, &job);
+    const char *error = attempt_substitution(parser, substitute, &job);
     if (!job.instance)
         *failure = error ? error : job.failure;
     *rank = job.rank;

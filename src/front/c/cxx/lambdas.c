@@ -70,7 +70,7 @@ static void capture_mentioned(Parser *parser, Closure *closure, const Token *tok
     }
 }
 
-static bool is_generic(const Type *signature) {
+bool has_auto_parameter(const Type *signature) {
     for (uint64_t i = 0; i < signature->count; i++)
         if (type_is_deduced(signature->parameters[i].type))
             return true;
@@ -117,7 +117,7 @@ Expr *parse_lambda(Parser *parser) {
     add_function(parser, function);
     define_function(parser, function, signature);
     scope_close(parser);
-    if (!is_generic(signature))
+    if (!has_auto_parameter(signature))
         parse_body(parser, function);
 
     uint64_t *offsets = ARENA_ARRAY(parser->arena, uint64_t, record->members.count);
@@ -130,7 +130,7 @@ Expr *parse_lambda(Parser *parser) {
 }
 
 Function *version_for_call(Parser *parser, Function *function, ExprList arguments) {
-    if (!is_generic(function->type))
+    if (!has_auto_parameter(function->type))
         return function;
     if (arguments.count != function->type->count)
         return NULL;

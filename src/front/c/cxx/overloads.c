@@ -152,6 +152,9 @@ static Expr *pass_object(Parser *parser, const Function *function, const Call *c
 Expr *call_choice(Parser *parser, FunctionList functions, Choice choice, const Call *call) {
     Function *function = choice.function;
     SourcePlace place = call->name->place;
+    const char *unread = map_get(&parser->unread, &call->name->spelling, sizeof(Spelling *));
+    if (unread)
+        fail_because(parser, unread, text_of(call->name), place);
     if (!function)
         fail_unsuitable(parser, functions, choice, call);
     if (choice.is_ambiguous)

@@ -11,14 +11,26 @@ static Expr *result_placeholder(Parser *parser, const Function *function, Source
     return result->type->kind == TYPE_REFERENCE ? make_dereference(parser, result, place) : result;
 }
 
+static Function *instance_giving(Parser *parser, Function *generic, const Type *type,
+                                 SourcePlace place) {
+    if (!type)
+        return NULL;
+    Expr *wanted = make_placeholder(parser, type_referred(type), place);
+    Call call = {.name = make_name(parser, CONVERSION_NAME, place)};
+    return instance_for_call(parser, generic, &call, (ExprList){&wanted, 1, 0}, &(int){0},
+                             &(const char *){NULL});
+}
+
 /* With no `type`, any number or pointer will do. */
 static Conversion find_operator(Parser *parser, const Expr *object, const Type *type,
                                 bool takes_explicit) {
     Conversion best = {NULL, FIT_NONE};
     FunctionList operators = find_methods(parser, object->type, CONVERSION_NAME);
     LIST_EACH (candidate, &operators) {
-        Function *function = *candidate;
-        if (!function->type || !function->self || !suits_object(function, object))
+        Function *function = (*candidate)->type
+                                 ? *candidate
+                                 : instance_giving(parser, *candidate, type, object->place);
+        if (!function || !function->self || !suits_object(function, object))
             continue;
         Expr *result = result_placeholder(parser, function, object->place);
         Fit fit = type                   ? standard_fit(parser, result, type)
@@ -31,7 +43,9 @@ static Conversion find_operator(Parser *parser, const Expr *object, const Type *
             best.function && function->self->qualifiers < best.function->self->qualifiers;
         bool is_further =
             best.function && function->self->qualifiers > best.function->self->qualifiers;
-        if (fit != FIT_NONE && (is_closer || (!is_further && fit < best.fit)))
+        if (fit != FIT_NONE &&
+            (is_closer ||
+             (!is_further && (fit < best.fit || (fit == best.fit && best.function->template)))))
             best = (Conversion){function, fit};
     }
     return best;

@@ -65,6 +65,17 @@ template <class T> constexpr bool is_pointer_v = !is_same_v<T, remove_pointer_t<
 template <class T> constexpr bool is_reference_v = !is_same_v<T, remove_reference_t<T>>;
 template <class T> constexpr bool is_const_v = !is_same_v<T, remove_const_t<T>>;
 
+template <class T> void __take(T);
+template <class From, class To, class = void> constexpr bool is_convertible_v = false;
+template <class From, class To>
+constexpr bool is_convertible_v<From, To, decltype(__take<To>(declval<From>()))> = true;
+template <class... B> constexpr bool conjunction_v = (B::value && ...);
+template <class... B> constexpr bool disjunction_v = (B::value || ...);
+
+template <class... B> struct conjunction : bool_constant<conjunction_v<B...>> {};
+template <class... B> struct disjunction : bool_constant<disjunction_v<B...>> {};
+template <class B> struct negation : bool_constant<!B::value> {};
+template <class A, class B> struct is_convertible : bool_constant<is_convertible_v<A, B>> {};
 template <class A, class B> struct is_same : bool_constant<is_same_v<A, B>> {};
 template <class T> struct is_void : bool_constant<is_void_v<T>> {};
 template <class T> struct is_floating_point : bool_constant<is_floating_point_v<T>> {};

@@ -101,6 +101,20 @@ static Expr *call_builtin(Parser *parser, const Builtin *builtin, const Call *ca
     return builtin_call(parser, builtin, call->name, operands, must_suit);
 }
 
+/* Bodies are parsed last, but in plain C++ a function that is declared later must not win a call.
+ */
+static FunctionList declared_before(Parser *parser, FunctionList functions, const Token *use) {
+    const Scope *scope = parser->scope;
+    if (!is_cuda(parser) || scope->is_templated || scope->is_library)
+        return functions;
+    FunctionList earlier = {0};
+    LIST_EACH (function, &functions)
+        if ((*function)->is_library || (*function)->home->kind == SCOPE_CLASS ||
+            (*function)->declared_at < use)
+            LIST_PUSH(parser->arena, &earlier, *function);
+    return earlier;
+}
+
 Expr *parse_call(Parser *parser, const Name *name) {
     Call call = {.name = name->token};
     FunctionList candidates = {0};
@@ -121,6 +135,12 @@ Expr *parse_call(Parser *parser, const Name *name) {
     if (!candidates.count && !builtin)
         fail_unknown_name(parser, name, "function");
 
+    FunctionList earlier = declared_before(parser, candidates, name->end);
+    bool has_later = earlier.count < candidates.count &&
+                     ((builtin && !builtin->is_borrowed && !has_kind(call.arguments, TYPE_RECORD) &&
+                       !has_kind(call.arguments, TYPE_VECTOR)) ||
+                      choose_overload(parser, earlier, &call).function);
+    candidates = has_later ? earlier : candidates;
     Choice choice = choose_overload(parser, candidates, &call);
     if (builtin && (!call.wants_template || !candidates.count) &&
         builtin_comes_first(parser, builtin, choice, call.arguments)) {

@@ -101,7 +101,9 @@ static void parse_after_parameters(Parser *parser, Type *signature) {
             specifier_of(token) & (SPECIFIER_MUTABLE | SPECIFIER_CONSTEXPR | SPECIFIER_DEVICE);
         if (accept_token(parser, PUNCTUATOR_ARROW)) {
             signature->element = parse_trailing_result(parser, signature);
-        } else if (is_hint || keyword_of(token) & GROUP_QUALIFIER) {
+        } else if (at(parser, PUNCTUATOR_AND) && parser->scope->kind == SCOPE_CLASS) {
+            fail_not_covered(parser, token->place, "methods for temporary objects alone");
+        } else if (is_hint || at(parser, '&') || keyword_of(token) & GROUP_QUALIFIER) {
             signature->qualifiers |= qualifier_of(advance(parser));
             if (at(parser, '('))
                 parser->token = after_group(parser, parser->token);
@@ -160,7 +162,8 @@ static bool at_parameters(Parser *parser) {
 static uint64_t parse_array_size(Parser *parser) {
     Expr *size = parse_expression(parser);
     int64_t count = require_integer_constant(parser, size, "an array's size");
-    if (count < 1)
+    /* GNU C's size of 0 is one that is not given. */
+    if (count < 0)
         FAIL(parser, size->place, "an array's size must be at least 1, but this is %lld",
              (long long)count);
     return (uint64_t)count;

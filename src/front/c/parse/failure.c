@@ -42,7 +42,8 @@ void fail_again(Parser *parser, const char *message) {
 
 bool can_wait(const Parser *parser, SourcePlace place) {
     return parser->wants_signatures || parser->failure == FAILURE_NOT_COVERED ||
-           place.file != parser->main_file || parser->scope->is_templated ||
+           parser->failure == FAILURE_UNKNOWN_TRAIT || place.file != parser->main_file ||
+           parser->scope->is_templated ||
            (parser->failure == FAILURE_UNKNOWN && parser->lacks_headers);
 }
 
@@ -133,4 +134,11 @@ const char *attempt(Parser *parser, Work *work, void *context) {
     parser->last_name.start = NULL;
     spend(parser, WORK_OF_FAILING);
     return message;
+}
+
+const char *attempt_substitution(Parser *parser, Work *work, void *context) {
+    const char *error = attempt(parser, work, context);
+    if (error && parser->failure == FAILURE_UNKNOWN_TRAIT)
+        fail_again(parser, error);
+    return error;
 }

@@ -48,6 +48,7 @@ Function *make_function(Parser *parser, Scope *home, unsigned flags, const Decla
                            .home = home,
                            .scope = parser->scope,
                            .declared_in = parser->scope,
+                           .declared_at = parser->token,
                            .origin = parser->origin};
     if (function->is_constructor)
         function->title = home->type->record->name;
@@ -139,7 +140,7 @@ bool declare_function(Parser *parser, const Specifiers *specifiers, const Declar
     if (!earlier) {
         add_function(parser, function);
         bool is_device_code = !is_cuda(parser) || flags & SPECIFIERS_ON_DEVICE;
-        if (is_device_code && !parser->scope->is_templated)
+        if (is_device_code && !parser->scope->is_templated && !has_auto_parameter(function->type))
             LIST_PUSH(parser->arena, &parser->definitions, function);
         return define_function(parser, function, declarator->type);
     }

@@ -150,6 +150,8 @@ static void fill_defaults(Filling *filling, Level level, size_t depth, SourcePla
     for (; !is_full(&level); level.next++) {
         Level part = next_part(&level);
         const void *state = *state_of(filling, part.offset, depth + 1);
+        if (!type_is_complete(part.type))
+            continue;
         spend(parser, 50);
         if (state == begun)
             fill_defaults(filling, part, depth + 1, place);
@@ -219,7 +221,8 @@ static Expr *initialize_with(Parser *parser, const Type *type, Expr *value) {
 }
 
 static void require_room(const Filling *filling, SourcePlace place) {
-    if (is_full(innermost(filling)))
+    const Level *level = innermost(filling);
+    if (is_full(level) || !type_is_complete(next_part(level).type))
         FAIL(filling->parser, place, "too many initialisers for '%s'",
              TYPE_NAME(filling->parser, innermost(filling)->type));
 }

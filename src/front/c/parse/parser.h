@@ -82,9 +82,10 @@ typedef struct {
 
 typedef enum {
     FAILURE_MISTAKE,
-    FAILURE_UNKNOWN,     /* a name, which a missing header may declare */
-    FAILURE_NOT_COVERED, /* the source may well be valid */
-    FAILURE_LIMIT,       /* no attempt recovers from it */
+    FAILURE_UNKNOWN,       /* a name, which a missing header may declare */
+    FAILURE_NOT_COVERED,   /* the source may well be valid */
+    FAILURE_UNKNOWN_TRAIT, /* the same, where ruling a template out would choose the wrong one */
+    FAILURE_LIMIT,         /* no attempt recovers from it */
 } Failure;
 
 typedef struct Parser {
@@ -121,6 +122,7 @@ typedef struct Parser {
 
     FunctionList kernels;    /* templates too */
     Map outside_definitions; /* by the names of a scope and of a function in it */
+    Map unread;  /* from a Spelling * to the failure of a device function's declaration */
     Map skipped; /* from the Spelling * of a name in host code to why it cannot be used */
     unsigned suggestion_count, loaded_libraries;
 
@@ -205,6 +207,8 @@ _Noreturn void fail_again(Parser *parser, const char *message);
 /* Runs work(parser, context), and gives NULL. After a failure it gives the message, with the parser
  * back where it was. */
 const char *attempt(Parser *parser, Work *work, void *context);
+/* The same for a template that may not suit, which only some failures can show. */
+const char *attempt_substitution(Parser *parser, Work *work, void *context);
 /* Whether the last failure, in code at `place` that no kernel needs so far, can wait for a use. */
 bool can_wait(const Parser *parser, SourcePlace place);
 /* Counts tokens read and the like against the limit. */

@@ -38,7 +38,8 @@ static void declare_fields(Parser *parser, Scope *scope, const Member *member, S
 void add_member(Parser *parser, const Type *whole, const Declarator *declarator, Member member) {
     member.name = declarator->name ? declarator->name->spelling : NULL;
     member.type = declarator->type;
-    require_complete(parser, member.type, declarator->place, "this member");
+    if (member.type->kind != TYPE_ARRAY) /* one with no size runs on past the end */
+        require_complete(parser, member.type, declarator->place, "this member");
     const Spelling *clash =
         record_add(parser->arena, whole->record, member, declarator->attributes.alignment);
     if (clash)

@@ -28,6 +28,11 @@ static void recover(Parser *parser, const Outline *outline, const char *error) {
     if ((is_strict && !can_wait(parser, outline->start->place)) || outline->end == outline->start ||
         (!is_kernel && hides_kernel(parser, outline)))
         fail_again(parser, error);
+    /* A call could mean this version, unless it takes a type that no argument can have. */
+    if (outline->parameters && outline->flags & SPECIFIER_DEVICE &&
+        parser->failure == FAILURE_MISTAKE)
+        *map_place(parser->arena, &parser->unread, &outline->name->spelling, sizeof(Spelling *)) =
+            (void *)error;
     if (is_kernel && !(outline->flags & SPECIFIER_FRIEND))
         add_failed_kernel(parser, outline->name, error);
     note_failure(parser, outline, error);

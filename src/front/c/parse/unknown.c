@@ -164,9 +164,11 @@ static const char *suggest_member(Parser *parser, const Scope *scope, const Toke
 void fail_unknown_in(Parser *parser, const Scope *scope, const Token *name) {
     fail_if_not_covered(parser, name);
     if (scope->is_library)
-        fail_as(parser, FAILURE_NOT_COVERED, name->place,
-                "'%s%s' is not supported by this compiler%s", scope->prefix, text_of(name),
-                suggest_member(parser, scope, name));
+        fail_as(parser,
+                matches_any("is_* has_* *_t *_v", text_of(name)) ? FAILURE_UNKNOWN_TRAIT
+                                                                 : FAILURE_NOT_COVERED,
+                name->place, "'%s%s' is not supported by this compiler%s", scope->prefix,
+                text_of(name), suggest_member(parser, scope, name));
     fail_if_skipped(parser, name->spelling, name->place);
     fail_as(parser, FAILURE_UNKNOWN, name->place, "unknown name '%s%s'%s", scope->prefix,
             text_of(name), suggest_member(parser, scope, name));

@@ -87,11 +87,17 @@ Expr *make_vector(Parser *parser, const Type *type, ExprList parts, SourcePlace 
     type = type_unqualified(parser->arena, type);
     LIST_EACH (part, &parts) {
         const Type *wanted = with_dtype(parser, (*part)->type, type->dtype);
-        *part = convert_implicitly(parser, *part, wanted, "in a vector");
+        /* helper_math.h's make_ functions convert vectors. */
+        *part = is_cuda(parser) && (*part)->type->kind == TYPE_VECTOR
+                    ? convert(parser, *part, wanted)
+                    : convert_implicitly(parser, *part, wanted, "in a vector");
         lanes += type_lanes(wanted);
     }
     if (lanes == 1 && parts.items[0]->type->kind == TYPE_SCALAR)
         return convert(parser, parts.items[0], type);
+    if (is_cuda(parser) && parts.count == 1 && lanes > type->count)
+        return select_lanes(parser, parts.items[0], (Selection){{0, 1, 2}, type_lanes(type)},
+                            place);
     if (lanes != type->count)
         FAIL(parser, place, "'%s' needs %u components, but %zu are given", TYPE_NAME(parser, type),
              type_lanes(type), lanes);

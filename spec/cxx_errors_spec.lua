@@ -30,6 +30,8 @@ describe("a mistake in CUDA C++", function()
       { "struct S { D explicit S(int) {} };", "S s = 1;", "cannot convert 'int' to 'S'" },
       { "struct S { D void sum() {} };", "S s; s.sun();", "did you mean 'sum'?" },
       { "struct S { D S(int ::) {} };", "S s(1);", "cannot have a '::'" },
+      { "#include <other.h>\nD int x = OTHER;", "n = x;", "that is why 'x' cannot be used" },
+      { "const float root = sinf(1);", "n = root;", "that is why 'root' cannot be used" },
       { "D void f(int) = delete;", "f(1);", "is deleted" },
       { "namespace a { D void run() {} }", "a::ran();", "'a::ran'; did you mean 'run'?" },
       { "", "[] { return n; }();", "a lambda must capture it" },

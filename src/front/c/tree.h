@@ -29,6 +29,7 @@ typedef struct {
     bool is_public;    /* module:global may ask for it */
     bool is_read_only, is_string;
     bool is_known;         /* it always holds `initial` */
+    const char *failure;   /* why its initialiser could not be parsed, or NULL */
     const Function *owner; /* the function that it is local to, or NULL */
     Expr *constant;        /* the folded value of a scalar or vector that never changes, or NULL */
     const void *initial;   /* if it is known, or the module's: its bytes, or NULL for zeros */

@@ -97,6 +97,8 @@ bool is_within_reach(const Parser *parser, const Symbol *symbol) {
 }
 
 static Expr *use_variable(Parser *parser, const Symbol *symbol, const Token *name) {
+    if (symbol->variable->failure)
+        fail_because(parser, symbol->variable->failure, text_of(name), name->place);
     if (is_within_reach(parser, symbol))
         return make_use(parser, symbol->variable, name->place);
     if (!symbol->variable->constant)

@@ -159,6 +159,7 @@ Statement *declare_variable(Parser *parser, unsigned flags, const Declarator *de
     variable->is_read_only =
         flags & SPECIFIER_CONSTANT || variable->type->qualifiers & QUALIFIERS_READ_ONLY;
     variable->is_extern = true; /* so that a use in its own initialiser is noticed */
+    LIST_PUSH(parser->arena, &parser->unfinished, &variable->failure);
     Expr *value = parse_variable_initializer(parser, variable);
     variable->is_extern =
         !value && (flags & SPECIFIER_EXTERN || parser->scope->kind == SCOPE_CLASS);
@@ -170,6 +171,7 @@ Statement *declare_variable(Parser *parser, unsigned flags, const Declarator *de
         initialize(parser, variable, value);
     else if (variable->type->kind == TYPE_REFERENCE)
         FAIL(parser, variable->place, "the reference '%s' needs an initialiser", variable->name);
+    parser->unfinished.count--;
     if (variable->is_public && !variable->is_extern)
         lower_global(parser->output, variable);
     return variable->storage == STORAGE_PRIVATE ? make_declaration(parser, variable, value) : NULL;

@@ -70,7 +70,7 @@ WITH_MODULE = LUA=$(RUN_LUA) LUA_GPU_BUILD=$(abspath $(BUILD)) LUA_GPU_CACHE=$(a
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
 .PHONY: all setup demo repl game test fuzz bench bench-embedding bench-races install install-module clean format lint lint-c lint-lua
-.PHONY: rock uninstall gpu-report bench-gpu bench-gpu-code
+.PHONY: rock uninstall gpu-report bench-gpu bench-gpu-code bench-sweeps
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/gpu.so $(BUILD)/libluagpu.a $(BUILD)/lua_gpu.h
@@ -175,7 +175,7 @@ $(BUILD)/locale/de_DE.UTF-8: | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	-localedef -i de_DE -f UTF-8 $(abspath $@) || rm -rf $@
 
-bench: all $(if $(ARGS),,bench-embedding bench-races)
+bench: all $(if $(ARGS),,bench-embedding bench-races bench-sweeps)
 	@$(WITH_MODULE) $(LUA) bench/run.lua $(ARGS)
 
 gpu-report: test
@@ -186,6 +186,9 @@ bench-gpu: all
 
 bench-gpu-code: all
 	@$(WITH_MODULE) $(LUA) bench/gpu/code.lua $(ARGS)
+
+bench-sweeps: all
+	@$(WITH_MODULE) $(LUA) bench/sweeps.lua $(ARGS)
 
 bench-races: all
 	@$(WITH_MODULE) $(LUA) bench/races.lua

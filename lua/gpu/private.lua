@@ -65,6 +65,14 @@ function private.rank() end
 ---@return integer
 function private.hash(...) end
 
+---A table of each column's value at a point, under its name.
+---@param names string[]
+---@param columns any[][]
+---@param point integer
+---@param room? integer for that many more fields
+---@return gpu.Row
+function private.make_row(names, columns, point, room) end
+
 ---One line of CSV.
 ---@param ... gpu.Value?
 ---@return string
@@ -85,6 +93,7 @@ function private.split_cells(text, position, separator, cells) end
 ---@field lock fun(self)
 ---@field unlock fun(self)
 ---@field read fun(self): string
+---@field is_as_left fun(self): boolean
 ---@field tail fun(self): string its last bytes, or none if it was replaced since it was read
 ---@field append fun(self, text: string)
 ---@field replace fun(self, text: string)

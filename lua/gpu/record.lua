@@ -228,16 +228,26 @@ function Record:line(point)
   return join_cells(unpack(values, 1, status + #results + 1))
 end
 
+---@param list integer[]
+---@return string
+function Record:lines(list)
+  local lines = {}
+  for i, point in ipairs(list) do lines[i] = self:line(point) end
+  return table.concat(lines)
+end
+
 ---Appends the rows of these points, in one write.
 ---@param list integer[]
 function Record:add(list)
   local journal, is_ready = self.journal, self.is_tidy
   for _, name in ipairs(self.sweep.results) do is_ready = is_ready and self.has_result[name] end
+  local text = is_ready and self:lines(list)
   journal:lock()
-  if not is_ready or not journal:tail():find(Sheet.WHOLE_ROW_END) then self:prepare() end
-  local lines = {}
-  for i, point in ipairs(list) do lines[i] = self:line(point) end
-  journal:append(table.concat(lines))
+  if not (text and (journal:is_as_left() or journal:tail():find(Sheet.WHOLE_ROW_END))) then
+    self:prepare()
+    text = self:lines(list)
+  end
+  journal:append(text)
   journal:unlock()
 end
 

@@ -3,7 +3,8 @@
 ---@type gpu, gpu.Private
 local gpu, private = ...
 local expect, fail, is_array = private.expect, private.fail, private.is_array
-local synchronize, clock = gpu.synchronize, gpu.clock
+local synchronize, clock, make_row = gpu.synchronize, gpu.clock, private.make_row
+local type, math_type = type, math.type
 
 local SECONDS_BETWEEN_DRAWS = 0.1
 local BAR_WIDTH = 24
@@ -24,17 +25,9 @@ local Sweep = {}
 Sweep.__index = Sweep
 
 ---@param point integer
----@return gpu.Row
-function Sweep:parameters(point)
-  local names, columns, values = self.points.names, self.points.columns, {}
-  for k = 1, #names do values[names[k]] = columns[k][point] end
-  return values
-end
-
----@param point integer
 ---@return gpu.Row row which is still to get its results
 function Sweep:set_done(point)
-  local row = self:parameters(point)
+  local row = make_row(self.points.names, self.points.columns, point, #self.results)
   self.rows[point], self.failed[point] = row, nil
   return row
 end
@@ -114,8 +107,9 @@ end
 ---@param pending integer[]
 function Sweep:run_singly(pending)
   local list, is_result = {}, self.is_result
+  local names, columns = self.points.names, self.points.columns
   for _, point in ipairs(pending) do
-    local succeeded, returned = pcall(run_to_end, self.run, self:parameters(point))
+    local succeeded, returned = pcall(run_to_end, self.run, make_row(names, columns, point))
     if succeeded then
       local row = self:set_done(point)
       for name, value in pairs(self:name_results(returned)) do
@@ -141,12 +135,12 @@ function Sweep:choose_dtypes()
   for k, name in ipairs(points.names) do
     local column, has_floats = points.columns[k], false
     local kind = type(column[1])
-    for point = 1, points.count do
+    for point = 1, points.dtypes[name] and 0 or points.count do
       local value = column[point]
       if type(value) ~= kind then
         fail(("with batch, the values of '%s' must be of one type"):format(name))
       end
-      has_floats = has_floats or math.type(value) == "float"
+      has_floats = has_floats or math_type(value) == "float"
     end
     points.dtypes[name] = points.dtypes[name] or (kind == "boolean" and "bool") or
       (kind == "number" and (has_floats and "f64" or "i64")) or nil
@@ -188,8 +182,11 @@ function Sweep:try_batch(list)
   local rows = self.rows
   for i = 1, #list do self:set_done(list[i]) end
   for name, values in pairs(columns) do
-    local store = self.is_result[name] and rawset or check_unchanged
-    for i = 1, #list do store(rows[list[i]], name, values[i]) end
+    if self.is_result[name] then
+      for i = 1, #list do rows[list[i]][name] = values[i] end
+    else
+      for i = 1, #list do check_unchanged(rows[list[i]], name, values[i]) end
+    end
   end
   self:finish_points(list)
 end
@@ -224,8 +221,8 @@ function Sweep:run_in_batches(pending, size)
   for k, name in ipairs(self.points.names) do
     texts[#texts + 1] = not self.points.dtypes[name] and self.points.columns[k] or nil
   end
-  for _, point in ipairs(pending) do
-    local key = 0
+  for i = 1, #pending do
+    local point, key = pending[i], 0
     for k = 1, #texts do key = private.hash(key, texts[k][point]) end
     local group = group_of[key]
     if not group or #group == size then
@@ -282,10 +279,14 @@ end
 
 ---@return gpu.Rows
 function Sweep:gather()
-  local rows, failures, by_point, failed = {}, {}, self.rows, self.failed
+  local rows, failures, failed, count = self.rows, {}, self.failed, 0
   for point = 1, self.points.count do
-    rows[#rows + 1] = by_point[point]
-    if failed[point] then failures[#failures + 1] = by_point[point] end
+    local row = rows[point]
+    if row then
+      count, rows[point] = count + 1, nil
+      rows[count] = row
+      if failed[point] then failures[#failures + 1] = row end
+    end
   end
   return private.import "rows" (rows, {
     params = self.points.names,

@@ -13,6 +13,8 @@
  * rest. These are POSIX locks, which network file systems honour and no child inherits. */
 enum { WRITING, PRESENT, FIRST_WORKER, TO_THE_END = 0 };
 
+enum { SPINS = 50 };
+
 /* A process that was just killed takes a moment to let go. */
 enum { ATTEMPTS = 100, MICROSECONDS_BETWEEN = 10000 };
 
@@ -77,11 +79,19 @@ static bool resolve(Journal *journal, const char *path, Error *error) {
 }
 
 bool journal_open(Journal *journal, const char *path, const Rank *rank, Error *error) {
-    *journal = (Journal){.file = -1, .locks = -1, .is_shared = rank->count > 1};
+    *journal = (Journal){.file = -1,
+                         .locks = -1,
+                         .is_shared = rank->count > 1,
+                         .spans_machines = rank->count > rank->local_count};
     if (!resolve(journal, path, error))
         return false;
     snprintf(journal->locks_path, sizeof journal->locks_path, "%s.lock", journal->path);
-    return join(journal, error) && start_work(journal, rank, error);
+    if (!join(journal, error) || !start_work(journal, rank, error))
+        return false;
+    /* Ranks that are at rest may still rewrite the file, so a process on its own keeps them out. */
+    if (!journal->is_shared)
+        set_lock(journal, F_SETLKW, F_WRLCK, WRITING, 1);
+    return true;
 }
 
 static void close_file(Journal *journal) {
@@ -105,19 +115,24 @@ void journal_close(Journal *journal) {
     journal->locks = -1;
 }
 
-/* Ranks that are at rest may still rewrite the file, so even a process on its own takes this. */
 bool journal_lock(Journal *journal, Error *error) {
-    return set_lock(journal, F_SETLKW, F_WRLCK, WRITING, 1) || !journal->is_shared ||
+    /* An append takes less time than going to sleep and waking would. */
+    for (int spin = 0; journal->is_shared && !journal->spans_machines && spin < SPINS; spin++)
+        if (set_lock(journal, F_SETLK, F_WRLCK, WRITING, 1))
+            return true;
+    return !journal->is_shared || set_lock(journal, F_SETLKW, F_WRLCK, WRITING, 1) ||
            lock_error(error);
 }
 
 void journal_unlock(Journal *journal) {
-    set_lock(journal, F_SETLK, F_UNLCK, WRITING, 1);
+    if (journal->is_shared)
+        set_lock(journal, F_SETLK, F_UNLCK, WRITING, 1);
 }
 
 bool journal_reopen(Journal *journal, size_t *size, Error *error) {
     close_file(journal);
     *size = 0;
+    journal->has_appended = false;
     journal->file = open(journal->path, O_RDWR | O_APPEND | O_CLOEXEC);
     if (journal->file < 0)
         return errno == ENOENT || system_error(error);
@@ -127,29 +142,40 @@ bool journal_reopen(Journal *journal, size_t *size, Error *error) {
     return true;
 }
 
+bool journal_is_as_left(const Journal *journal) {
+    struct stat now;
+    return !journal->is_shared && journal->has_appended && stat(journal->path, &now) == 0 &&
+           now.st_ino == journal->identity.st_ino && now.st_size == journal->identity.st_size;
+}
+
 size_t journal_tail(Journal *journal, char *bytes, size_t size) {
     /* Only opening it again makes NFS show what other machines have done. */
-    if (journal->is_shared && journal->file >= 0) {
+    if (journal->spans_machines && journal->file >= 0) {
         int file = open(journal->path, O_RDONLY | O_CLOEXEC);
         if (file >= 0)
             close(file);
     }
-    if (journal->file < 0 || !is_at(journal->path, &journal->identity))
+    struct stat now;
+    if (journal->file < 0 || stat(journal->path, &now) != 0 ||
+        now.st_ino != journal->identity.st_ino)
         return 0;
-    off_t end = lseek(journal->file, 0, SEEK_END);
+    off_t end = now.st_size;
     ssize_t count = pread(journal->file, bytes, size, end > (off_t)size ? end - (off_t)size : 0);
     return count < 0 ? 0 : (size_t)count;
 }
 
 bool journal_append(Journal *journal, const char *bytes, size_t size, Error *error) {
+    journal->identity.st_size += (off_t)size;
+    journal->has_appended = true;
     /* The locks are on another file, so NFS would keep these bytes from other machines. It sends
      * them when any descriptor of the file is closed. */
     return (file_write(journal->file, bytes, size) &&
-            (!journal->is_shared || close(fcntl(journal->file, F_DUPFD_CLOEXEC, 0)) == 0)) ||
+            (!journal->spans_machines || close(fcntl(journal->file, F_DUPFD_CLOEXEC, 0)) == 0)) ||
            system_error(error);
 }
 
 bool journal_truncate(Journal *journal, size_t size, Error *error) {
+    journal->identity.st_size = (off_t)size;
     return ftruncate(journal->file, (off_t)size) == 0 || system_error(error);
 }
 

@@ -13,9 +13,9 @@
 #include <sys/stat.h>
 
 typedef struct {
-    int file, locks; /* -1 when not open */
-    struct stat identity;
-    bool is_shared;
+    int file, locks;      /* -1 when not open */
+    struct stat identity; /* with the size that our own changes have given it */
+    bool is_shared, spans_machines, has_appended;
     char path[PATH_MAX], locks_path[PATH_MAX + sizeof ".lock"];
 } Journal;
 
@@ -30,6 +30,9 @@ void journal_unlock(Journal *journal);
 
 /* Opens whatever file now has the path, at its start. With none, `file` is -1 and the size 0. */
 bool journal_reopen(Journal *journal, size_t *size, Error *error);
+
+/* Whether it is plain that the last change to the file was our own append. */
+bool journal_is_as_left(const Journal *journal);
 
 /* Reads up to `size` of the last bytes, and gives their count: 0 if the file has been replaced. */
 size_t journal_tail(Journal *journal, char *bytes, size_t size);

@@ -46,6 +46,11 @@ static int handle_read(lua_State *L) {
     return 1;
 }
 
+static int handle_is_as_left(lua_State *L) {
+    lua_pushboolean(L, journal_is_as_left(check_self(L)));
+    return 1;
+}
+
 static int handle_tail(lua_State *L) {
     char bytes[TAIL_SIZE];
     lua_pushlstring(L, bytes, journal_tail(check_self(L), bytes, sizeof bytes));
@@ -91,17 +96,10 @@ static int handle_close(lua_State *L) {
 
 static int open_journal(lua_State *L) {
     static const luaL_Reg methods[] = {
-        {"__close", handle_close},
-        {"__gc", handle_close},
-        {"append", handle_append},
-        {"lock", handle_lock},
-        {"read", handle_read},
-        {"replace", handle_replace},
-        {"tail", handle_tail},
-        {"truncate", handle_truncate},
-        {"unlock", handle_unlock},
-        {"wait", handle_wait},
-        {NULL, NULL},
+        {"__close", handle_close},         {"__gc", handle_close}, {"append", handle_append},
+        {"is_as_left", handle_is_as_left}, {"lock", handle_lock},  {"read", handle_read},
+        {"replace", handle_replace},       {"tail", handle_tail},  {"truncate", handle_truncate},
+        {"unlock", handle_unlock},         {"wait", handle_wait},  {NULL, NULL},
     };
     check_files_allowed(L, "gpu.sweep's output");
     const char *path = check_text(L, 1, "output");

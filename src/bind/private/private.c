@@ -60,6 +60,23 @@ static int find_nearest(lua_State *L) {
     return 1;
 }
 
+/* Lua cannot size a table beforehand, and growing a row costs more than filling it. */
+static int make_row(lua_State *L) {
+    enum { NAMES = 1, COLUMNS, POINT, ROOM, ROW };
+    luaL_checktype(L, NAMES, LUA_TTABLE);
+    luaL_checktype(L, COLUMNS, LUA_TTABLE);
+    lua_Integer point = luaL_checkinteger(L, POINT), count = (lua_Integer)lua_rawlen(L, NAMES);
+    lua_settop(L, ROOM);
+    lua_createtable(L, 0, (int)(count + (uint16_t)lua_tointeger(L, ROOM)));
+    for (lua_Integer k = 1; k <= count; k++, lua_settop(L, ROW)) {
+        lua_rawgeti(L, COLUMNS, k);
+        lua_rawgeti(L, NAMES, k);
+        lua_geti(L, ROW + 1, point);
+        lua_rawset(L, ROW);
+    }
+    return 1;
+}
+
 static int annotations(lua_State *L) {
     lua_pushstring(L, script_text(SCRIPT_META));
     return 1;
@@ -156,6 +173,7 @@ void private_push(lua_State *L) {
         {"fail", fail},
         {"import", script_import},
         {"is_array", is_array},
+        {"make_row", make_row},
         {"nearest", find_nearest},
         {"rank", rank},
         {"show_progress", show_progress},

@@ -48,6 +48,14 @@ describe("gpu.imshow", function()
     end)
   end)
 
+  it("labels an array's axes with whole positions", function()
+    for side = 1, 30 do
+      local text = gpu.imshow(gpu.zeros({ side, side }, { device = "cpu" }),
+        { text = true, height = 4 })
+      assert.not_matches("%d%.%d", text:match "^(.*)\n")
+    end
+  end)
+
   it("puts a sweep's greatest y at the top", function()
     local rows = gpu.sweep { params = { a = { 2, 1 }, b = { 3, 4 } }, run = function(p)
       return { hit = p.a == 2 and p.b == 4 }

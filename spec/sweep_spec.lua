@@ -324,6 +324,23 @@ describe("A sweep's file", function()
 end)
 
 describe("A rank", function()
+  it("takes its turn among the #cuda devices", function()
+    if not gpu.device "cuda" then return pending "there is no CUDA device" end
+    for _, name in ipairs { false, "cuda" } do
+      assert.same({ "true\n", 0 }, { support.run_lua([[
+        local gpu, count = require "gpu", 0
+        while gpu.device("cuda:" .. count) do count = count + 1 end
+        print(gpu.device().index == 5 % count)
+      ]], {
+        CUDA_STANDIN_DEVICES = 3,
+        LUA_GPU_DEVICE = name,
+        OMPI_COMM_WORLD_SIZE = 16,
+        OMPI_COMM_WORLD_RANK = 13,
+        OMPI_COMM_WORLD_LOCAL_RANK = 5,
+      }) })
+    end
+  end)
+
   it("has its share of the cores", function()
     local function threads(variables)
       variables.LUA_GPU_THREADS = false

@@ -9,6 +9,9 @@
 ---@field place fun(value: any): number? nil for what cannot be drawn
 ---@field ticks fun(most: integer): gpu.Tick[]
 
+local FEW_POSITIONS = 10
+local FEWEST_TICKS = 5 -- to ask for, so that two round ones are sure to fit
+
 local axis = {}
 
 ---@param value any
@@ -131,15 +134,16 @@ end
 ---@param is_reversed? boolean
 ---@return gpu.Axis
 function axis.of_positions(count, label, is_reversed)
+  if count <= FEW_POSITIONS then
+    local positions = {}
+    for position = 1, count do positions[position] = position end
+    return axis.of_cells(positions, label, is_reversed)
+  end
   local numbers = axis.of_numbers({}, { min = 0.5, max = count + 0.5, label = label })
   local ticks = numbers.ticks
   function numbers.ticks(most)
-    local found = {}
-    for _, tick in ipairs(count > 1 and ticks(math.min(most, count)) or
-      { { at = 0.5, text = "1" } }) do
-      tick.at = is_reversed and 1 - tick.at or tick.at
-      found[#found + 1] = tick
-    end
+    local found = ticks(math.max(FEWEST_TICKS, math.min(most, count)))
+    for _, tick in ipairs(is_reversed and found or {}) do tick.at = 1 - tick.at end
     return found
   end
 

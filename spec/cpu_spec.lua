@@ -16,7 +16,8 @@ describe("random kernels", function()
 end)
 
 local function has_avx2()
-  return select(2, support.run "grep -q avx2 /proc/cpuinfo") == 0
+  return select(2, support.run_lua('assert(require "gpu".device "cpu")', { LUA_GPU_ISA = "avx2" }))
+    == 0
 end
 
 describe("the CPU", function()

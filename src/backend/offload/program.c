@@ -176,7 +176,6 @@ static void make_proof(void *context) {
 static bool is_proved(Program *program, const Launch *launch) {
     if (!launch->bindings)
         return false;
-    program->threads_run += launch_threads(launch);
     if (!program->has_sought_proof &&
         (!program->has_general_variant || program->threads_run > HOT_THREADS)) {
         Error ignored; /* with no memory, the checks stay */
@@ -305,6 +304,8 @@ static bool is_new_shape(Variant *variant, const Launch *launch) {
 
 bool offload_launch(Queue *queue, Program *program, const Launch *launch, Error *error) {
     bool is_main = queue == program->queue;
+    if (is_main) /* a launch on a stream must not be the one that waits for a second build */
+        program->threads_run += launch_threads(launch);
     Variant *variant = choose_variant(program, launch, error);
     if (!variant || (!is_main && !provide_for(queue, variant, error)))
         return false;

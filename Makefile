@@ -100,9 +100,16 @@ $(BUILD)/%.o: %.c | $(AFTER_SETUP)
 	@$(CC) $(REQUIRED_FLAGS) $(CFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $< 2>$(@:.o=.warnings); \
 	    status=$$?; cat $(@:.o=.warnings) >&2; exit $$status
 
-# The interpreter's loops over lanes rely on the vectoriser. Clang would warn of each that it leaves.
+# These files' loops rely on the vectoriser. Clang would warn of each that it leaves.
 $(BUILD)/src/backend/cpu/interpreter/isa_%.o: FILE_FLAGS := $(VECTORISE) -fno-trapping-math \
     -Wno-pass-failed
+$(BUILD)/src/backend/cpu/exact.o: FILE_FLAGS := $(VECTORISE)
+
+# A short call feels each PLT stub, and the `rep stos` with which gcc would clear a struct.
+QUICK_CALLS := -fno-plt $(shell $(CC) -Werror -mstringop-strategy=libcall -E -x c /dev/null \
+    >/dev/null 2>&1 && echo -mstringop-strategy=libcall)
+$(BUILD)/src/bind/%.o $(BUILD)/src/runtime/%.o: FILE_FLAGS := $(QUICK_CALLS)
+$(BUILD)/src/backend/cpu/parallel.o: FILE_FLAGS := $(QUICK_CALLS)
 
 # No fuzzer sorts, and instrumenting the sorting networks takes clang minutes.
 build/fuzz/src/backend/cpu/sort/%.o: FILE_FLAGS := -fno-sanitize=all -O0

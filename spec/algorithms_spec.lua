@@ -151,4 +151,36 @@ describe("array algorithms", function()
     raises(function() return gpu.rand(2, "i32") end, "f32 or f64")
     raises(function() return gpu.rand(2, { sed = 1 }) end, "seed")
   end)
+
+  it("stop sorting at the timeout, and leave the array as it was", function()
+    local a = gpu.rand(1 << 23, { seed = 1, device = "cpu" })
+    local first = a[1]
+    for _, sort in ipairs { a.sort, a.argsort } do
+      -- The shortest timeouts stop the copy that comes first.
+      local timeout = 1e-3
+      repeat
+        local _, message = pcall(support.with_settings, { timeout = timeout }, function()
+          sort(a)
+        end)
+        timeout = timeout * 1.2
+        assert(timeout < 2, "the sort was never stopped")
+      until message and message:find "'sort' timed out"
+    end
+    assert.equal(first, a[1])
+  end)
+
+  it("take and select alike from few elements and from many", function()
+    for _, length in ipairs { 9, 70000 } do
+      local a = gpu.range(1, length, { dtype = "i32", device = "cpu" })
+      local picks = gpu.range(-length, -1, { device = "cpu" })
+      assert.same(a:totable(), a:take(picks):totable())
+      assert.same({ length, 1 }, a:slice { -1, 1, -1 }:take { 1, -1 }:totable())
+      for _, outside in ipairs { 0, length + 1, -length - 1, math.mininteger } do
+        picks[5] = outside
+        support.raises(function() a:take(picks) end, "out of bounds")
+      end
+      assert.same(gpu.range(2, length, 3):totable(), a:select((a % 3):eq(2)):totable())
+      assert.same({}, a:select(a:lt(0)):totable())
+    end
+  end)
 end)

@@ -42,6 +42,31 @@ describe("reductions", function()
     assert.near(math.sqrt(2 / 3), cpu { 1e9 + 1, 1e9 + 2, 1e9 + 3 }:std(), 1e-12)
   end)
 
+  -- On cpu an expression is reduced by a kernel, and an array in memory by plain loops.
+  it("agree between an array and an expression of the same elements", function()
+    local SPECIALS = { 0 / 0, -(0 / 0), math.huge, -math.huge, 0.0, -0.0 }
+    math.randomseed(1)
+    for dtype in ("bool i8 u8 i16 u16 i32 u32 i64 u64 f32 f64"):gmatch "%S+" do
+      for _, shape in ipairs { { 3, 1 }, { 5, 7 }, { 70, 1100 }, { 2, 540001 } } do
+        local a = gpu.rand(shape, { seed = shape[2], device = "cpu" }) - 0.5
+        a = dtype == "bool" and a:gt(0.4999) or dtype:find "f" and a or (a * 2 ^ 64):astype "i64"
+        a = a:clone(dtype)
+        a[1] = a[1][1]
+        for _ = 1, dtype:find "f" and shape[1] or 0 do
+          a[math.random(2, shape[1])][math.random(shape[2])] = SPECIALS[math.random(#SPECIALS)]
+        end
+        for name in ("min max argmin argmax sum any all"):gmatch "%S+" do
+          local rows, whole = a[name](a, 2), a[name](a)
+          local expected = a[name](a:astype(dtype), 2)
+          local agree = rows:eq(expected) | (rows:isnan() & expected:isnan())
+          assert(agree:all(), dtype .. " " .. name)
+          expected = a[name](a:astype(dtype))
+          assert(whole == expected or whole ~= whole and expected ~= expected, dtype .. " " .. name)
+        end
+      end
+    end
+  end)
+
   it("widen integers", function()
     assert.equal(255 * 300, gpu.full(300, 255, { dtype = "u8", device = "cpu" }):sum())
     assert.equal(1 << 32, cpu({ 1 << 16, 1 << 16 }, "i32"):prod())

@@ -14,6 +14,7 @@ import numpy
 
 folder, library, budget = sys.argv[1], sys.argv[2], float(sys.argv[3])
 np = importlib.import_module(library)
+numpy.seterr(all="ignore")
 on_gpu = library == "cupy"
 try:
     import numexpr

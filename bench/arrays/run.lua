@@ -79,7 +79,7 @@ local function make_inputs(size, dtype)
     assert(array:save(("%s/%s.npy"):format(folder, name)))
     ask("load", name)
   end
-  inputs.gpu, inputs.type = gpu, type
+  inputs.gpu = gpu
   return inputs
 end
 
@@ -117,16 +117,18 @@ local ROW = "%-20s %11s %11s %11s %-8s %7s"
 ---Results are left to the collector, as a user would leave them.
 ---@return number ratio
 local function run_case(case, inputs)
-  local action = assert(load(([[
-    for _ = 1, ... do
-      local result = %s
-      if type(result) == "userdata" then result:eval() end
-    end]]):format(case[2]), case[1], "t", inputs))
-  local first = seconds_of(action, 1)
+  local function compile(source) return assert(load(source, case[1], "t", inputs)) end
+  local compute, gives_array = compile("return " .. case[2]), false
+  local first = seconds_of(function()
+    local result = compute()
+    gives_array = type(result) == "userdata" and result:eval() ~= nil
+  end, 1)
+  local action = compile(("for _ = 1, ... do local _ = (%s)%s end"):format(case[2],
+    gives_array and ":eval()" or ""))
   median_seconds(action, 2 * budget)
   local ours = median_seconds(action, budget)
   local peer, theirs = ask("time", table.unpack(case, 3)):match "(%S+) (%S+)"
-  check(case, assert(load("return " .. case[2], case[1], "t", inputs))())
+  check(case, case.is_position and compute() - 1 or compute())
   print(ROW:format(case[1], time_text(first), time_text(ours), time_text(tonumber(theirs)), peer,
     ("%.2fx"):format(theirs / ours)))
   return theirs / ours

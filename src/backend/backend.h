@@ -126,7 +126,21 @@ typedef struct {
     int64_t *order;
     size_t rows, length; /* neither is 0 */
     uint32_t threads;
+    double timeout; /* as in Launch */
+    Interruption interruption;
 } SortRequest;
+
+/* For each of some rows in the host's memory: the wrapping 64-bit sum of its integers, or its first
+ * extreme, which is a NaN if there is one, or the i64 position of that from 1. */
+typedef struct {
+    enum { EXACT_SUM, EXACT_MIN, EXACT_MAX } kind;
+    bool wants_position;
+    Dtype dtype;
+    const void *elements;
+    void *results;
+    size_t rows, length; /* neither is 0 */
+    uint32_t threads;
+} ExactReduction;
 
 struct Backend {
     const char *name;
@@ -197,7 +211,8 @@ struct Backend {
     bool (*has_blas)(Queue *queue);
     bool (*multiply)(Queue *queue, const MatrixProduct *product, Error *error);
     /* Optional, with host_memory. */
-    void (*sort)(const SortRequest *request);
+    bool (*sort)(const SortRequest *request, Error *error);
+    void (*reduce_exactly)(const ExactReduction *request);
 
     /* Optional: a line for gpu.info() on how things stand now. */
     void (*describe)(char *text, size_t size);

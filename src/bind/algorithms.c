@@ -28,8 +28,7 @@ static void check_pair(lua_State *L, const char *second, Array *pair[2]) {
 }
 
 static Array *push_result(lua_State *L) {
-    collect_if_due(L, 0);
-    return push_empty_handle(L);
+    return place_for_result(L, false, NULL);
 }
 
 static int accumulate(lua_State *L, Reduction reduction) {
@@ -130,10 +129,13 @@ static double histogram_bound(lua_State *L, int index, Array *source, Reduction 
     if (lua_isnil(L, index) && !shape_size(&source->shape))
         return extreme == REDUCE_MAX;
     if (lua_isnil(L, index)) {
-        Array *found = push_empty_handle(L);
+        Array found;
         Error error;
-        ATTEMPT(L, &error, reduce(found, live(L, source), extreme, ALL_AXES, &error));
-        replace_with_element(L, push_copy(L, found, array_device(found), DTYPE_F64));
+        ATTEMPT(L, &error, reduce(&found, live(L, source), extreme, ALL_AXES, &error));
+        finish_result(L, true, &found);
+        lua_Integer bits = lua_isboolean(L, -1) ? lua_toboolean(L, -1) : lua_tointeger(L, -1);
+        if (!dtype_is_float(found.dtype))
+            lua_pushnumber(L, found.dtype == DTYPE_U64 ? (double)(uint64_t)bits : (double)bits);
         lua_replace(L, index);
     }
     return check_finite(
@@ -230,17 +232,17 @@ static int multiply(lua_State *L, bool is_dot) {
     Array *pair[2];
     check_pair(L, "the second factor", pair);
     bool may_use_blas =
+        lua_isnil(L, 3) ||
         check_flag(L, push_fields(L, 3, &(FieldNames){"option", names, NULL}), "blas", true);
     if (is_dot && pair[1]->shape.rank > 2)
         raise_format(
             L, "dot's second factor is a vector or a matrix, not of shape %s: matmul takes stacks",
             shape_text(&pair[1]->shape).text);
-    Array *result = push_result(L);
+    bool is_value = pair[0]->shape.rank == 1 && pair[1]->shape.rank == 1;
+    Array own, *result = place_for_result(L, is_value, &own);
     Error error;
     ATTEMPT(L, &error, matmul(result, live(L, pair[0]), live(L, pair[1]), may_use_blas, &error));
-    if (!result->shape.rank)
-        replace_with_element(L, result);
-    return 1;
+    return finish_result(L, is_value, result);
 }
 
 static int gpu_matmul(lua_State *L) {

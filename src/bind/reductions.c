@@ -1,6 +1,7 @@
 #include "bind/reductions.h"
 
 #include "bind/operators.h"
+#include "runtime/copy.h"
 #include "runtime/fuse/fold.h"
 #include "runtime/statistics.h"
 
@@ -14,21 +15,27 @@ int check_axis(lua_State *L, int index, const Shape *shape) {
     return (int)(given < 0 ? given + shape->rank : given - 1);
 }
 
-void replace_with_element(lua_State *L, Array *array) {
-    push_element_at(L, array, array->offset);
-    array_release(array);
+Array *place_for_result(lua_State *L, bool is_value, Array *own) {
+    if (is_value)
+        return own;
+    collect_if_due(L, 0);
+    return push_empty_handle(L);
 }
 
-static int finish(lua_State *L, Array *result, int axis) {
-    if (axis == ALL_AXES)
-        replace_with_element(L, result);
+int finish_result(lua_State *L, bool is_value, Array *result) {
+    if (!is_value)
+        return 1;
+    IrScalar element;
+    Error error;
+    if (!array_consume(result, &element, &error))
+        raise_error(L, &error);
+    push_element(L, result->dtype, &element);
     return 1;
 }
 
 static Array *check_source(lua_State *L, int *axis) {
     Array *source = check_array_or_table(L, 1, NULL, "what is reduced");
     *axis = check_axis(L, 2, &source->shape);
-    collect_if_due(L, 0);
     return source;
 }
 
@@ -36,10 +43,11 @@ int reduce_argument(lua_State *L, Reduction reduction) {
     if (lua_gettop(L) > 2)
         raise_format(L, "%s takes one axis at most", reduction_names[reduction]);
     int axis;
-    Array *source = check_source(L, &axis), *result = push_empty_handle(L);
+    Array *source = check_source(L, &axis), own;
+    Array *result = place_for_result(L, axis == ALL_AXES, &own);
     Error error;
     ATTEMPT(L, &error, reduce(result, live(L, source), reduction, axis, &error));
-    return finish(L, result, axis);
+    return finish_result(L, axis == ALL_AXES, result);
 }
 
 static int named_reduction(lua_State *L) {
@@ -49,10 +57,11 @@ static int named_reduction(lua_State *L) {
 static int spread(lua_State *L, bool takes_root) {
     int64_t correction = lua_isnoneornil(L, 3) ? 0 : check_count(L, 3, "the correction");
     int axis;
-    Array *source = check_source(L, &axis), *result = push_empty_handle(L);
+    Array *source = check_source(L, &axis), own;
+    Array *result = place_for_result(L, axis == ALL_AXES, &own);
     Error error;
     ATTEMPT(L, &error, array_spread(result, live(L, source), axis, correction, takes_root, &error));
-    return finish(L, result, axis);
+    return finish_result(L, axis == ALL_AXES, result);
 }
 
 static int gpu_std(lua_State *L) {
@@ -137,8 +146,6 @@ static int gpu_reduce(lua_State *L) {
         raise_expected(L, 3, "reduce's initial value", "a number or a boolean");
     int fields = push_fields(L, 4, &(FieldNames){"option", names, NULL});
     Fold fold = {.regroups = check_flag(L, fields, "associative", false)};
-    Array *result = push_empty_handle(L);
-    int handle = lua_gettop(L);
     Inputs inputs;
     settle_fold(L, live(L, source), &fold, &inputs);
     if (!shape_size(&source->shape)) {
@@ -146,10 +153,10 @@ static int gpu_reduce(lua_State *L) {
         return 1;
     }
     fold.initial = check_element(L, 3, fold.total);
+    Array result;
     Error error;
-    ATTEMPT(L, &error, array_fold(result, live(L, source), &fold, &error));
-    lua_settop(L, handle);
-    return finish(L, result, ALL_AXES);
+    ATTEMPT(L, &error, array_fold(&result, live(L, source), &fold, &error));
+    return finish_result(L, true, &result);
 }
 
 void reductions_open(lua_State *L) {

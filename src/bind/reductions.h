@@ -13,7 +13,9 @@ int check_axis(lua_State *L, int index, const Shape *shape);
 /* The whole of a call such as a:sum([axis]). */
 int reduce_argument(lua_State *L, Reduction reduction);
 
-/* Replaces the array atop the stack, which has one element, with that element. */
-void replace_with_element(lua_State *L, Array *array);
+/* These go around making a result. One that `is_value`, and so becomes its only element, needs no
+ * handle: it is made in `own`, and nothing may raise between its making and the second call. */
+Array *place_for_result(lua_State *L, bool is_value, Array *own);
+int finish_result(lua_State *L, bool is_value, Array *result);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "runtime/element.h"
 #include "runtime/fuse/elementwise.h"
+#include "runtime/gather.h"
 #include "runtime/hazard.h"
 #include "runtime/read_ahead.h"
 #include "runtime/work.h"
@@ -35,8 +36,9 @@ static bool is_worth_threads(const Array *array) {
 
 /* On one device, once the hazards are seen to. */
 static bool write_elements(const Array *to, const Array *from, Error *error) {
-    return has_same_bytes(to, from) && !is_worth_threads(to) ? copy_bytes(to, from, error)
-                                                             : elementwise_run(to, from, error);
+    if (has_same_bytes(to, from) && !is_worth_threads(to))
+        return copy_bytes(to, from, error);
+    return gather_copy(to, from) || elementwise_run(to, from, error);
 }
 
 /* Those who read the old elements keep the old memory, so nothing is copied for their sake. */
@@ -148,6 +150,12 @@ bool array_get(const Array *array, int64_t offset, IrScalar *element, Error *err
     Binding place = element_span(array, offset);
     return array_is_on_host(array) ? work_download(array_device(array), element, place, error)
                                    : read_ahead_get(array->buffer, place, element, error);
+}
+
+bool array_consume(Array *array, IrScalar *element, Error *error) {
+    bool was_read = array_get(array, array->offset, element, error);
+    array_release(array);
+    return was_read;
 }
 
 bool array_set(const Array *array, int64_t offset, IrScalar element, Error *error) {

@@ -23,4 +23,7 @@ bool array_upload(const Array *array, const void *bytes, Error *error);
 bool array_get(const Array *array, int64_t offset, IrScalar *element, Error *error);
 bool array_set(const Array *array, int64_t offset, IrScalar element, Error *error);
 
+/* Gets its first element, and releases it whatever the outcome. */
+bool array_consume(Array *array, IrScalar *element, Error *error);
+
 #endif

@@ -4,6 +4,7 @@
 #include "runtime/profile.h"
 #include "runtime/stream.h"
 
+#include <math.h>
 #include <string.h>
 
 static Step *conflict_at(const Ring *link, bool writes) {
@@ -212,14 +213,27 @@ bool work_sort(const Array *keys, const Array *order, Error *error) {
         return false;
     Device *device = array_device(keys);
     size_t length = (size_t)keys->shape.lengths[keys->shape.rank - 1];
+    Settings *settings = &device->runtime->settings;
     SortRequest request = {keys->dtype,
                            array_host_address(keys, keys->offset),
                            order ? array_host_address(order, order->offset) : NULL,
                            (size_t)shape_size(&keys->shape) / length,
                            length,
-                           settings_threads(&device->runtime->settings)};
-    return GIVE(device, (Work){0}, SPAN_KERNEL, "sort", 0, (device->backend->sort(&request), true),
+                           settings_threads(settings),
+                           isinf(settings->timeout) ? 0 : settings->timeout,
+                           device->runtime->interruption};
+    return GIVE(device, (Work){0}, SPAN_KERNEL, "sort", 0, device->backend->sort(&request, error),
                 error);
+}
+
+void work_begin_on_host(Device *device, const char *name) {
+    if (device->runtime->profile)
+        profile_begin_span(device, NULL, SPAN_KERNEL, name, 0);
+}
+
+void work_end_on_host(Device *device) {
+    if (device->runtime->profile)
+        end_in_profile(device, &(Work){0}, true, NULL);
 }
 
 bool work_prepare(Device *device, const Kernel *kernel, Program *program, const Launch *launch,

@@ -54,6 +54,10 @@ bool work_sort(const Array *keys, const Array *order, Error *error);
 bool work_prepare(Device *device, const Kernel *kernel, Program *program, const Launch *launch,
                   Error *error);
 
+/* These go around a loop that the host runs in place of the kernel `name`, for a profile's sake. */
+void work_begin_on_host(Device *device, const char *name);
+void work_end_on_host(Device *device);
+
 /* `stream` is NULL, or is on the device and stands in for the current one. */
 bool work_launch(Device *device, Stream *stream, const Kernel *kernel, Program *program,
                  const Launch *launch, Error *error);

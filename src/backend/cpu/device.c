@@ -1,5 +1,6 @@
 /* The CPU as a device: its description, its memory and its function table. */
 #include "backend/blas.h"
+#include "backend/cpu/exact.h"
 #include "backend/cpu/launch.h"
 #include "backend/cpu/native/toolchain.h"
 #include "backend/cpu/queue.h"
@@ -189,8 +190,12 @@ static bool multiply(Queue *queue, const MatrixProduct *product, Error *error) {
     return true;
 }
 
-static void sort(const SortRequest *request) {
-    cpu_sort(request, isa->vector_bytes);
+static bool sort(const SortRequest *request, Error *error) {
+    return cpu_sort(request, isa->vector_bytes, error);
+}
+
+static void reduce_exactly(const ExactReduction *request) {
+    cpu_reduce_exactly(request, isa->vector_bytes);
 }
 
 const Backend cpu_backend = {.name = "cpu",
@@ -217,5 +222,6 @@ const Backend cpu_backend = {.name = "cpu",
                              .has_blas = has_blas,
                              .multiply = multiply,
                              .sort = sort,
+                             .reduce_exactly = reduce_exactly,
                              .describe = native_describe,
                              .host_memory = true};

@@ -259,7 +259,7 @@ bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
         share_out(&job, frame);
     else
         run_batches(&job, frame, 0, job.total);
-    bool succeeded = watch_end(&job.watch, code->kernel, error) &&
+    bool succeeded = watch_end(&job.watch, code->kernel->name, error) &&
                      sanitizer_is_clean(frame->sanitizer, error) &&
                      (job.first_fault == NO_FAULT || report_first_fault(&job, error));
     sanitizer_destroy(frame->sanitizer);

@@ -155,7 +155,7 @@ bool run_in_turns(const Code *code, const Launch *launch, Error *error) {
                                block_threads * code->frame_size + code_shared_size(code, launch),
                            .has_more = true};
     bool succeeded = watch_begin(&scheduler.watch, launch, error) && run_all(&scheduler);
-    succeeded &= watch_end(&scheduler.watch, code->kernel, error);
+    succeeded &= watch_end(&scheduler.watch, code->kernel->name, error);
     while (scheduler.resident)
         retire(&scheduler, &scheduler.resident);
     return succeeded;

@@ -74,7 +74,7 @@ bool watch_begin(Watch *watch, const Launch *launch, Error *error) {
            error_set(error, ERROR_DRIVER, "cannot start a thread to keep the launch's timeout");
 }
 
-bool watch_end(Watch *watch, const IrKernel *kernel, Error *error) {
+bool watch_end(Watch *watch, const char *kernel, Error *error) {
     if (!watch->launch)
         return true;
     pthread_mutex_lock(&watchdog.lock);
@@ -90,6 +90,6 @@ bool watch_end(Watch *watch, const IrKernel *kernel, Error *error) {
     char seconds[32];
     plain_format(seconds, sizeof seconds, "%g", watch->launch->timeout);
     return error_set(error, ERROR_TIMEOUT,
-                     "kernel '%.200s' timed out: it was stopped at its timeout of %s s",
-                     kernel->name, seconds);
+                     "kernel '%.200s' timed out: it was stopped at its timeout of %s s", kernel,
+                     seconds);
 }

@@ -21,6 +21,6 @@ typedef struct Watch {
 bool watch_begin(Watch *watch, const Launch *launch, Error *error);
 
 /* Accepts a watch that was never begun. False, with the reason, if the launch was halted. */
-bool watch_end(Watch *watch, const IrKernel *kernel, Error *error);
+bool watch_end(Watch *watch, const char *kernel, Error *error);
 
 #endif

@@ -10,6 +10,7 @@
 #include "runtime/element.h"
 #include "runtime/function.h"
 #include "runtime/fuse/generator.h"
+#include "runtime/work.h"
 
 #include <stdlib.h>
 
@@ -394,6 +395,49 @@ static bool fill_for_no_elements(const Array *result, Reduction reduction, Error
     return array_fill(result, element, error);
 }
 
+/* Whether the device has a loop of its own for it, which is then described. */
+static bool is_exact(const Array *source, Reduction reduction, int axis, int64_t length,
+                     ExactReduction *exact) {
+    enum { FEW_ROWS = 64 };
+    Device *device = array_device(source);
+    if (!device->backend->reduce_exactly || source->buffer->pending ||
+        device->runtime->current_stream || (axis != ALL_AXES && axis != source->shape.rank - 1) ||
+        !array_is_contiguous(source))
+        return false;
+    int64_t rows = axis == ALL_AXES ? 1 : shape_size(&source->shape) / length;
+    Operator op = reduction_operator(reduction);
+    *exact = (ExactReduction){op == OPERATOR_MIN   ? EXACT_MIN
+                              : op == OPERATOR_MAX ? EXACT_MAX
+                                                   : EXACT_SUM,
+                              reduction_finds_position(reduction),
+                              source->dtype,
+                              array_host_address(source, source->offset),
+                              NULL,
+                              (size_t)rows,
+                              (size_t)length,
+                              settings_threads(&device->runtime->settings)};
+    if (length < LEAST_ROW && rows > FEW_ROWS)
+        return false;
+    if (reduction == REDUCE_ANY || reduction == REDUCE_ALL)
+        return source->dtype == DTYPE_BOOL;
+    return reduction == REDUCE_SUM ? !dtype_is_float(source->dtype) : exact->kind != EXACT_SUM;
+}
+
+static bool reduce_elements(const Pass *pass, const Array *source, int64_t length, Error *error) {
+    Reduction reduction = pass->reducer.reduction;
+    ExactReduction exact;
+    if (!is_exact(source, reduction, pass->axis, length, &exact))
+        return run_passes(*pass, source, pass->reducer.dtypes[0], error);
+    if (!buffer_await(source->buffer, false, error))
+        return false;
+    Device *device = array_device(source);
+    exact.results = array_host_address(pass->result, 0);
+    work_begin_on_host(device, reduction_names[reduction]);
+    device->backend->reduce_exactly(&exact);
+    work_end_on_host(device);
+    return true;
+}
+
 bool reduce(Array *result, const Array *source, Reduction reduction, int axis, Error *error) {
     Array kept = *source;
     int64_t count = axis == ALL_AXES ? shape_size(&source->shape) : source->shape.lengths[axis];
@@ -410,7 +454,7 @@ bool reduce(Array *result, const Array *source, Reduction reduction, int axis, E
     if (reduction == REDUCE_MEAN)
         element_from_integer(pass.reducer.result, count, &pass.constant);
     if (array_create(result, array_device(source), pass.reducer.result, &kept.shape, error) &&
-        (shape_size(&source->shape) ? run_passes(pass, source, pass.reducer.dtypes[0], error)
+        (shape_size(&source->shape) ? reduce_elements(&pass, source, count, error)
                                     : fill_for_no_elements(result, reduction, error)))
         return true;
     array_release(result);

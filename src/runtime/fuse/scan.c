@@ -5,6 +5,8 @@
 
 #include "runtime/copy.h"
 #include "runtime/fuse/generator.h"
+#include "runtime/gather.h"
+#include "runtime/hazard.h"
 
 enum {
     RUN = 8, /* how many neighbours each thread scans */
@@ -322,16 +324,27 @@ bool scan(Array *result, const Array *source, Reduction reduction, int axis, Err
            (axis != ALL_AXES || array_reshape(result, (Shape){1, {-1}}, error));
 }
 
-/* From an empty array there may still be rows to count. */
-static bool select_nothing(Array *result, Dtype dtype, Shape shape, const Array *mask,
+/* Counts first, and then lets the host choose. From an empty array there may still be rows. */
+static bool select_on_host(Array *result, const Array *source, Shape shape, const Array *mask,
                            Error *error) {
-    Array total = {0};
+    Array total;
     IrScalar count = {0};
-    bool counted =
-        reduce(&total, mask, REDUCE_SUM, ALL_AXES, error) && array_get(&total, 0, &count, error);
-    array_release(&total);
+    bool has_elements = shape_size(&source->shape) > 0;
+    if (has_elements &&
+        !(buffer_before_read(mask->buffer, error) && buffer_before_read(source->buffer, error)))
+        return false;
+    if (!reduce(&total, mask, REDUCE_SUM, ALL_AXES, error) || !array_consume(&total, &count, error))
+        return false;
     shape.lengths[0] = count.i64;
-    return counted && array_create(result, array_device(mask), dtype, &shape, error);
+    if (!array_create(result, array_device(mask), source->dtype, &shape, error))
+        return false;
+    if (shape_size(&shape))
+        gather_select(result, source, mask);
+    return true;
+}
+
+static bool suits_host(const Array *array) {
+    return gather_suits(array) && array_is_contiguous(array);
 }
 
 bool scan_select(Array *result, const Array *source, const Array *mask, Error *error) {
@@ -350,8 +363,8 @@ bool scan_select(Array *result, const Array *source, const Array *mask, Error *e
         array_add_axis(&flags, flags.shape.rank);
     }
     int64_t size = shape_size(&source->shape);
-    if (!size)
-        return select_nothing(result, source->dtype, shape, mask, error);
+    if (!size || (shape.rank == 1 && suits_host(source) && suits_host(mask)))
+        return select_on_host(result, source, shape, mask, error);
     *result = (Array){.dtype = source->dtype};
     Job job = {result, REDUCE_SUM, size <= INT32_MAX ? DTYPE_I32 : DTYPE_I64, ALL_AXES};
     Source sources[] = {{&flags, job.dtype}, {source, source->dtype}};

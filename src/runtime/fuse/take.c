@@ -2,6 +2,7 @@
 
 #include "runtime/fuse/generator.h"
 #include "runtime/fuse/steps.h"
+#include "runtime/gather.h"
 #include "runtime/hazard.h"
 
 /* The extras describe the axis that is subscripted. */
@@ -87,7 +88,9 @@ static bool take_along(Array *result, const Array *source, const Array *indices,
     if (!shape_size(&source->shape))
         return error_set(error, ERROR_USAGE, "every index is out of bounds for shape %s",
                          shape_text(&source->shape).text);
-    return buffer_before_read(source->buffer, error) &&
+    if (!buffer_before_read(source->buffer, error))
+        return false;
+    return (source->shape.rank == 1 && gather_take(result, source, indices)) ||
            formula_with(&spread, &shape, DTYPE_I64, run, &(Job){result, source, indices, axis},
                         error);
 }
@@ -102,11 +105,11 @@ bool take(Array *result, const Array *source, const Array *indices, int axis, Er
     Steps steps;
     steps_start(&steps, error);
     Array flat;
-    if (axis == ALL_AXES) {
+    if (axis == ALL_AXES && source->shape.rank != 1) {
         flat = step_flat(&steps, source);
         source = &flat;
-        axis = 0;
     }
+    axis = axis == ALL_AXES ? 0 : axis;
     return steps_finish(&steps, result,
                         STEP(&steps, made, take_along(made, source, indices, axis, error)));
 }

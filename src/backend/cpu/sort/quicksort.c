@@ -1,9 +1,7 @@
 #include "backend/cpu/sort/quicksort.h"
 
-#include "backend/cpu/pool.h"
+#include "backend/cpu/share.h"
 #include "base/clock.h"
-
-#include <stdatomic.h>
 
 enum {
     FEW_SAMPLES = 7,
@@ -16,39 +14,10 @@ enum {
 };
 
 typedef struct {
-    Task *task;
-    const void *context;
-    size_t count, grain;
-    atomic_size_t next;
-} Sharing;
-
-static void take_shares(void *context, uint32_t seat) {
-    (void)seat;
-    Sharing *sharing = context;
-    for (size_t first; (first = atomic_fetch_add(&sharing->next, sharing->grain)) < sharing->count;)
-        sharing->task(sharing->context, first,
-                      sharing->count - first < sharing->grain ? sharing->count
-                                                              : first + sharing->grain);
-}
-
-void share_task(Task *task, const void *context, size_t count, size_t grain, uint32_t threads) {
-    if (threads == 1 || count <= grain) {
-        task(context, 0, count);
-        return;
-    }
-    Sharing sharing = {task, context, count, grain, 0};
-    size_t others = (count - 1) / grain;
-    bool is_shared =
-        pool_invite(take_shares, &sharing, others < threads ? (uint32_t)others : threads - 1);
-    take_shares(&sharing, 0);
-    if (is_shared)
-        pool_dismiss();
-}
-
-typedef struct {
     char *keys;
     size_t count;
     uint64_t random; /* pivots are drawn by chance, so that no input is always slow */
+    const atomic_bool *halt;
 } Part;
 
 static int64_t key_at(const Sorter *sorter, const void *keys, size_t position) {
@@ -72,7 +41,7 @@ static int64_t choose_pivot(const Sorter *sorter, Part *part, size_t count) {
         else
             samples.wide[i] = key;
     }
-    sort_part(sorter, (Part){(char *)&samples, count, part->random});
+    sort_part(sorter, (Part){(char *)&samples, count, part->random, part->halt});
     return key_at(sorter, &samples, count / 2);
 }
 
@@ -80,7 +49,8 @@ static int64_t choose_pivot(const Sorter *sorter, Part *part, size_t count) {
  * that equal it are in place, and in neither. */
 static Part divide(const Sorter *sorter, Part *part, size_t samples) {
     int64_t pivot = choose_pivot(sorter, part, samples);
-    Part lower = {part->keys, sorter->partition(part->keys, part->count, pivot), ~part->random};
+    Part lower = {part->keys, sorter->partition(part->keys, part->count, pivot), ~part->random,
+                  part->halt};
     size_t done = lower.count;
     if (!done)
         done = pivot == (sorter->key_size == 4 ? INT32_MAX : INT64_MAX)
@@ -93,6 +63,8 @@ static Part divide(const Sorter *sorter, Part *part, size_t samples) {
 
 static void sort_part(const Sorter *sorter, Part part) {
     while (part.count > sorter->most_few) {
+        if (*part.halt)
+            return;
         Part other = divide(sorter, &part, part.count < LEAST_WELL_SAMPLED ? FEW_SAMPLES : SAMPLES);
         sort_part(sorter, other.count < part.count ? other : part);
         part = other.count < part.count ? part : other;
@@ -110,7 +82,7 @@ typedef struct {
 static void divide_parts(const void *context, size_t first, size_t end) {
     const Parts *all = context;
     for (Part *part = all->parts + first; part < all->parts + end; part++)
-        part[all->count] = part->count > all->sorter->most_few
+        part[all->count] = part->count > all->sorter->most_few && !*part->halt
                                ? divide(all->sorter, part, MANY_SAMPLES)
                                : (Part){0};
 }
@@ -121,10 +93,11 @@ static void sort_parts(const void *context, size_t first, size_t end) {
         sort_part(all->sorter, all->parts[i]);
 }
 
-void quicksort(const Sorter *sorter, void *keys, size_t count, uint32_t threads) {
+void quicksort(const Sorter *sorter, void *keys, size_t count, uint32_t threads,
+               const atomic_bool *halt) {
     Part parts[MOST_PARTS];
     parts[0] =
-        (Part){keys, count, count < LEAST_SHARED ? count : (uint64_t)(clock_seconds() * 1e9)};
+        (Part){keys, count, count < LEAST_SHARED ? count : (uint64_t)(clock_seconds() * 1e9), halt};
     Parts all = {sorter, parts, 1};
     for (; threads > 1 && all.count < MOST_PARTS && all.count < PARTS_PER_THREAD * threads &&
            count / all.count >= LEAST_SHARED;

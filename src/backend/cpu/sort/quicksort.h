@@ -4,11 +4,10 @@
 
 #include "backend/cpu/sort/sorter.h"
 
-void quicksort(const Sorter *sorter, void *keys, size_t count, uint32_t threads);
+#include <stdatomic.h>
 
-typedef void Task(const void *context, size_t first, size_t end);
-
-/* Has up to `threads` threads run `task` over the numbers below `count`, `grain` at a time. */
-void share_task(Task *task, const void *context, size_t count, size_t grain, uint32_t threads);
+/* Once `halt` is set, it soon returns with the keys in any order. */
+void quicksort(const Sorter *sorter, void *keys, size_t count, uint32_t threads,
+               const atomic_bool *halt);
 
 #endif

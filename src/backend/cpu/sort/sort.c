@@ -1,7 +1,9 @@
 /* Every type is sorted as signed integers, by a change of its bits that keeps the order. */
 #include "backend/cpu/sort/sort.h"
 
+#include "backend/cpu/share.h"
 #include "backend/cpu/sort/quicksort.h"
+#include "backend/cpu/watchdog.h"
 
 enum { GRAIN = 1 << 14, ROWS_PER_THREAD = 4 };
 
@@ -11,6 +13,7 @@ typedef struct {
     char *keys;
     uint32_t threads; /* for one row */
     bool restores;
+    const atomic_bool *halt;
 } Job;
 
 /* A NaN loses its sign, so that all come last. Where only the order is wanted, all NaNs become one,
@@ -74,9 +77,9 @@ static void order_positions(const Job *job, uint64_t *items, size_t count) {
     lost = lost > 0 ? lost : 0;
     for (size_t i = 0; i < count; i++)
         items[i] |= ((uint64_t)key_of(job, items[i]) - (uint64_t)least) >> lost << low_bits;
-    quicksort(&job->sorters[1], items, count, job->threads);
+    quicksort(&job->sorters[1], items, count, job->threads, job->halt);
     uint64_t low_mask = (UINT64_C(1) << low_bits) - 1;
-    for (size_t first = 0, end; first < count; first = end) {
+    for (size_t first = 0, end; first < count && !*job->halt; first = end) {
         uint64_t highest = lost ? items[first] | low_mask : UINT64_MAX;
         for (end = first; end < count && items[end] <= highest; end++)
             items[end] &= low_mask;
@@ -102,18 +105,22 @@ static void sort_rows(const void *context, size_t first, size_t end) {
     rows.keys += first * row_bytes;
     recode(rows, (end - first) * length, false);
     Job job = rows;
-    for (size_t row = first; row < end; row++, job.keys += row_bytes) {
+    for (size_t row = first; row < end && !*job.halt; row++, job.keys += row_bytes) {
         if (request->order)
             order_row(&job, (uint64_t *)request->order + row * length, length);
         else
-            quicksort(&job.sorters[key_size(&job) == 8], job.keys, length, job.threads);
+            quicksort(&job.sorters[key_size(&job) == 8], job.keys, length, job.threads, job.halt);
     }
     if (!request->order)
         recode(rows, (end - first) * length, true);
 }
 
-void cpu_sort(const SortRequest *request, unsigned vector_bytes) {
-    Job job = {request, sorters_portable, request->keys, request->threads, false};
+bool cpu_sort(const SortRequest *request, unsigned vector_bytes, Error *error) {
+    Launch limits = {.timeout = request->timeout, .interruption = request->interruption};
+    Watch watch = {0};
+    if (request->rows * request->length > GRAIN && !watch_begin(&watch, &limits, error))
+        return false;
+    Job job = {request, sorters_portable, request->keys, request->threads, false, &watch.halt};
 #ifdef __x86_64__
     if (vector_bytes >= 32)
         job.sorters = vector_bytes == 64 ? sorters_avx512 : sorters_avx2;
@@ -124,4 +131,5 @@ void cpu_sort(const SortRequest *request, unsigned vector_bytes) {
         job.threads = 1;
     share_task(sort_rows, &job, request->rows, GRAIN / request->length + 1,
                job.threads > 1 ? 1 : request->threads);
+    return watch_end(&watch, "sort", error);
 }

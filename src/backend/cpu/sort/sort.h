@@ -6,6 +6,6 @@
 #include "backend/backend.h"
 
 /* `vector_bytes` chooses the instruction set. */
-void cpu_sort(const SortRequest *request, unsigned vector_bytes);
+bool cpu_sort(const SortRequest *request, unsigned vector_bytes, Error *error);
 
 #endif

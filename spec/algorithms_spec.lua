@@ -44,6 +44,8 @@ describe("array algorithms", function()
     it("draw the numbers that kernels do", function()
       local drawn = gpu.rand({ 2, 3 }, { seed = 5 })
       assert.same({ gpu.random(5, 1), gpu.random(5, 6) }, { drawn[1][1], drawn[2][3] })
+      local singles = { seed = 5, dtype = "f32" }
+      assert.equal(gpu.rand(99, singles):slice { 1, 40 }:tobytes(), gpu.rand(40, singles):tobytes())
     end)
   end)
 

@@ -7,7 +7,9 @@
 
 Array *push_empty_handle(lua_State *L) {
     Array *array = object_push_new(L, CLASS_ARRAY, sizeof *array, 0);
-    array_lay_over(array, NULL, DTYPE_BOOL, &(Shape){0});
+    array->buffer = NULL;
+    array->dtype = DTYPE_BOOL;
+    array->offset = array->shape.rank = 0;
     return array;
 }
 

@@ -1,10 +1,13 @@
 #include "bind/make.h"
 
+#include "base/clock.h"
 #include "bind/devices.h"
 #include "bind/scripts.h"
 #include "bind/tables.h"
+#include "front/lua/builtins.h"
 #include "runtime/copy.h"
 #include "runtime/fuse/expression.h"
+#include "runtime/gather.h"
 
 #include <sys/random.h>
 
@@ -250,6 +253,32 @@ static int gpu_frombytes(lua_State *L) {
     return finish_making(L, array, &options);
 }
 
+/* Asking the system each time would take longer than a short call. The clock tells apart processes
+ * that were forked after it was asked. */
+static int64_t draw_seed(lua_State *L) {
+    static _Thread_local uint64_t drawn;
+    if (!drawn && getrandom(&drawn, sizeof drawn, 0) < 0)
+        raise_format(L, "cannot draw a seed: %m");
+    drawn = drawn * 0x5851F42D4C957F2D + 1 + (uint64_t)(clock_seconds() * 1e9);
+    return (int64_t)drawn;
+}
+
+/* So few are drawn before a kernel could start. The single is the double, rounded down. */
+static bool draw_on_host(const Array *array, int64_t seed) {
+    enum { MOST_DRAWN = 48 };
+    int64_t count = array->shape.lengths[0];
+    if (count > MOST_DRAWN || !gather_suits(array))
+        return false;
+    for (int64_t i = 0; i < count; i++) {
+        double number = random_uniform(seed, i + 1, 0);
+        if (array->dtype == DTYPE_F32)
+            *(float *)array_host_address(array, i) = (float)(int32_t)(number * 0x1p24) * 0x1p-24F;
+        else
+            *(double *)array_host_address(array, i) = number;
+    }
+    return true;
+}
+
 static int make_random(lua_State *L, bool is_normal) {
     Shape shape = check_shape(L, 1);
     Options options = read_options(L, 2, DTYPE_F64, true);
@@ -257,16 +286,17 @@ static int make_random(lua_State *L, bool is_normal) {
         raise_format(L,
                      "random numbers are f32 or f64, not %s: scale them, and convert with astype()",
                      dtype_info[options.dtype].name);
-    if (!options.has_seed && getrandom(&options.seed, sizeof options.seed, 0) < 0)
-        raise_format(L, "cannot draw a seed: %m");
+    int64_t seed = options.has_seed ? options.seed : draw_seed(L);
     Array *array = push_new_array(L, chosen_device(L, &options), options.dtype,
                                   &(Shape){1, {shape_size(&shape)}});
-    clear_for_script(L, array);
-    script_push(L, SCRIPT_RANDOM);
-    lua_pushvalue(L, -2);
-    lua_pushinteger(L, options.seed);
-    lua_pushboolean(L, is_normal);
-    lua_call(L, 3, 0);
+    if (is_normal || !draw_on_host(array, seed)) {
+        clear_for_script(L, array);
+        script_push(L, SCRIPT_RANDOM);
+        lua_pushvalue(L, -2);
+        lua_pushinteger(L, seed);
+        lua_pushboolean(L, is_normal);
+        lua_call(L, 3, 0);
+    }
     *array = array_over(live(L, array)->buffer, options.dtype, &shape);
     return finish_making(L, array, &options);
 }

@@ -32,8 +32,8 @@ void read_operands(lua_State *L, const char *name, int first, int count, Argumen
     bool has_array = false;
     for (int index = first; index < first + count; index++) {
         Argument *operand = &operands[index - first];
-        int type = lua_type(L, index);
-        operand->array = type == LUA_TUSERDATA ? object_test(L, state, index, CLASS_ARRAY) : NULL;
+        operand->array = object_test(L, state, index, CLASS_ARRAY);
+        int type = operand->array ? LUA_TUSERDATA : lua_type(L, index);
         if (type == LUA_TNUMBER || type == LUA_TBOOLEAN) {
             operand->scalar = (OperandType){.dtype = natural_dtype(L, index), .is_scalar = true};
             to_element(L, index, operand->scalar.dtype, &operand->scalar.value);

@@ -32,6 +32,7 @@ typedef struct {
     KernelTraits traits;
     Sizes sizes;
     Variant *variants;
+    Launch last; /* a small one that the first variant served as it stood; or else zeroed */
 } CpuProgram;
 
 static void destroy_variants(Variant **link) {
@@ -104,12 +105,23 @@ static Variant *create_variant(CpuProgram *program, const Key *key, Error *error
     return variant;
 }
 
+static bool has_same_batches(const Launch *launch, const Launch *other) {
+    bool is_same = launch->threads == other->threads;
+    for (int axis = 0; is_same && axis < 3; axis++)
+        is_same = launch->grid[axis] == other->grid[axis] &&
+                  launch->block[axis] == other->block[axis] &&
+                  launch_extent(launch, axis) == launch_extent(other, axis);
+    return is_same;
+}
+
 /* Also changes the launch to what the variant expects. */
 static Variant *variant_for(CpuProgram *program, Launch *launch, Error *error) {
     if (program->kernel->sanitized) {
         launch->threads = 1;
         launch->native = NATIVE_NEVER;
     }
+    if (has_same_batches(launch, &program->last))
+        return program->variants;
     bool exchanges = program->traits.prefers_y && launch_extent(launch, 1) >= GROUP;
     if (exchanges) {
         EXCHANGE_AXES(launch->grid);
@@ -133,6 +145,7 @@ static Variant *variant_for(CpuProgram *program, Launch *launch, Error *error) {
         variant->next = program->variants;
         program->variants = variant;
     }
+    program->last = variant && !exchanges && !key.shape.is_large ? *launch : (Launch){0};
     return variant;
 }
 

@@ -22,7 +22,10 @@ typedef struct {
 } Flattener;
 
 int formula_add_access(Formula *formula, const Layout *layout, Dtype dtype) {
-    formula->accesses[formula->access_count] = (Access){*layout, dtype, 0};
+    Access *access = &formula->accesses[formula->access_count];
+    access->layout = *layout;
+    access->dtype = dtype;
+    access->count = 0;
     return formula->access_count++;
 }
 
@@ -179,11 +182,17 @@ static int add_expression(Flattener *flattener, const Layout *view) {
                                expression->count);
 }
 
+static bool is_same_layout(const Layout *layout, const Layout *other, int rank) {
+    bool is_same = layout->buffer == other->buffer && layout->offset == other->offset;
+    for (int axis = 0; is_same && axis < rank; axis++)
+        is_same = layout->strides[axis] == other->strides[axis];
+    return is_same;
+}
+
 static int add_layout(Flattener *flattener, const Layout *layout, Dtype dtype) {
     Formula *formula = flattener->formula;
     for (int i = 0; i < flattener->seen_count; i++)
-        if (flattener->seen[i].layout.buffer == layout->buffer &&
-            !memcmp(&flattener->seen[i].layout, layout, sizeof *layout))
+        if (is_same_layout(&flattener->seen[i].layout, layout, formula->shape.rank))
             return flattener->seen[i].term;
     int term = NO_TERM;
     if (layout->buffer->pending)
@@ -330,6 +339,8 @@ static uint64_t sort_key(const Formula *formula, int guide, int axis) {
 void formula_simplify(Formula *formula, int axes, int least, int guide) {
     Shape *shape = &formula->shape;
     int others = shape->rank - axes;
+    if (axes == 1 && least <= 1 && shape->lengths[0] > 1)
+        return;
     for (int axis = axes - 1; axis >= 0; axis--)
         if (shape->lengths[axis] == 1)
             drop_axis(formula, axis);

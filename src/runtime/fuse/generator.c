@@ -300,9 +300,10 @@ static uint8_t bind_access(Formula *formula, int index, int lane_axis, Key *key)
     IrScalar *scalars = &formula->scalars[start_slot(formula, index)];
     int64_t below = 0, above = access->count ? access->count - 1 : 0,
             step = layout->strides[lane_axis];
-    for (int axis = 0; axis < formula->shape.rank; axis++) {
+    for (int axis = 0, rank = formula->shape.rank; axis < rank; axis++) {
         int64_t reach = (formula->shape.lengths[axis] - 1) * layout->strides[axis];
-        *(reach < 0 ? &below : &above) += reach;
+        below += reach < 0 ? reach : 0;
+        above += reach < 0 ? 0 : reach;
         scalars[1 + axis].i64 = layout->strides[axis];
     }
     scalars[0].i64 = -below;
@@ -354,8 +355,8 @@ bool generator_launch(Formula *formula, const Scheme *scheme, const LaunchConfig
     memcpy(&formula->scalars[formula->scalar_count], formula->extras, sizeof formula->extras);
     for (int axis = 0; axis < formula->shape.rank; axis++)
         formula->scalars[length_slot(formula, axis)].i64 = formula->shape.lengths[axis];
-    uint32_t slots = start_slot(formula, formula->access_count);
-    for (uint32_t slot = formula->scalar_count; slot < slots && !key.is_wide; slot++)
+    uint32_t slots = key.is_wide ? 0 : start_slot(formula, formula->access_count);
+    for (uint32_t slot = formula->scalar_count; slot < slots; slot++)
         formula->scalars[slot].bits &= UINT32_MAX;
     Kernel *kernel = find_kernel(formula, &key, error);
     return kernel && kernel_launch(kernel, formula->device, config, formula->scalars,

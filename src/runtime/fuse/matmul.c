@@ -185,18 +185,21 @@ static bool is_thin(const Shape *shape) {
            stack_size(shape) * rows * columns < length_of(shape, INNER) / TILE_COLUMNS;
 }
 
+static const Array *step_sum_of_products(Steps *steps, const Array *left, const Array *right,
+                                         Dtype dtype, int axis) {
+    Argument x = of_array(step_convert(steps, left, dtype));
+    Argument y = of_array(step_convert(steps, right, dtype));
+    return step_reduce(steps, step_binary(steps, OPERATOR_MULTIPLY, x, y), REDUCE_SUM, axis);
+}
+
 /* Gives the product, with the inner axis left out. */
 static const Array *step_product(Steps *steps, const Array *left, const Array *right,
                                  const Shape *shape, Dtype dtype, bool may_use_blas) {
     Error *error = steps->error;
     Device *device = array_device(left);
     bool uses_blas = may_use_blas && suits_blas(device, dtype, shape);
-    if (!uses_blas && is_thin(shape)) {
-        Argument x = of_array(step_convert(steps, left, dtype));
-        Argument y = of_array(step_convert(steps, right, dtype));
-        return step_reduce(steps, step_binary(steps, OPERATOR_MULTIPLY, x, y), REDUCE_SUM,
-                           shape->rank - 1);
-    }
+    if (!uses_blas && is_thin(shape))
+        return step_sum_of_products(steps, left, right, dtype, shape->rank - 1);
     Matrix matrix;
     left =
         step_operand(steps, left, dtype, !uses_blas || describe_matrix(left, ROWS, INNER, &matrix));
@@ -239,7 +242,20 @@ static bool arrange(Array *left, Array *right, Shape *shape, Error *error) {
            error_set(error, ERROR_USAGE, "their leading axes cannot be broadcast together");
 }
 
+/* Integers widen as in a sum. */
+static bool multiply_vectors(Array *result, const Array *left, const Array *right, Error *error) {
+    Dtype dtype = dtype_promote(left->dtype, right->dtype);
+    Steps steps;
+    steps_start(&steps, error);
+    const Array *sum =
+        step_sum_of_products(&steps, left, right, reducer_for(REDUCE_SUM, dtype, false).result, 0);
+    return steps_finish(&steps, result,
+                        dtype == DTYPE_BOOL ? step_convert(&steps, sum, dtype) : sum);
+}
+
 bool matmul(Array *result, const Array *left, const Array *right, bool may_use_blas, Error *error) {
+    if (left->shape.rank == 1 && shape_equals(&left->shape, &right->shape))
+        return multiply_vectors(result, left, right, error);
     Array x = *left, y = *right;
     Shape shape = {0};
     if (!arrange(&x, &y, &shape, error))
@@ -248,8 +264,6 @@ bool matmul(Array *result, const Array *left, const Array *right, bool may_use_b
                          error->message);
     Dtype dtype = dtype_promote(left->dtype, right->dtype);
     Dtype working = dtype < DTYPE_I32 ? DTYPE_I32 : dtype;
-    if (left->shape.rank == 1 && right->shape.rank == 1)
-        working = reducer_for(REDUCE_SUM, dtype, false).result;
     Steps steps;
     steps_start(&steps, error);
     const Array *product = step_product(&steps, &x, &y, &shape, working, may_use_blas);

@@ -199,6 +199,12 @@ describe("A sweep's file", function()
     end
   end)
 
+  it("says why a header in capitals cannot be resumed", function()
+    sweep({ a = 1, b = 2 }, product)
+    support.write_file(path, (read(path):gsub("^[^\n]+", string.upper)))
+    support.raises(function() sweep({ a = 1, b = 2 }, never) end, "letter case")
+  end)
+
   it("resumes after a spreadsheet has saved it", function()
     local params = { a = { 1 / 3, 2.0, (1 << 60) + 1 }, b = 0.5, on = true }
     sweep(params, product)
@@ -209,6 +215,7 @@ describe("A sweep's file", function()
       rounded, "\xEF\xBB\xBF" .. rounded:gsub("\n", "\r\n"), (rounded:gsub(",", "\t")),
       (rounded:gsub(",", ";"):gsub("%.", ",")), "My sweep\n\n" .. rounded .. ",,,\n\n",
       (rounded:gsub("[^,\n]+", '"%0"')), (rounded:gsub("\n", ",\r")), rounded:sub(1, -2),
+      (rounded:gsub("^a,b", "A,B")),
     } do
       support.write_file(path, saved)
       assert.same({ a = 1 / 3, b = 0.5, on = true, loss = 0.166666667 }, sweep(params, never)[1])

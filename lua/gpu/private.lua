@@ -141,7 +141,7 @@ function private.profiler() end
 ---@return gpu.Canvas
 function private.canvas(width, height) end
 
----The text of meta.lua.
+---The text of meta.lua and meta_kernel.lua.
 ---@return string
 function private.annotations() end
 

@@ -58,15 +58,22 @@ function Sheet:find_header(start)
   if self.text:find "^[\xFF\xFE][\xFF\xFE]" or self.text:find "^.?.?.?.?.?.?\0" then
     self:refuse "it is UTF-16 or binary, and must be saved as CSV in UTF-8"
   end
+  if not self.text:find "_status" and self.text:lower():find "_status.*_id" then
+    self:refuse "the letter case of its header was changed, so its results' names are lost"
+  end
   self:refuse "it is not the CSV file of a sweep, having no header with the columns _status and _id"
 end
 
 ---@param params string[]
 function Sheet:check_header(params)
-  local own = {}
+  local own, in_any_case = {}, {}
+  for _, name in ipairs(params) do
+    in_any_case[name:lower()] = in_any_case[name:lower()] == nil and name
+  end
   self.columns, self.results = {}, {}
   for column = 1, self.width do
     local name = self.names[column] ~= nil and tostring(self.names[column]) or nil
+    name = name and not self.columns._status and in_any_case[name:lower()] or name
     self.names[column] = name
     if self.columns[name] then
       self:refuse("it has two columns called '%s'", name)

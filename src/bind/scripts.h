@@ -11,7 +11,7 @@
     X(SWEEP, sweep) X(POINTS, points) X(RECORD, record) X(SHEET, sheet) X(ROWS, rows) \
     X(TABULATE, tabulate) X(BENCH, bench) X(PROFILE, profile) X(TUNE, tune) X(TIMING, timing) \
     X(PLOT, plot) X(IMSHOW, imshow) X(AXIS, axis) X(FIGURE, figure) X(DRAW_PNG, draw_png) \
-    X(DRAW_TEXT, draw_text) X(HELP, help) X(META, meta)
+    X(DRAW_TEXT, draw_text) X(HELP, help) X(META, meta) X(META_KERNEL, meta_kernel)
 /* clang-format on */
 
 #define AS_ENUM(id, name) SCRIPT_##id,

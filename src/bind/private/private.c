@@ -78,7 +78,7 @@ static int make_row(lua_State *L) {
 }
 
 static int annotations(lua_State *L) {
-    lua_pushstring(L, script_text(SCRIPT_META));
+    lua_pushfstring(L, "%s%s", script_text(SCRIPT_META), script_text(SCRIPT_META_KERNEL));
     return 1;
 }
 

@@ -121,7 +121,7 @@ local function run_case(case, inputs)
   local compute, gives_array = compile("return " .. case[2]), false
   local first = seconds_of(function()
     local result = compute()
-    gives_array = type(result) == "userdata" and result:eval() ~= nil
+    gives_array = type(result) == "userdata" and (result --[[@as gpu.Array]]):eval() ~= nil
   end, 1)
   local action = compile(("for _ = 1, ... do local _ = (%s)%s end"):format(case[2],
     gives_array and ":eval()" or ""))

@@ -95,7 +95,7 @@ local function print_bandwidths(ours, peers)
   for _, stream in ipairs(STREAMS) do
     local job, label, arrays = table.unpack(stream)
     markdown.row {
-      label, cell("%.4g", rate(ours[job], arrays)),
+      tostring(label), cell("%.4g", rate(ours[job], arrays)),
       cell("%.0f%%", 100 * rate(ours[job], arrays) / rate(ours.copy, 2)),
       cell("%.4g", rate(peers.cupy[job], arrays)), cell("%.4g", rate(peers.numba[job], arrays)),
     }

@@ -97,8 +97,8 @@ $(BUILD)/game: $(wildcard examples/game/*.[ch]) $(BUILD)/libluagpu.a $(BUILD)/lu
 $(BUILD)/%.o: %.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	@echo "$(CC) $<"
-	@$(CC) $(REQUIRED_FLAGS) $(CFLAGS) $(FILE_FLAGS) -MMD -MP -c -o $@ $< 2>$(@:.o=.warnings); \
-	    status=$$?; cat $(@:.o=.warnings) >&2; exit $$status
+	@$(CC) $(REQUIRED_FLAGS) $(CFLAGS) $(FILE_FLAGS) $(TARGET_FLAGS) -MMD -MP -c -o $@ $< \
+	    2>$(@:.o=.warnings); status=$$?; cat $(@:.o=.warnings) >&2; exit $$status
 
 # These files' loops rely on the vectoriser. Clang would warn of each that it leaves.
 $(BUILD)/src/backend/cpu/interpreter/isa_%.o: FILE_FLAGS := $(VECTORISE) -fno-trapping-math \
@@ -110,6 +110,12 @@ QUICK_CALLS := -fno-plt $(shell $(CC) -Werror -mstringop-strategy=libcall -E -x 
     >/dev/null 2>&1 && echo -mstringop-strategy=libcall)
 $(BUILD)/src/bind/%.o $(BUILD)/src/runtime/%.o: FILE_FLAGS := $(QUICK_CALLS)
 $(BUILD)/src/backend/cpu/parallel.o: FILE_FLAGS := $(QUICK_CALLS)
+
+# Clang ignores a function's target when it chooses how to pass a vector, as to SLEEF.
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null || echo $$(uname -m)-)),)
+$(BUILD)/src/backend/cpu/interpreter/isa_avx2.o: TARGET_FLAGS := -mavx2
+$(BUILD)/src/backend/cpu/interpreter/isa_avx512.o: TARGET_FLAGS := -mavx512f
+endif
 
 # No fuzzer sorts, and instrumenting the sorting networks takes clang minutes.
 build/fuzz/src/backend/cpu/sort/%.o: FILE_FLAGS := -fno-sanitize=all -O0

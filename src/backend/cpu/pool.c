@@ -37,12 +37,15 @@ static bool is_empty(uint64_t attendance) {
     return attendance == 0;
 }
 
-static void wait_until(bool (*holds)(uint64_t attendance)) {
+static void wait_until(bool (*holds)(uint64_t attendance), bool gives_way) {
     if (holds(pool.attendance))
         return;
-    for (double end = clock_seconds() + SPIN_SECONDS; clock_seconds() < end; sched_yield())
+    for (double end = clock_seconds() + SPIN_SECONDS; clock_seconds() < end;) {
         if (holds(pool.attendance))
             return;
+        if (gives_way)
+            sched_yield();
+    }
     pthread_mutex_lock(&pool.lock);
     pool.sleepers++;
     while (!holds(pool.attendance))
@@ -87,7 +90,7 @@ static void leave_core(int core) {
 static void *serve(void *unused) {
     (void)unused;
     for (;;) {
-        wait_until(has_seats);
+        wait_until(has_seats, true);
         uint64_t seen = pool.attendance;
         if (!has_seats(seen) ||
             !atomic_compare_exchange_weak(&pool.attendance, &seen, seen - 1 + ONE_AT_WORK))
@@ -140,6 +143,7 @@ bool pool_invite(PoolWork *work, void *context, uint32_t helpers) {
 
 void pool_dismiss(void) {
     atomic_fetch_and(&pool.attendance, ~(ONE_AT_WORK - 1));
-    wait_until(is_empty);
+    /* On a busy machine, giving way would cost the caller a whole time slice. */
+    wait_until(is_empty, false);
     atomic_flag_clear(&pool.in_use);
 }

@@ -330,3 +330,12 @@ describe("printing", function()
     assert.equal("array(7, i64)", text(7))
   end)
 end)
+
+describe("habits from NumPy", function()
+  it("get an error that says what to write", function()
+    local a = gpu.zeros { 3, 4 }
+    support.raises(function() return a[{ 1, 2 }] end, "a[i][j]")
+    support.raises(function() return a[a:gt(0)] end, "a:select(mask)")
+    support.raises(function() return gpu.zeros(3, 4) end, "gpu.zeros {3, 4}")
+  end)
+end)

@@ -54,7 +54,11 @@ static Array *push_picked(lua_State *L, Array *array, int64_t position) {
 }
 
 static int handle_index(lua_State *L) {
-    if (lua_type(L, 2) != LUA_TNUMBER)
+    int key_type = lua_type(L, 2);
+    if (key_type == LUA_TTABLE || key_type == LUA_TUSERDATA)
+        raise_format(L, "an array's index is one integer: write a[i][j], a:slice({first, last}), "
+                        "a:take(indices) or a:select(mask)");
+    if (key_type != LUA_TNUMBER)
         return object_index(L);
     Array *array = check_array(L, 1);
     int64_t position;

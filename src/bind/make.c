@@ -19,6 +19,9 @@ static Options read_options(lua_State *L, int index, Dtype usual_dtype, bool tak
         return options;
     if (lua_type(L, index) == LUA_TSTRING)
         return (Options){.dtype = check_dtype(L, index), .has_dtype = true};
+    if (lua_type(L, index) == LUA_TNUMBER)
+        raise_format(L, "the options must be a dtype's name or a table, not a number: a shape with "
+                        "several axes is a list, as in gpu.zeros {3, 4}");
     if (!lua_istable(L, index))
         raise_expected(L, index, "the options", "a dtype's name or a table");
 

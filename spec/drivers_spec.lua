@@ -314,6 +314,17 @@ describe("On the stand-in for the #cuda driver", function()
       assert.is_true(counts["calls cuMemcpyDtoHAsync_v2"] <= 2)
     end)
 
+  it("a kernel that was built ahead is never built again on a stream", function()
+    local _, counts = run_on_standin [[
+      local step = gpu.kernel(function(a) a[gpu.index()] = 1 end)
+      local data, stream = gpu.zeros(1e6, "u8"), gpu.stream()
+      step:compile(data)
+      for _ = 1, 300 do step:launch({ stream = stream }, data) end
+      os.exit(0) -- before the stand-in has run any of them
+    ]]
+    assert.same({ 1, 300 }, { counts["calls cuModuleLoadDataEx"], counts["calls cuLaunchKernel"] })
+  end)
+
   it("an expression is one launch of one kernel, and a loop over it makes few transfers", function()
     local output, counts = run_on_standin [[
       local x, total = gpu.ones(20000), 0

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct Stream {
     OpenclDevice *device;
@@ -242,13 +243,21 @@ static bool finish_function(const OpenclDevice *device, const Build *source, Fun
            read_limits(device, function, error);
 }
 
-static void fetch_binary(cl_program program, Binary *binary) {
+/* PoCL packs files from its own cache, each as a name and a 32-bit length. If another process is
+ * just then replacing the bitcode, that is packed as empty, and loading it aborts the process. */
+static bool is_whole(const OpenclDevice *device, const char *bytes, size_t size) {
+    static const char empty_bitcode[] = "/program.bc\0\0\0\0";
+    return !device->is_pocl || !memmem(bytes, size, empty_bitcode, sizeof empty_bitcode - 1);
+}
+
+static void fetch_binary(const OpenclDevice *device, cl_program program, Binary *binary) {
     size_t size = 0;
     opencl_api.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
     binary->bytes = size ? malloc(size) : NULL;
     if (binary->bytes &&
         opencl_api.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary->bytes,
-                                    &binary->bytes, NULL) == CL_SUCCESS)
+                                    &binary->bytes, NULL) == CL_SUCCESS &&
+        is_whole(device, binary->bytes, size))
         binary->size = size;
 }
 
@@ -263,7 +272,7 @@ static bool build(Stream *stream, const Build *source, Function *function, Binar
         !finish_function(device, source, function, error))
         return false;
     if (binary)
-        fetch_binary(function->module, binary);
+        fetch_binary(device, function->module, binary);
     return true;
 }
 

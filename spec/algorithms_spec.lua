@@ -69,6 +69,7 @@ describe("array algorithms", function()
           local i, noise = gpu.range(1, n), gpu.rand(n, { seed = n })
           for _, a in ipairs {
             i, -i, i % 3, gpu.min(i, n - i), gpu.full(n, math.maxinteger),
+            i % 5 + (math.maxinteger - 2), (noise * 255):astype "u8",
             (i % 50 << 57) + i * 77 % 9, noise - 0.5, noise:astype "f32",
             (noise * 2 ^ 32):astype "u32", (noise * 2 ^ 64):astype "u64",
           } do

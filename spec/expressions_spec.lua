@@ -148,6 +148,19 @@ describe("expressions", function()
       assert(y[n] == 41)]], { LUA_GPU_DEVICE = "cpu" }) })
   end)
 
+  it("update in place beside a large heap", function()
+    assert.same({ "", 0 }, { support.run_lua([[
+      local gpu = require "gpu"
+      local ballast = ("x"):rep(64 << 20)
+      collectgarbage "incremental"
+      collectgarbage "generational"
+      local y = gpu.ones(1 << 20)
+      y:assign(y * 2 + 1)
+      local memory = y.device:memory()
+      assert(y[1] == 3 and memory.used + memory.cached < 1.5 * y.nbytes and ballast)]],
+      { LUA_GPU_DEVICE = "cpu" }) })
+  end)
+
   it("chain ten thousand times in flat memory", function()
     assert.same({ "", 0 }, { support.run_lua([[
       local gpu = require "gpu"

@@ -104,9 +104,10 @@ static int sort(lua_State *L, bool wants_order) {
     axis = axis == ALL_AXES ? last : axis;
     array_move_axis(&rows, axis, last);
     Device *device = array_device(source);
-    Array *view = push_view(L, source, &rows);
-    Array *keys = push_copy(L, view, device, rows.dtype < DTYPE_I32 ? DTYPE_I32 : rows.dtype);
-    array_release(view);
+    Array *keys =
+        push_new_array(L, device, rows.dtype < DTYPE_I32 ? DTYPE_I32 : rows.dtype, &rows.shape);
+    Error error;
+    ATTEMPT(L, &error, live(L, source) && array_assign(keys, &rows, &error));
     Array *result = sort_rows(L, keys, wants_order);
     array_move_axis(result, last, axis);
     Dtype dtype = wants_order ? DTYPE_I64 : rows.dtype;

@@ -81,7 +81,7 @@ static void assign_array(lua_State *L, Array *target, Array *source) {
 static void assign_expression(lua_State *L, Array *target, int index) {
     Array *given = test_array(L, index), *source = push_view(L, given, given);
     lua_replace(L, index);
-    drop_dead_readers(L, target);
+    drop_readers_besides(L, target, source);
     Error error;
     ATTEMPT(L, &error, array_assign_last_use(live(L, target), source, &error));
     array_release(source);

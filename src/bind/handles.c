@@ -14,6 +14,8 @@ Array *push_empty_handle(lua_State *L) {
 }
 
 void make_room(lua_State *L, const Device *device, uint64_t bytes) {
+    if (device->backend->host_memory)
+        collect_young(L, bytes);
     collect_if_due(L, pool_has(device, bytes) ? 0 : bytes);
 }
 
@@ -23,8 +25,16 @@ void evaluate_pending(lua_State *L, Array *array) {
     ATTEMPT(L, &error, buffer_before_read(live(L, array)->buffer, &error));
 }
 
-void drop_dead_readers(lua_State *L, const Array *array) {
+static bool has_lasting_readers(const Array *array, const Array *last) {
+    const Buffer *buffer = array->buffer;
+    return buffer && buffer->reader_count &&
+           !(last && buffer_readers_end_with(buffer, last->buffer));
+}
+
+void drop_readers_besides(lua_State *L, const Array *array, const Array *last) {
     if (array->buffer && array->buffer->reader_count)
+        collect_young(L, buffer_protection_cost(array->buffer));
+    if (has_lasting_readers(array, last))
         collect_if_it_pays(L, buffer_protection_cost(array->buffer));
 }
 

@@ -25,8 +25,14 @@ static inline Array *check_array(lua_State *L, int index) {
 /* These three may collect, and so run finalisers. The first comes before an array is made. */
 void make_room(lua_State *L, const Device *device, uint64_t bytes);
 void evaluate_pending(lua_State *L, Array *array);
-/* Comes before a write, which must otherwise preserve expressions that nothing can reach. */
-void drop_dead_readers(lua_State *L, const Array *array);
+/* Comes before a write, which must otherwise preserve expressions that nothing can reach.
+ * `last` may be NULL, or is an expression that will be released once it has been written. */
+void drop_readers_besides(lua_State *L, const Array *array, const Array *last);
+
+static inline void drop_dead_readers(lua_State *L, const Array *array) {
+    if (array->buffer && array->buffer->reader_count)
+        drop_readers_besides(L, array, NULL);
+}
 
 /* Gives a live array that has memory. */
 static inline Array *evaluated(lua_State *L, Array *array) {

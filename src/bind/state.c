@@ -1,8 +1,10 @@
 #include "bind/state.h"
 
+#include "base/clock.h"
 #include "bind/interrupt.h"
 #include "runtime/stream.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The State's user values: each class's metatable, then these. */
@@ -13,7 +15,7 @@ enum { LEAST_BETWEEN_COLLECTIONS = 4 << 20, HEAPS_BETWEEN_COLLECTIONS = 4 };
 
 /* Reused host memory counts for less, but it counts: a loop's arrays then stay in the CPU's cache.
  */
-enum { REUSE_DISCOUNT = 3 };
+enum { REUSE_DISCOUNT = 3, BETWEEN_STEPS = 128 << 10 };
 
 /* Their addresses are keys in the registry. */
 static const char state_key, limits_key;
@@ -246,6 +248,24 @@ void collect_if_due(lua_State *L, uint64_t bytes) {
     }
     if (fresh >= LEAST_BETWEEN_COLLECTIONS)
         collect_if_it_pays(L, fresh);
+}
+
+/* In generational mode, which the stock interpreter uses, a step collects the young objects. That
+ * takes microseconds unless a large table keeps changing, so it is held to a share of the time. */
+void collect_young(lua_State *L, uint64_t bytes) {
+    static const double SECONDS_PER_CALL = 3e-7, SECONDS_PER_BYTE = 1e-11, MOST_SAVED = 1e-4;
+    State *state = state_get(L);
+    state->young_bytes += bytes;
+    state->young_seconds += SECONDS_PER_CALL + SECONDS_PER_BYTE * (double)bytes;
+    if (state->young_bytes < BETWEEN_STEPS || state->young_seconds < 0 ||
+        lua_gc(L, LUA_GCISRUNNING) != 1)
+        return;
+    double start = clock_seconds();
+    state->is_collecting = true;
+    lua_gc(L, LUA_GCSTEP, 0);
+    state->is_collecting = false;
+    state->young_bytes = 0;
+    state->young_seconds = fmin(state->young_seconds - (clock_seconds() - start), MOST_SAVED);
 }
 
 void collect_or_raise(lua_State *L, const Error *error, bool collected) {

@@ -35,6 +35,9 @@ typedef struct {
     const void *metatables[CLASS_COUNT];
     bool is_closed;
     bool is_collecting; /* the collection under way was started to make room */
+    /* For collect_young: what it has been told of since it ran, and the time that it may spend. */
+    uint64_t young_bytes;
+    double young_seconds;
 } State;
 
 /* How the chunks of lua/gpu/ are named. */
@@ -116,6 +119,10 @@ void collect_if_due(lua_State *L, uint64_t bytes);
 
 /* The same before work of `bytes` that would be done only for handles that may be dead. */
 void collect_if_it_pays(lua_State *L, uint64_t bytes);
+
+/* A cheap collection of recent garbage, now and then, before work of `bytes`. The memory of a
+ * loop's dead results is then reused while it is still in the CPU's cache. */
+void collect_young(lua_State *L, uint64_t bytes);
 
 /* Returns, after a collection, only for a first lack of memory. */
 void collect_or_raise(lua_State *L, const Error *error, bool collected);

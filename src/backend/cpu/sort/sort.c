@@ -5,6 +5,8 @@
 #include "backend/cpu/sort/quicksort.h"
 #include "backend/cpu/watchdog.h"
 
+#include <string.h>
+
 enum { GRAIN = 1 << 14, ROWS_PER_THREAD = 4 };
 
 typedef struct {
@@ -88,7 +90,35 @@ static void order_positions(const Job *job, uint64_t *items, size_t count) {
     }
 }
 
+/* Keys that lie close together, as all of 8 bits do, are counted. False if they do not. */
+static bool order_by_counting(const Job *job, uint64_t *order, size_t length) {
+    enum { REACH = 256 };
+    size_t starts[2 * REACH];
+    if (length < REACH)
+        return false;
+    memset(starts, 0, sizeof starts);
+    uint64_t lowest = (uint64_t)key_of(job, 0) - REACH;
+    /* Near either end of the range, the distances would wrap. */
+    if (lowest + 2 * REACH - (uint64_t)INT64_MIN < 2 * REACH)
+        return false;
+    for (size_t i = 0; i < length; i++) {
+        uint64_t distance = (uint64_t)key_of(job, i) - lowest;
+        if (distance >= 2 * REACH)
+            return false;
+        starts[distance]++;
+    }
+    for (size_t i = 0, total = 0; i < 2 * REACH; i++) {
+        total += starts[i];
+        starts[i] = total - starts[i];
+    }
+    for (size_t i = 0; i < length; i++)
+        order[starts[(uint64_t)key_of(job, i) - lowest]++] = i + 1;
+    return true;
+}
+
 static void order_row(const Job *job, uint64_t *order, size_t length) {
+    if (order_by_counting(job, order, length))
+        return;
 #pragma omp simd
     for (size_t i = 0; i < length; i++)
         order[i] = i;

@@ -69,6 +69,14 @@ describe("expressions", function()
     assert.same({ 2, 3, 4 }, cpu { 1, 3, 9 }:clip(2, 4):totable())
   end)
 
+  it("clip to a new array, and pass over a bound that the type cannot reach", function()
+    local a = cpu({ 1, 200 }, "u8")
+    local clipped = a:clip(-5, 1000)
+    a[1] = 7
+    assert.same({ 1, 200 }, clipped:totable())
+    assert.same({ 7, 9 }, a:clip(-5, 9):totable())
+  end)
+
   it("name what is wrong", function()
     local a = cpu { 1.5, 2, 3 }
     raises(function() return a + cpu { 1, 2 } end, "{3}", "{2}")

@@ -27,8 +27,9 @@ static void check_pair(lua_State *L, const char *second, Array *pair[2]) {
         raise_error(L, &error);
 }
 
+/* The first argument has been checked. */
 static Array *push_result(lua_State *L) {
-    return place_for_result(L, false, NULL);
+    return place_for_result(L, lua_touserdata(L, 1), false, NULL);
 }
 
 static int accumulate(lua_State *L, Reduction reduction) {
@@ -240,7 +241,7 @@ static int multiply(lua_State *L, bool is_dot) {
             L, "dot's second factor is a vector or a matrix, not of shape %s: matmul takes stacks",
             shape_text(&pair[1]->shape).text);
     bool is_value = pair[0]->shape.rank == 1 && pair[1]->shape.rank == 1;
-    Array own, *result = place_for_result(L, is_value, &own);
+    Array own, *result = place_for_result(L, pair[0], is_value, &own);
     Error error;
     ATTEMPT(L, &error, matmul(result, live(L, pair[0]), live(L, pair[1]), may_use_blas, &error));
     return finish_result(L, is_value, result);

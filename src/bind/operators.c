@@ -84,8 +84,8 @@ static int apply(lua_State *L, Operator op) {
         raise_format(L, "%s takes %d argument%s, not %d", operator_info[op].name, count,
                      count == 1 ? "" : "s", lua_gettop(L));
     bool gives_array = false;
-    for (int index = 1; index <= count; index++)
-        gives_array |= lua_type(L, index) == LUA_TUSERDATA || lua_istable(L, index);
+    for (int index = 1; index <= count && !gives_array; index++)
+        gives_array = lua_type(L, index) == LUA_TUSERDATA || lua_istable(L, index);
     Array *result = push_operation(L, op, 1);
     if (!gives_array)
         push_element_at(L, result, 0);
@@ -122,12 +122,23 @@ const OperatorInfo *operator_of_function(lua_State *L, int index) {
     return &operator_info[op];
 }
 
+/* Such a bound clips nothing. */
+static bool is_beyond_type(lua_State *L, int bound, Dtype dtype, bool is_high) {
+    if (!lua_isinteger(L, bound) || dtype == DTYPE_BOOL)
+        return false;
+    lua_Integer value = lua_tointeger(L, bound);
+    return !element_from_integer(dtype, value, &(IrScalar){0}) && (value > 0) == is_high;
+}
+
+/* The result is a new array even when neither bound applies. */
 static int gpu_clip(lua_State *L) {
-    check_array_or_table(L, 1, NULL, "clip's first argument");
+    Array *array = check_array_or_table(L, 1, NULL, "clip's first argument");
     lua_settop(L, 3);
-    lua_pushvalue(L, 1);
+    Array *copy = push_empty_handle(L);
+    Error error;
+    ATTEMPT(L, &error, expression_convert(copy, array, array->dtype, &error));
     for (int bound = 2; bound <= 3; bound++) {
-        if (lua_isnil(L, bound))
+        if (lua_isnil(L, bound) || is_beyond_type(L, bound, array->dtype, bound == 3))
             continue;
         lua_pushvalue(L, bound);
         push_operation(L, bound == 2 ? OPERATOR_MAX : OPERATOR_MIN, lua_gettop(L) - 1);

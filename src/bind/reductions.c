@@ -15,9 +15,11 @@ int check_axis(lua_State *L, int index, const Shape *shape) {
     return (int)(given < 0 ? given + shape->rank : given - 1);
 }
 
-Array *place_for_result(lua_State *L, bool is_value, Array *own) {
+Array *place_for_result(lua_State *L, const Array *source, bool is_value, Array *own) {
     if (is_value)
         return own;
+    if (source->buffer && array_is_on_host(source))
+        collect_young(L, array_bytes(source));
     collect_if_due(L, 0);
     return push_empty_handle(L);
 }
@@ -44,7 +46,7 @@ int reduce_argument(lua_State *L, Reduction reduction) {
         raise_format(L, "%s takes one axis at most", reduction_names[reduction]);
     int axis;
     Array *source = check_source(L, &axis), own;
-    Array *result = place_for_result(L, axis == ALL_AXES, &own);
+    Array *result = place_for_result(L, source, axis == ALL_AXES, &own);
     Error error;
     ATTEMPT(L, &error, reduce(result, live(L, source), reduction, axis, &error));
     return finish_result(L, axis == ALL_AXES, result);
@@ -58,7 +60,7 @@ static int spread(lua_State *L, bool takes_root) {
     int64_t correction = lua_isnoneornil(L, 3) ? 0 : check_count(L, 3, "the correction");
     int axis;
     Array *source = check_source(L, &axis), own;
-    Array *result = place_for_result(L, axis == ALL_AXES, &own);
+    Array *result = place_for_result(L, source, axis == ALL_AXES, &own);
     Error error;
     ATTEMPT(L, &error, array_spread(result, live(L, source), axis, correction, takes_root, &error));
     return finish_result(L, axis == ALL_AXES, result);

@@ -15,7 +15,7 @@ int reduce_argument(lua_State *L, Reduction reduction);
 
 /* These go around making a result. One that `is_value`, and so becomes its only element, needs no
  * handle: it is made in `own`, and nothing may raise between its making and the second call. */
-Array *place_for_result(lua_State *L, bool is_value, Array *own);
+Array *place_for_result(lua_State *L, const Array *source, bool is_value, Array *own);
 int finish_result(lua_State *L, bool is_value, Array *result);
 
 #endif

@@ -15,7 +15,10 @@ enum { LEAST_BETWEEN_COLLECTIONS = 4 << 20, HEAPS_BETWEEN_COLLECTIONS = 4 };
 
 /* Reused host memory counts for less, but it counts: a loop's arrays then stay in the CPU's cache.
  */
-enum { REUSE_DISCOUNT = 3, BETWEEN_STEPS = 128 << 10 };
+enum { REUSE_DISCOUNT = 3 };
+
+/* For collect_young. A handle and its records take up cache too. */
+enum { BETWEEN_STEPS = 128 << 10, HANDLE_WEIGHT = 2 << 10 };
 
 /* Their addresses are keys in the registry. */
 static const char state_key, limits_key;
@@ -255,7 +258,7 @@ void collect_if_due(lua_State *L, uint64_t bytes) {
 void collect_young(lua_State *L, uint64_t bytes) {
     static const double SECONDS_PER_CALL = 3e-7, SECONDS_PER_BYTE = 1e-11, MOST_SAVED = 1e-4;
     State *state = state_get(L);
-    state->young_bytes += bytes;
+    state->young_bytes += bytes + HANDLE_WEIGHT;
     state->young_seconds += SECONDS_PER_CALL + SECONDS_PER_BYTE * (double)bytes;
     if (state->young_bytes < BETWEEN_STEPS || state->young_seconds < 0 ||
         lua_gc(L, LUA_GCISRUNNING) != 1)

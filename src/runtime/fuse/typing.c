@@ -125,16 +125,21 @@ static bool convert_scalars(OperandType *operands, const Typing *typing, Error *
 /* The commonest case, which none of the rules below would change. */
 static bool are_floats_alike(Operator op, const OperandType *operands) {
     const OperandType *last = &operands[operator_info[op].operands - 1];
-    return operator_info[op].on_floats != IR_CONST && dtype_is_float(operands->dtype) &&
-           last->dtype == operands->dtype && !operands->is_scalar && !last->is_scalar;
+    bool is_plain =
+        operator_info[op].on_floats != IR_CONST || operator_info[op].rule == RULE_COMPARISON;
+    return is_plain && dtype_is_float(operands->dtype) && last->dtype == operands->dtype &&
+           !operands->is_scalar && !last->is_scalar;
 }
 
 bool operator_type(Operator op, OperandType *operands, Typing *typing, Error *error) {
+    TypeRule rule = operator_info[op].rule;
     if (are_floats_alike(op, operands)) {
-        *typing = (Typing){op, {operands->dtype, operands->dtype}, operands->dtype, false};
+        *typing = (Typing){op,
+                           {operands->dtype, operands->dtype},
+                           rule == RULE_COMPARISON ? DTYPE_BOOL : operands->dtype,
+                           false};
         return true;
     }
-    TypeRule rule = operator_info[op].rule;
     int count = operator_info[op].operands, conditions = op == OPERATOR_WHERE;
     bool is_bitwise = rule == RULE_BITS || rule == RULE_SHIFT;
     for (int i = 0; i < count && is_bitwise; i++)

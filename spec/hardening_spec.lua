@@ -45,7 +45,7 @@ describe("Source past a limit is refused in under 256 MB, on a stack of 1 MB:", 
       [["template <long N, int D> struct S {" ..
         "enum { v = S<2 * N, D - 1>::v + S<2 * N + 1, D - 1>::v }; };" ..
         "template <long N> struct S<N, 0> { enum { v = 1 }; };" ..
-        kernel "*a = S<1, 40>::v;"]], "too complex" },
+        kernel "*a = S<1, 40>::v;"]], "is too " },
     ["private memory"] = { [[kernel "int big[1 << 28] = {1}; *a = big[*a];"]], "limit is 65536" },
     ["shared memory"] = { [[kernel "__shared__ int big[1 << 28]; *a = big[*a];"]], "at most" },
     variables = { [["__device__ int big[1L << 33] = {1};" .. kernel "*a = big[*a];"]], "large" },

@@ -162,3 +162,18 @@ support.each_device(function(device)
       output)
   end)
 end)
+
+describe("A loop that makes arrays", function()
+  it("still lets Lua collect garbage that has grown old", function()
+    local output = support.run_lua([[
+      local gpu, most = require "gpu", 0
+      collectgarbage "generational"
+      for round = 1, 400 do
+        local old = ("x"):rep(20000 + round)
+        for _ = 1, 8 do gpu.zeros(#old):free() end
+        most = math.max(most, collectgarbage "count")
+      end
+      print(most)]], { LUA_GPU_DEVICE = "cpu" })
+    assert.is_true(tonumber(output) < 2000, output)
+  end)
+end)

@@ -18,7 +18,7 @@ enum { LEAST_BETWEEN_COLLECTIONS = 4 << 20, HEAPS_BETWEEN_COLLECTIONS = 4 };
 enum { REUSE_DISCOUNT = 3 };
 
 /* For collect_young. A handle and its records take up cache too. */
-enum { BETWEEN_STEPS = 128 << 10, HANDLE_WEIGHT = 2 << 10 };
+enum { BETWEEN_STEPS = 128 << 10, HANDLE_WEIGHT = 2 << 10, HEAP_SLACK_KIB = 128 };
 
 /* Their addresses are keys in the registry. */
 static const char state_key, limits_key;
@@ -231,6 +231,7 @@ static void collect(lua_State *L) {
     state->runtime.fresh_bytes = 0;
     state->is_collecting = true;
     lua_gc(L, LUA_GCCOLLECT);
+    state->least_heap = 0;
     state->is_collecting = false;
     for (Device *device = state->runtime.devices; device; device = device->next)
         device->pool.least_used = device->pool.used;
@@ -269,6 +270,12 @@ void collect_young(lua_State *L, uint64_t bytes) {
     state->is_collecting = false;
     state->young_bytes = 0;
     state->young_seconds = fmin(state->young_seconds - (clock_seconds() - start), MOST_SAVED);
+    /* Steps clear the debt that would start Lua's own major collection, once its heap doubles. */
+    int heap = lua_gc(L, LUA_GCCOUNT);
+    if (!state->least_heap || heap < state->least_heap)
+        state->least_heap = heap;
+    if (heap / 2 > state->least_heap + HEAP_SLACK_KIB)
+        collect(L);
 }
 
 void collect_or_raise(lua_State *L, const Error *error, bool collected) {

@@ -38,6 +38,7 @@ typedef struct {
     /* For collect_young: what it has been told of since it ran, and the time that it may spend. */
     uint64_t young_bytes;
     double young_seconds;
+    int least_heap; /* in KiB, after a step since the last full collection; or 0 */
 } State;
 
 /* How the chunks of lua/gpu/ are named. */

@@ -36,7 +36,7 @@ local function resident_kib()
   return tonumber(status:read "a":match "VmRSS:%s*(%d+)")
 end
 
-local function show(what, format, ...) print(("%-60s" .. format):format(what, ...)) end
+local function show(what, format, ...) print(("%-64s" .. format):format(what, ...)) end
 
 local count_up = gpu.kernel(function(a)
   local i = gpu.index()
@@ -52,18 +52,19 @@ for _, stream in ipairs { false, gpu.stream() } do
     end
     return resident_kib()
   end
-  local early = play(100000)
-  show("A million frames of allocate, launch and drop" .. (stream and ", on a stream" or ""),
-    "%d KiB resident, from %d", play(900000), early)
+  show("Each million frames of allocate, launch and drop" .. (stream and ", on a stream" or ""),
+    "%d, %d, %d, %d KiB resident", play(1e6), play(1e6), play(1e6), play(1e6))
 end
 
-local game = os.getenv "LUA_GPU_BUILD" .. "/game examples/game/swarm.lua --headless 2>&1 "
+local game = os.getenv "LUA_GPU_BUILD" .. "/game %s --headless %s 2>&1"
+local SWARM, PACED = "examples/game/swarm.lua", "--particles 1 --frames 120 --paced"
 for _, run in ipairs {
-  { "A frame of the example game, with 1 particle", "--particles 1 --frames 100000" },
-  { "The same at 60 frames a second, so with cold caches", "--particles 1 --frames 120 --paced" },
-  { "A frame with 100,000 particles", "--frames 5000" },
+  { "A frame of the example game, with 1 particle", SWARM, "--particles 1 --frames 100000" },
+  { "The same at 60 frames a second, so with cold caches", SWARM, PACED },
+  { "The same with a script that does nothing", "bench/idle_game.lua", PACED },
+  { "A frame with 100,000 particles", SWARM, "--frames 5000" },
 } do
-  show(run[1], "%s us", output_of(game .. run[2]):match "([%d.]+) microseconds")
+  show(run[1], "%s us", output_of(game:format(run[2], run[3])):match "([%d.]+) microseconds")
 end
 
 local large, stream = gpu.zeros(1 << 22, "f32"), gpu.stream()

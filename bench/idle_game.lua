@@ -1,0 +1,2 @@
+-- A script for the example game that launches nothing.
+return function() end

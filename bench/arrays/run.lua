@@ -3,9 +3,10 @@ make bench ARGS="arrays [OPTION...] [NAME...]"
 
 Times array calls beside the faster of NumPy and numexpr, or beside CuPy on a CUDA device, and
 checks each result. A NAME is a case of bench/arrays/cases.lua, with _ for a space, or a group:
-`core`, `other` or `small`. The default is `core` and `small`. PYTHON names the Python to use.
+`core`, `other`, `small`, or `tables`, whose peer is plain Lua. The default is `core` and `small`.
+PYTHON names the Python to use.
 
-  --sizes=A,B     elements (default: 8388608, and 1000 for `small`)
+  --sizes=A,B     elements (default: 8388608, and 1000 for `small` and `tables`)
   --dtypes=A,B    (default: f32)
   --device=NAME   (default: cpu)
   --seconds=S     spent on each timing (default: 0.3), after twice as long to warm up]]
@@ -156,4 +157,9 @@ for _, group in ipairs { "core", "other", "small" } do
       run_cases(cases, assert(math.tointeger(tonumber(size)), "a size is an integer"), dtype)
     end
   end
+end
+
+for size in (chosen.tables and (options.sizes or "1000") or ""):gmatch "[^,]+" do
+  require "bench.arrays.tables" (assert(math.tointeger(tonumber(size)), "a size is an integer"),
+    function(action) return median_seconds(action, budget) end)
 end

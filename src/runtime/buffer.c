@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum {
-    GRANULE = 64,
+    GRANULE = 512, /* the most that native code loads at once */
     MOST_IDLE_BUFFERS = 4096,
     /* Host memory is wanted by others and cheap to get again, so little of it stays idle: the
      * larger amount lasts only while a loop keeps taking back what it released. */

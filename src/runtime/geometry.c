@@ -29,10 +29,10 @@ static uint64_t blocks_to_cover(uint64_t threads, uint32_t block) {
 }
 
 static uint32_t power_of_two_to_cover(uint64_t threads, uint32_t limit) {
-    uint32_t length = 1;
-    while (length < threads && 2 * length <= limit)
-        length *= 2;
-    return length;
+    if (threads <= 1 || limit <= 1)
+        return 1;
+    uint32_t most = 1U << (31 - __builtin_clz(limit));
+    return threads >= most ? most : 2U << (31 - __builtin_clz((uint32_t)threads - 1));
 }
 
 /* Powers of two keep the number of block shapes small, and devices specialise on each. */
@@ -51,7 +51,7 @@ static void choose_block(const GeometryRules *rules, const Extent *threads, uint
         /* Short rows are taken whole, so that a block's threads touch memory without gaps. */
         if ((uint32_t)axis + 1 < threads->rank && length && length < WARP && length < block[axis])
             block[axis] = (uint32_t)length;
-        room /= block[axis];
+        room = block[axis] > 1 ? room / block[axis] : room;
     }
     for (; block[0] * block[1] * block[2] < WARP && room > 1 && 2 * block[0] <= max_block[0];
          room /= 2)

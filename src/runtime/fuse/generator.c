@@ -293,6 +293,14 @@ static Kernel *find_kernel(const Formula *formula, const Key *key, Error *error)
     return job.entry->module->kernels;
 }
 
+/* Native code leaves to the interpreter a group of lanes that hangs over a binding's end, even if
+ * those lanes are off. So one that ends with its buffer takes in the padding. */
+static Binding binding_with_padding(const Buffer *buffer, uint64_t offset, uint64_t size) {
+    bool is_padded = offset + size == buffer->size && !buffer->is_exposed &&
+                     buffer->device->backend->host_memory;
+    return (Binding){buffer->memory, offset, is_padded ? buffer_capacity(buffer) - offset : size};
+}
+
 /* Fills the access's binding and scalars, and gives what its kernel may take for granted. */
 static uint8_t bind_access(Formula *formula, int index, int lane_axis, Key *key) {
     const Access *access = &formula->accesses[index];
@@ -310,9 +318,10 @@ static uint8_t bind_access(Formula *formula, int index, int lane_axis, Key *key)
     uint64_t size = dtype_info[access->dtype].size, count = (uint64_t)(above - below + 1);
     key->is_wide |= count > MOST_NARROW_INDEX;
     Binding *binding = &formula->bindings[formula->binding_count + (uint32_t)index];
-    *binding = layout->buffer ? (Binding){layout->buffer->memory,
-                                          (uint64_t)(layout->offset + below) * size, count * size}
-                              : (Binding){0};
+    *binding = layout->buffer
+                   ? binding_with_padding(layout->buffer, (uint64_t)(layout->offset + below) * size,
+                                          count * size)
+                   : (Binding){0};
     return (step == 1   ? STEP_ONE
             : step == 0 ? STEP_NONE
                         : STEP_ANY) |

@@ -235,7 +235,7 @@ static int multiply(lua_State *L, bool is_dot) {
     check_pair(L, "the second factor", pair);
     bool may_use_blas =
         lua_isnil(L, 3) ||
-        check_flag(L, push_fields(L, 3, &(FieldNames){"option", names, NULL}), "blas", true);
+        check_flag(L, push_fields(L, 3, &(FieldNames){"option", names}), "blas", true);
     if (is_dot && pair[1]->shape.rank > 2)
         raise_format(
             L, "dot's second factor is a vector or a matrix, not of shape %s: matmul takes stacks",

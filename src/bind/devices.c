@@ -234,7 +234,7 @@ static const char *setting_text(lua_State *L, int index, const char *name) {
 
 static int gpu_configure(lua_State *L) {
     Runtime *runtime = state_runtime(L);
-    int fields = push_fields(L, 1, &(FieldNames){"setting", setting_names, NULL});
+    int fields = push_fields(L, 1, &(FieldNames){"setting", setting_names});
     int cache = fields + SETTING_CACHE;
     if (!lua_isnil(L, cache) && !lua_isboolean(L, cache) && lua_type(L, cache) != LUA_TSTRING)
         raise_expected(L, cache, "cache", "the path of a folder, or false");

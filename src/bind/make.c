@@ -25,7 +25,7 @@ static Options read_options(lua_State *L, int index, Dtype usual_dtype, bool tak
     if (!lua_istable(L, index))
         raise_expected(L, index, "the options", "a dtype's name or a table");
 
-    int fields = push_fields(L, index, &(FieldNames){"option", names, NULL});
+    int fields = push_fields(L, index, &(FieldNames){"option", names});
     options.has_dtype = !lua_isnil(L, fields + DTYPE);
     if (options.has_dtype)
         options.dtype = check_dtype(L, fields + DTYPE);

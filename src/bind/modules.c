@@ -99,7 +99,7 @@ static void read_include(lua_State *L, int index, SourceUnit *unit) {
 
 /* Reads the options at index 2, and leaves on the stack all that `request` points to. */
 static void read_options(lua_State *L, Request *request) {
-    int fields = push_fields(L, 2, &(FieldNames){"option", option_names, NULL});
+    int fields = push_fields(L, 2, &(FieldNames){"option", option_names});
     COptions *options = &request->options;
     request->fields = fields;
     options->checked = check_flag(L, fields + CHECK, "check", true);

@@ -88,7 +88,7 @@ static Array *push_closeness(lua_State *L) {
     lua_settop(L, 4);
     int fields = 3;
     if (lua_istable(L, 3))
-        fields = push_fields(L, 3, &(FieldNames){"option", names, NULL});
+        fields = push_fields(L, 3, &(FieldNames){"option", names});
     else
         lua_pushnil(L);
     Tolerance allowed = {tolerance(L, fields + RTOL, "rtol", 1e-5),
@@ -146,7 +146,7 @@ static int gpu_reduce(lua_State *L) {
     Array *source = check_array_or_table(L, 1, NULL, "what is reduced");
     if (lua_type(L, 3) != LUA_TNUMBER && !lua_isboolean(L, 3))
         raise_expected(L, 3, "reduce's initial value", "a number or a boolean");
-    int fields = push_fields(L, 4, &(FieldNames){"option", names, NULL});
+    int fields = push_fields(L, 4, &(FieldNames){"option", names});
     Fold fold = {.regroups = check_flag(L, fields, "associative", false)};
     Inputs inputs;
     settle_fold(L, live(L, source), &fold, &inputs);

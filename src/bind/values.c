@@ -109,8 +109,6 @@ static int check_field(lua_State *L, int key, const FieldNames *fields) {
     int field = find_name(L, key, fields->names);
     if (field >= 0)
         return field;
-    if (fields->unsupported && find_name(L, key, fields->unsupported) >= 0)
-        raise_format(L, "the %s '%s' is not supported", fields->what, lua_tostring(L, key));
     raise_unknown(L, key, fields->what, fields->names);
 }
 

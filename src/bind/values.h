@@ -32,11 +32,10 @@ const char *check_text(lua_State *L, int index, const char *what);
 int check_name(lua_State *L, int index, const char *what, const char *const *names);
 Dtype check_dtype(lua_State *L, int index);
 
-/* The fields that a table may have. Each list ends with NULL. */
+/* The fields that a table may have. The list ends with NULL. */
 typedef struct {
     const char *what;
     const char *const *names;
-    const char *const *unsupported; /* may be NULL */
 } FieldNames;
 
 /* `field` is a position in `names`, and `value` is a stack index. It leaves the stack as it was. */

@@ -32,6 +32,11 @@ describe("a mistake in CUDA C++", function()
       { "struct S { D S(int ::) {} };", "S s(1);", "cannot have a '::'" },
       { "#include <other.h>\nD int x = OTHER;", "n = x;", "that is why 'x' cannot be used" },
       { "const float root = sinf(1);", "n = root;", "that is why 'root' cannot be used" },
+      { "struct S { D S(int) {} D S(std::initializer_list<int>) {} };", "S s{1};",
+        "constructors that take a std::initializer_list" },
+      { "struct S { D void f() {} };\ntemplate <class, class = void> constexpr bool has = false;\n"
+      .. "template <class T> constexpr bool has<T, std::void_t<decltype(&T::f)>> = true;",
+        "n = has<S>;", "pointers to methods and overloaded" },
       { "D void f(int) = delete;", "f(1);", "is deleted" },
       { "namespace a { D void run() {} }", "a::ran();", "'a::ran'; did you mean 'run'?" },
       { "", "[] { return n; }();", "a lambda must capture it" },

@@ -25,7 +25,8 @@ static const char device_headers[] =
 static const char optional_headers[] =
     "assert.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring ctime ctype.h "
     "cub/* cublas*.h cuda*GL.h cuda_*_interop.h cufft*.h curand.h errno.h float.h helper_cuda.h "
-    "helper_functions.h helper_timer.h inttypes.h iostream limits.h malloc.h math.h memory.h omp.h "
+    "helper_functions.h helper_timer.h inttypes.h iostream limits.h malloc.h math.h memory.h "
+    "nvToolsExt*.h nvtx3/* omp.h "
     "stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h sys/* thrust/* time.h unistd.h "
     "vector";
 

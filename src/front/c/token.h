@@ -24,6 +24,7 @@ typedef struct {
     /* The parser's, which start as 0. */
     int keyword;
     bool is_declared, names_value, names_template; /* in some scope */
+    bool names_device_method;                      /* in a definition outside its class */
     bool was_sought;                               /* in the library */
 } Spelling;
 

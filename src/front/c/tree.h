@@ -88,6 +88,7 @@ struct Expr {
     ExprKind kind;
     bool is_constant; /* it is made of constants, so it may fold */
     bool is_place;    /* a conditional, sequence or assignment that C++ makes an lvalue */
+    bool is_parenthesized;
     bool is_expiring; /* it came through a reference written && */
     const Type *type;
     SourcePlace place;
@@ -100,6 +101,7 @@ struct Expr {
         struct {
             uint64_t offset;
             BitField bits;
+            const Type *declared; /* the member's own type */
         };
         uint8_t lanes[MAX_LANES];
         struct {
@@ -129,6 +131,11 @@ typedef LIST(Expr *) ExprList;
 
 static inline bool is_bit_field(const Expr *expr) {
     return expr->kind == EXPR_MEMBER && expr->bits.width;
+}
+
+/* A narrow bit-field is an int in arithmetic, but not to `auto`, templates or overloads. */
+static inline const Type *declared_type(const Expr *expr) {
+    return is_bit_field(expr) ? expr->declared : expr->type;
 }
 
 typedef struct {

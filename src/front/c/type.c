@@ -245,7 +245,8 @@ bool type_same(const Type *left, const Type *right) {
 }
 
 bool type_identical_parameters(const Type *left, const Type *right) {
-    if (left->count != right->count || left->qualifiers != right->qualifiers)
+    if (left->count != right->count || left->qualifiers != right->qualifiers ||
+        left->variant != right->variant)
         return false;
     for (uint64_t i = 0; i < left->count; i++)
         if (!type_identical(left->parameters[i].type, right->parameters[i].type))

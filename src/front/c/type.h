@@ -38,7 +38,7 @@ typedef enum {
     VARIANT_LONG_LONG,
     VARIANT_DIM3,
     VARIANT_HALF,     /* OpenCL's, which can only be pointed to */
-    VARIANT_RVALUE,   /* a reference written && */
+    VARIANT_RVALUE,   /* a reference, or a method, written && */
     VARIANT_DECLTYPE, /* decltype(auto) */
 } Variant;
 
@@ -84,8 +84,10 @@ typedef struct {
     Scope *scope;              /* its members of every kind */
     struct Instance *instance; /* of a class template, or NULL */
     bool is_closure;
+    bool has_mutable;      /* among its members, or theirs */
     bool lends_padding;    /* to the members of a derived class, as one that is not plain C does */
     bool has_constructors; /* that the source wrote, so it is no aggregate */
+    bool takes_lists;      /* one of them takes a std::initializer_list */
     /* What it, or a part of it, does with code of its own. */
     bool runs_to_start, runs_to_copy, runs_to_assign, runs_to_end;
 } Record;

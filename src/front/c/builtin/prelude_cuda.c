@@ -110,6 +110,18 @@ const PreludeRow prelude_cuda[] = {
     {INTS, "T __dp4a(T x, T y, T sum) {"
            "  return sum + (x << 24 >> 24) * (y << 24 >> 24) + (x << 16 >> 24) * (y << 16 >> 24)"
            "             + (x << 8 >> 24) * (y << 8 >> 24) + (x >> 24) * (y >> 24); }"},
+    {NOT_GENERIC, "int __dp4a(char4 x, char4 y, int sum) {"
+                  "  return sum + x.x * y.x + x.y * y.y + x.z * y.z + x.w * y.w; }"},
+    {NOT_GENERIC, "uint __dp4a(uchar4 x, uchar4 y, uint sum) {"
+                  "  return sum + x.x * y.x + x.y * y.y + x.z * y.z + x.w * y.w; }"},
+    {NOT_GENERIC, "int __dp2a_lo(short2 x, char4 y, int sum) {"
+                  "  return sum + x.x * y.x + x.y * y.y; }"},
+    {NOT_GENERIC, "int __dp2a_hi(short2 x, char4 y, int sum) {"
+                  "  return sum + x.x * y.z + x.y * y.w; }"},
+    {NOT_GENERIC, "uint __dp2a_lo(ushort2 x, uchar4 y, uint sum) {"
+                  "  return sum + x.x * y.x + x.y * y.y; }"},
+    {NOT_GENERIC, "uint __dp2a_hi(ushort2 x, uchar4 y, uint sum) {"
+                  "  return sum + x.x * y.z + x.y * y.w; }"},
 
     {NOT_GENERIC, "int __float_as_int(float x) { return __bit_cast(int, x); }"},
     {NOT_GENERIC, "uint __float_as_uint(float x) { return __bit_cast(uint, x); }"},

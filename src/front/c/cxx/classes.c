@@ -1,8 +1,19 @@
 /* classes.c: base classes, and the members that are more than data. */
 #include "front/c/cxx/cxx.h"
 
+/* Among the tokens from `token` up to the cursor. */
+static bool names_template_parameter(Parser *parser, const Token *token) {
+    for (; token < parser->token; token++)
+        for (const Scope *scope = parser->scope; scope && scope->is_templated;
+             scope = scope->parent)
+            if (scope->kind == SCOPE_TEMPLATE && scope_find_here(parser, scope, token->spelling))
+                return true;
+    return false;
+}
+
 static void parse_base(Parser *parser, const Type *whole) {
-    SourcePlace place = parser->token->place;
+    const Token *start = parser->token;
+    SourcePlace place = start->place;
     while (accept_token(parser, KEYWORD_ACCESS) || specifier_of(parser->token) == SPECIFIER_VIRTUAL)
         if (specifier_of(parser->token) == SPECIFIER_VIRTUAL)
             fail_not_covered(parser, parser->token->place, "virtual base classes");
@@ -14,6 +25,8 @@ static void parse_base(Parser *parser, const Type *whole) {
     add_member(parser, whole, &(Declarator){.place = place, .type = base},
                (Member){.is_base = true});
     LIST_PUSH(parser->arena, &whole->record->scope->imports, base->record->scope);
+    if (names_template_parameter(parser, start))
+        LIST_PUSH(parser->arena, &whole->record->scope->dependent_bases, base->record->scope);
     whole->record->lends_padding = true;
 }
 
@@ -48,6 +61,13 @@ static bool is_destructor(const Outline *outline) {
            keyword_of(outline->name - 1) == '~';
 }
 
+static bool starts_with_list(const Outline *outline) {
+    const Token *token = outline->parameters + 1;
+    while (token->kind == TOKEN_NAME || keyword_of(token) == PUNCTUATOR_SCOPE)
+        token++;
+    return is_word(token - 1, "initializer_list");
+}
+
 void note_method(Parser *parser, const Outline *outline) {
     Record *record =
         home_of(parser->scope, 0)->type ? home_of(parser->scope, 0)->type->record : NULL;
@@ -64,6 +84,7 @@ void note_method(Parser *parser, const Outline *outline) {
     } else {
         record->has_constructors |= is_written;
         record->runs_to_start |= is_run;
+        record->takes_lists |= is_run && starts_with_list(outline);
     }
 }
 
@@ -111,21 +132,45 @@ static bool takes_own_class(const Function *function, const Type *whole) {
            type_referred(function->type->parameters[0].type)->record == whole->record;
 }
 
-/* Tells whether the class needs code for this, and declares that if the source has not. */
-static bool complete_copying(Parser *parser, const Type *whole, const char *name, bool parts_run) {
+/* What the source declares among a class's constructors, or among its assignments. */
+typedef struct {
+    bool is_declared, is_written;
+} Copying;
+
+static Copying find_copying(Parser *parser, const Type *whole, const char *name) {
     const Token *word = make_name(parser, name, parser->token->place);
     const Symbol *symbol = scope_find_here(parser, whole->record->scope, word->spelling);
-    bool is_declared = false, is_written = false;
-    if (symbol && symbol->kind == SYMBOL_FUNCTION) {
-        LIST_EACH (function, &symbol->functions) {
-            bool copies = takes_own_class(*function, whole);
-            is_declared |= copies;
-            is_written |= copies && !(*function)->is_implicit && !(*function)->is_deleted;
-        }
+    Copying found = {0};
+    if (!symbol || symbol->kind != SYMBOL_FUNCTION)
+        return found;
+    LIST_EACH (function, &symbol->functions) {
+        if (!takes_own_class(*function, whole))
+            continue;
+        found.is_declared = true;
+        found.is_written |= !(*function)->is_implicit && !(*function)->is_deleted;
     }
-    if (parts_run && !is_declared)
-        declare_implicit(parser, whole, word, true);
-    return parts_run || is_written;
+    return found;
+}
+
+static void declare_copying(Parser *parser, const Type *whole, const char *name, bool with_move) {
+    Arena *arena = parser->arena;
+    const Token *word = make_name(parser, name, parser->token->place);
+    declare_implicit(parser, whole, word,
+                     type_reference(arena, type_qualified(arena, whole, QUALIFIER_CONST), false));
+    if (with_move)
+        declare_implicit(parser, whole, word, type_reference(arena, whole, true));
+}
+
+/* The flags tell whether some part has code to run. */
+static void complete_copying(Parser *parser, const Type *whole, bool copies, bool assigns) {
+    Copying made = find_copying(parser, whole, CONSTRUCTOR_NAME);
+    Copying assigned = find_copying(parser, whole, "operator=");
+    if (copies && !made.is_declared)
+        declare_copying(parser, whole, CONSTRUCTOR_NAME, !assigned.is_declared);
+    if (assigns && !assigned.is_declared)
+        declare_copying(parser, whole, "operator=", !made.is_declared);
+    whole->record->runs_to_copy = copies || made.is_written;
+    whole->record->runs_to_assign = assigns || assigned.is_written;
 }
 
 void finish_class(Parser *parser, const Type *whole) {
@@ -135,6 +180,7 @@ void finish_class(Parser *parser, const Type *whole) {
         const Record *part = type_innermost(member->type)->record;
         record->runs_to_start |= member->fallback != NULL;
         record->lends_padding |= member->fallback != NULL;
+        record->has_mutable |= member->is_mutable || (part && part->has_mutable);
         if (!part || record->is_union)
             continue;
         record->runs_to_start |= part->runs_to_start;
@@ -146,9 +192,8 @@ void finish_class(Parser *parser, const Type *whole) {
     const Token *constructor = make_name(parser, CONSTRUCTOR_NAME, parser->token->place);
     if (record->runs_to_start && !starts_itself &&
         !scope_find_here(parser, record->scope, constructor->spelling))
-        declare_implicit(parser, whole, constructor, false);
-    record->runs_to_copy = complete_copying(parser, whole, CONSTRUCTOR_NAME, copies);
-    record->runs_to_assign = complete_copying(parser, whole, "operator=", assigns);
+        declare_implicit(parser, whole, constructor, NULL);
+    complete_copying(parser, whole, copies, assigns);
 }
 
 int base_distance(Parser *parser, const Type *derived, const Type *base, uint64_t *offset) {

@@ -23,11 +23,30 @@ static Expr *call_constructor(Parser *parser, const Type *type, ExprList argumen
     return call_choice(parser, constructors, choose_overload(parser, constructors, &call), &call);
 }
 
+/* Whether it makes a new object, which C++ puts in its final place with no copy. */
+static bool is_fresh(const Expr *object) {
+    while (object->kind == EXPR_SEQUENCE)
+        object = object->operands[object->operand_count - 1];
+    return object->kind == EXPR_CALL || object->kind == EXPR_CONSTRUCT ||
+           object->kind == EXPR_AGGREGATE ||
+           (object->kind == EXPR_CONDITIONAL && !object->is_place);
+}
+
+void move_if_local(Parser *parser, Expr *result, const Type *type) {
+    const Variable *variable = result->kind == EXPR_VARIABLE ? result->variable : NULL;
+    if (!variable || variable->storage != STORAGE_PRIVATE || !variable->type->record)
+        return;
+    FunctionList constructors = find_methods(parser, type, CONSTRUCTOR_NAME);
+    Call call = {.name = make_name(parser, CONSTRUCTOR_NAME, result->place),
+                 .arguments = {&result, 1, 0},
+                 .is_conversion = true};
+    result->is_expiring = true;
+    const Function *chosen = choose_overload(parser, constructors, &call).function;
+    result->is_expiring = chosen && !chosen->is_deleted;
+}
+
 Expr *copy_object(Parser *parser, Expr *object) {
-    bool is_fresh = object->kind == EXPR_CALL || object->kind == EXPR_CONSTRUCT ||
-                    object->kind == EXPR_AGGREGATE ||
-                    (object->kind == EXPR_CONDITIONAL && !object->is_place);
-    if (!object->type->record->runs_to_copy || is_fresh || parser->prelude == parser)
+    if (!object->type->record->runs_to_copy || is_fresh(object) || parser->prelude == parser)
         return object;
     nest(parser);
     Expr *copy = call_constructor(parser, object->type, (ExprList){&object, 1, 0}, object->place);
@@ -81,14 +100,12 @@ Expr *parse_member_default(Parser *parser, const Record *record, const Member *m
     return value;
 }
 
-void declare_implicit(Parser *parser, const Type *whole, const Token *name, bool takes_other) {
+void declare_implicit(Parser *parser, const Type *whole, const Token *name, const Type *source) {
     Arena *arena = parser->arena;
-    Parameter other = {
-        .place = name->place,
-        .type = type_reference(arena, type_qualified(arena, whole, QUALIFIER_CONST), false)};
+    Parameter other = {.place = name->place, .type = source};
     bool constructs = is_word(name, CONSTRUCTOR_NAME);
     Type signature = {.kind = TYPE_FUNCTION,
-                      .count = takes_other,
+                      .count = source != NULL,
                       .parameters = arena_copy(arena, &other, sizeof other),
                       .element = constructs ? &type_void : type_reference(arena, whole, false)};
     Function *function =
@@ -141,8 +158,9 @@ static Statement **copy_part(Parser *parser, Statement **end, Expr *target, Expr
     for (uint64_t i = 0; i < target->type->count; i++) {
         Expr *index = make_integer(parser, type_scalar(DTYPE_I64), (int64_t)i, place);
         spend(parser, 100);
-        end = copy_part(parser, end, make_subscript(parser, target, index),
-                        make_subscript(parser, source, index), assigns);
+        Expr *element = make_subscript(parser, source, index);
+        element->is_expiring = is_temporary(source);
+        end = copy_part(parser, end, make_subscript(parser, target, index), element, assigns);
     }
     return end;
 }
@@ -150,6 +168,7 @@ static Statement **copy_part(Parser *parser, Statement **end, Expr *target, Expr
 static Statement *copy_members(Parser *parser, Function *function, Expr *object) {
     Statement *first = NULL, **end = &first;
     Expr *other = make_use(parser, function->parameters.items[1], object->place);
+    other->is_expiring = function->parameters.items[1]->type->variant == VARIANT_RVALUE;
     LIST_EACH (member, &object->type->record->members)
         end = copy_part(parser, end, make_slot(parser, object, member),
                         make_slot(parser, other, member), !function->is_constructor);

@@ -56,6 +56,7 @@ typedef struct {
     SymbolList given;    /* its template arguments */
     bool wants_template; /* it has them, though perhaps none */
     bool is_operator;    /* so its object is also the first argument */
+    bool assigns;        /* an operator that does, so its right side is evaluated first */
     bool is_conversion;  /* so neither an explicit constructor nor a second conversion will do */
 } Call;
 
@@ -100,6 +101,8 @@ const Type *parse_named_class(Parser *parser);
 bool at_namespace(const Parser *parser);
 void parse_namespace(Parser *parser);
 void parse_using(Parser *parser);
+/* Where lookup by an argument of this type starts, or NULL. */
+Scope *associated_scope(const Parser *parser, const Type *type);
 /* Adds the functions of that name that the type's own namespaces have. */
 void add_associated(Parser *parser, FunctionList *functions, const Token *name, const Type *type);
 
@@ -122,6 +125,8 @@ Expr *convert_to_base(Parser *parser, Expr *object, const Type *base);
 Expr *parse_member_access(Parser *parser, Expr *object);
 /* The object that a member of this class has when it is named alone, or NULL. */
 Expr *object_for(Parser *parser, const Scope *home, SourcePlace place);
+/* A static member, as it is named through an object, which is still evaluated. */
+Expr *after_evaluating(Parser *parser, Expr *object, Expr *member);
 Expr *select_field(Parser *parser, Expr *object, const Symbol *field);
 Expr *use_field(Parser *parser, const Symbol *field, const Token *name);
 /* Its methods of that name; none for a type that is no class. */
@@ -136,12 +141,15 @@ Expr *construct(Parser *parser, const Type *type, ExprList arguments, SourcePlac
 Expr *default_value(Parser *parser, const Type *type, SourcePlace place);
 /* A new object from one of the same class. */
 Expr *copy_object(Parser *parser, Expr *object);
+/* Lets a `return` move from a local variable, if the `type` of the result can be made that way. */
+void move_if_local(Parser *parser, Expr *result, const Type *type);
 /* A member's default initialiser, or NULL. */
 Expr *parse_member_default(Parser *parser, const Record *record, const Member *member);
 /* The statements that a constructor, or an implicit assignment, runs before its body. */
 Statement *parse_member_initializers(Parser *parser, Function *function);
-/* A constructor or assignment that only starts, copies or assigns the class's parts. */
-void declare_implicit(Parser *parser, const Type *whole, const Token *name, bool takes_other);
+/* A constructor or assignment that only starts, copies or assigns the class's parts. `source` is
+ * its parameter's type, or NULL. */
+void declare_implicit(Parser *parser, const Type *whole, const Token *name, const Type *source);
 void inherit_constructors(Parser *parser, const Type *whole, const Type *base);
 /* Fails if an object of the type would have code to run at the end of its life. */
 void refuse_destructor(Parser *parser, const Type *type, SourcePlace place);

@@ -13,6 +13,7 @@ typedef struct {
     SymbolList found;
     bool *is_given;
     int rank;
+    int tie_rank; /* for `const T &`, which demands more than `T &` but no more than `T` */
     bool disagrees;
 } Deduction;
 
@@ -103,6 +104,7 @@ static void match_type(Deduction *deduction, const Type *pattern, const Type *ac
     deduction->rank += __builtin_popcount(pattern->qualifiers) + (pattern->kind != TYPE_AUTO);
     const Instance *wanted = pattern->record ? pattern->record->instance : NULL;
     if (pattern->kind == TYPE_AUTO) {
+        deduction->disagrees |= pattern->qualifiers && actual->kind == TYPE_REFERENCE;
         const Type *rest = type_qualified(parser->arena, type_unqualified(parser->arena, actual),
                                           actual->qualifiers & ~pattern->qualifiers);
         propose(deduction, pattern, (Symbol){.kind = SYMBOL_TYPE, .type = rest});
@@ -131,17 +133,18 @@ static void match_argument(Deduction *deduction, const Type *pattern, const Expr
         return;
     if (pattern->kind != TYPE_REFERENCE) {
         match_type(deduction, type_unqualified(arena, pattern),
-                   decayed_type(deduction->parser, argument->type));
+                   decayed_type(deduction->parser, declared_type(argument)));
         return;
     }
     bool forwards =
         pattern->variant == VARIANT_RVALUE && target->kind == TYPE_AUTO && !target->qualifiers;
     bool is_lasting = !is_temporary(argument);
-    /* `const T &` demands no more than `T` does. */
     deduction->rank -= __builtin_popcount(target->qualifiers);
+    deduction->tie_rank +=
+        __builtin_popcount(target->qualifiers) + (pattern->variant != VARIANT_RVALUE);
     match_type(deduction, target,
                forwards && is_lasting ? type_reference(arena, argument->type, false)
-                                      : argument->type);
+                                      : declared_type(argument));
 }
 
 static void parse_parameter_pattern(Parser *parser, void *result) {
@@ -182,8 +185,10 @@ static void read_parameter_patterns(Parser *parser, Template *template) {
 }
 
 static Deduction start_deduction(Parser *parser, const Template *template, SymbolList found) {
-    Deduction deduction = {parser, template, found, ARENA_ARRAY(parser->arena, bool, found.count),
-                           0,      false};
+    Deduction deduction = {.parser = parser,
+                           .template = template,
+                           .found = found,
+                           .is_given = ARENA_ARRAY(parser->arena, bool, found.count)};
     for (size_t i = 0; i < found.count; i++)
         deduction.is_given[i] = found.items[i].kind != SYMBOL_SKIPPED;
     return deduction;
@@ -202,7 +207,10 @@ int deduce_from_call(Parser *parser, Template *template, ExprList arguments, Sym
     for (size_t i = 0; i < arguments.count && (i < count || ends_in_pack); i++)
         match_argument(&deduction, template->patterns.items[i < count ? i : count - 1].type,
                        arguments.items[i]);
-    return deduction.disagrees ? -1 : 2 * deduction.rank + !ends_in_pack;
+    int tie_ranks = 3 * (int)arguments.count + 1;
+    return deduction.disagrees
+               ? -1
+               : (2 * deduction.rank + !ends_in_pack) * tie_ranks + deduction.tie_rank;
 }
 
 int deduce_specialization(Parser *parser, const Template *specialization, SymbolList arguments,

@@ -7,6 +7,28 @@ Expr *select_field(Parser *parser, Expr *object, const Symbol *field) {
                       record_find(owner->record, field->name));
 }
 
+/* Whether it only finds a place, with no call or change on the way. */
+static bool is_plain_path(const Expr *expr) {
+    for (; !expr->is_constant && expr->operand_count; expr = expr->operands[0]) {
+        bool is_step = expr->kind == EXPR_MEMBER || expr->kind == EXPR_DEREFERENCE ||
+                       expr->kind == EXPR_ADDRESS || expr->kind == EXPR_CONVERT;
+        if (!is_step && !(expr->kind == EXPR_ADVANCE && expr->operands[1]->is_constant))
+            return false;
+    }
+    return expr->kind != EXPR_CALL || expr->is_constant;
+}
+
+Expr *after_evaluating(Parser *parser, Expr *object, Expr *member) {
+    if (is_plain_path(object))
+        return member;
+    if (member->type->kind == TYPE_ARRAY)
+        return make_dereference(
+            parser, after_evaluating(parser, object, make_address(parser, member, member->place)),
+            member->place);
+    Expr *parts[] = {make_address(parser, object, object->place), member};
+    return make_sequence(parser, (ExprList){parts, COUNT_OF(parts), 0});
+}
+
 Expr *object_for(Parser *parser, const Scope *home, SourcePlace place) {
     const Token *name =
         make_name(parser, home->type->record->is_closure ? CLOSURE_NAME : "this", place);

@@ -127,19 +127,37 @@ void parse_using(Parser *parser) {
     expect(parser, ';');
 }
 
-void add_associated(Parser *parser, FunctionList *functions, const Token *name, const Type *type) {
+Scope *associated_scope(const Parser *parser, const Type *type) {
     while (type->element && type->kind != TYPE_VECTOR)
         type = type->element;
-    Scope *scope = type->record                ? type->record->scope
-                   : type->enumeration         ? type->enumeration->scope
-                   : type->kind == TYPE_VECTOR ? parser->global
-                                               : NULL;
-    if (!scope || !name->spelling->is_declared || parser->prelude == parser)
-        return;
-    complete_type(parser, type, name->place); /* it may have friends */
+    return type->record                ? type->record->scope
+           : type->enumeration         ? type->enumeration->scope
+           : type->kind == TYPE_VECTOR ? parser->global
+                                       : NULL;
+}
+
+static void add_neighbours(Parser *parser, FunctionList *functions, const Token *name,
+                           Scope *scope) {
+    spend(parser, 1);
     add_overloads(parser, functions,
                   scope_find_here(parser, scope_around(scope, SCOPE_NAMESPACE), name->spelling));
-    spend(parser, 1);
+}
+
+void add_associated(Parser *parser, FunctionList *functions, const Token *name, const Type *type) {
+    Scope *scope = associated_scope(parser, type);
+    if (!scope || !name->spelling->is_declared || parser->prelude == parser)
+        return;
+    if (scope->type)
+        complete_type(parser, scope->type, name->place); /* it may have friends */
+    add_neighbours(parser, functions, name, scope);
+    const Instance *instance = scope->type ? scope->type->record->instance : NULL;
+    for (size_t i = 0; instance && i < instance->arguments.count; i++) {
+        const Symbol *argument = &instance->arguments.items[i];
+        Scope *home =
+            argument->kind == SYMBOL_TYPE ? associated_scope(parser, argument->type) : NULL;
+        if (home)
+            add_neighbours(parser, functions, name, home);
+    }
     LIST_EACH (base, &scope->imports)
         if ((*base)->type)
             add_associated(parser, functions, name, (*base)->type);

@@ -4,8 +4,9 @@
 /* How the object, or an argument, suits a candidate. */
 typedef struct {
     Fit fit;
-    bool is_reference, is_rvalue;
-    unsigned qualifiers; /* of what a reference refers to */
+    TypeKind kind; /* of the parameter */
+    bool is_rvalue;
+    unsigned qualifiers; /* of what a reference or pointer leads to */
 } Match;
 
 typedef struct {
@@ -26,8 +27,16 @@ static ExprList arguments_for(const Function *function, const Call *call) {
     return (ExprList){call->arguments.items + 1, call->arguments.count - 1, 0};
 }
 
-bool suits_object(const Function *function, const Expr *object) {
-    return !(object->type->qualifiers & ~function->self->qualifiers & QUALIFIER_CONST);
+static bool wants_temporary(const Function *method) {
+    return method->type->variant == VARIANT_RVALUE;
+}
+
+static bool suits_constness(const Function *method, const Expr *object) {
+    return !(object->type->qualifiers & ~method->self->qualifiers & QUALIFIER_CONST);
+}
+
+bool suits_object(const Function *method, const Expr *object) {
+    return suits_constness(method, object) && (!wants_temporary(method) || is_temporary(object));
 }
 
 static bool match_arguments(Parser *parser, Candidate *candidate, const Call *call) {
@@ -41,7 +50,10 @@ static bool match_arguments(Parser *parser, Candidate *candidate, const Call *ca
     if (call->object && function->self) {
         if (!suits_object(function, call->object))
             return false;
-        *match = (Match){FIT_EXACT, true, false, function->self->qualifiers};
+        bool drops_volatile =
+            call->object->type->qualifiers & ~function->self->qualifiers & QUALIFIER_VOLATILE;
+        *match = (Match){drops_volatile ? FIT_CONVERTED : FIT_EXACT, TYPE_REFERENCE,
+                         wants_temporary(function), function->self->qualifiers};
     }
     match += !call->is_operator || is_member(function);
     for (size_t i = 0; i < arguments.count; i++) {
@@ -50,9 +62,9 @@ static bool match_arguments(Parser *parser, Candidate *candidate, const Call *ca
             (call->is_conversion ? standard_fit : conversion_fit)(parser, arguments.items[i], type);
         if (fit == FIT_NONE)
             return false;
-        bool is_reference = type->kind == TYPE_REFERENCE;
-        match[i] = (Match){fit, is_reference, type->variant == VARIANT_RVALUE,
-                           type_referred(type)->qualifiers};
+        bool is_indirect = type->dtype == DTYPE_POINTER;
+        match[i] = (Match){fit, type->kind, type->variant == VARIANT_RVALUE,
+                           is_indirect ? type->element->qualifiers : 0};
         candidate->worst = fit > candidate->worst ? fit : candidate->worst;
     }
     return true;
@@ -62,7 +74,7 @@ static bool match_arguments(Parser *parser, Candidate *candidate, const Call *ca
 static int compare_matches(Match left, Match right) {
     if (left.fit != right.fit)
         return left.fit < right.fit ? -1 : 1;
-    if (!left.is_reference || !right.is_reference)
+    if (left.kind != right.kind)
         return 0;
     if (left.is_rvalue != right.is_rvalue)
         return left.is_rvalue ? -1 : 1;
@@ -130,7 +142,7 @@ static _Noreturn void fail_unsuitable(Parser *parser, FunctionList functions, Ch
         functions.count == 1 && functions.items[0]->type ? functions.items[0] : NULL;
     if (only && call->wants_template)
         FAIL(parser, place, "'%s' is not a template", only->title);
-    if (only && only->self && call->object && !suits_object(only, call->object))
+    if (only && only->self && call->object && !suits_constness(only, call->object))
         FAIL(parser, place, "'%s' is not a const method, but its object is const", only->title);
     if (only) /* this says which argument is wrong */
         pass_arguments(parser, only, call->arguments, place, &(ExprList){0});
@@ -171,18 +183,15 @@ Expr *call_choice(Parser *parser, FunctionList functions, Choice choice, const C
         FAIL(parser, place, "the version of '%s' that suits %s is deleted", function->title,
              describe_arguments(parser, call->arguments));
 
-    ExprList passed = {0}, parts = {0};
+    ExprList passed = {0};
     if (function->self && !function->is_constructor)
         LIST_PUSH(parser->arena, &passed, pass_object(parser, function, call));
     pass_arguments(parser, function, arguments_for(function, call), place, &passed);
     Expr *result = make_call(parser, function, passed, place);
-    /* A static method's object is still evaluated. */
-    if (function->self || !call->object || !is_member(function) || is_lvalue(call->object) ||
-        call->object->is_constant)
-        return result;
-    LIST_PUSH(parser->arena, &parts, call->object);
-    LIST_PUSH(parser->arena, &parts, result);
-    return make_sequence(parser, parts);
+    if (call->assigns)
+        (result->kind == EXPR_DEREFERENCE ? result->operands[0] : result)->first = 1;
+    bool is_static = !function->self && call->object && is_member(function);
+    return is_static ? after_evaluating(parser, call->object, result) : result;
 }
 
 static bool is_class(const Expr *operand) {
@@ -219,7 +228,8 @@ Expr *call_operator(Parser *parser, const Token *sign, Expr *left, Expr *right) 
     Call call = {.name = name,
                  .object = left,
                  .arguments = {(Expr *[]){left, right}, right ? 2 : 1, 0},
-                 .is_operator = true};
+                 .is_operator = true,
+                 .assigns = keyword_of(sign) & ASSIGNING || keyword_of(sign) == '='};
     FunctionList functions = find_methods(parser, left->type, text_of(name));
     LIST_EACH (operand, &call.arguments)
         add_associated(parser, &functions, name, (*operand)->type);
@@ -233,8 +243,8 @@ Expr *call_operator(Parser *parser, const Token *sign, Expr *left, Expr *right) 
     Choice choice = choose_overload(parser, functions, &call);
     if (!choice.function || (!has_class && choice.worst > FIT_QUALIFIED))
         return NULL;
-    if (choice.worst >= FIT_USER && !(keyword_of(sign) & ASSIGNING) && keyword_of(sign) != '=' &&
-        right && prefers_built_in(parser, choice.function, left, right))
+    if (choice.worst >= FIT_USER && !call.assigns && right &&
+        prefers_built_in(parser, choice.function, left, right))
         return NULL;
     return call_choice(parser, functions, choice, &call);
 }

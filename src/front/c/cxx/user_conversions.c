@@ -21,6 +21,11 @@ static Function *instance_giving(Parser *parser, Function *generic, const Type *
                              &(const char *){NULL});
 }
 
+/* Of two methods that suit an object, the one with the lower number suits it better. */
+static int object_distance(const Function *method) {
+    return method->type->variant == VARIANT_RVALUE ? -1 : (int)method->self->qualifiers;
+}
+
 /* With no `type`, any number or pointer will do. */
 static Conversion find_operator(Parser *parser, const Expr *object, const Type *type,
                                 bool takes_explicit) {
@@ -40,9 +45,9 @@ static Conversion find_operator(Parser *parser, const Expr *object, const Type *
             continue;
         /* The object's own fit comes first. */
         bool is_closer =
-            best.function && function->self->qualifiers < best.function->self->qualifiers;
+            best.function && object_distance(function) < object_distance(best.function);
         bool is_further =
-            best.function && function->self->qualifiers > best.function->self->qualifiers;
+            best.function && object_distance(function) > object_distance(best.function);
         if (fit != FIT_NONE &&
             (is_closer ||
              (!is_further && (fit < best.fit || (fit == best.fit && best.function->template)))))

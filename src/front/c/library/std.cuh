@@ -63,6 +63,8 @@ template <class T> constexpr bool is_arithmetic_v = is_signed_v<T> || is_unsigne
 template <class T> constexpr bool is_integral_v = is_arithmetic_v<T> && !is_floating_point_v<T>;
 template <class T> constexpr bool is_pointer_v = !is_same_v<T, remove_pointer_t<T>>;
 template <class T> constexpr bool is_reference_v = !is_same_v<T, remove_reference_t<T>>;
+template <class T> constexpr bool is_lvalue_reference_v = is_same_v<T, T &>;
+template <class T> constexpr bool is_rvalue_reference_v = is_reference_v<T> && !is_same_v<T, T &>;
 template <class T> constexpr bool is_const_v = !is_same_v<T, remove_const_t<T>>;
 
 template <class T> void __take(T);
@@ -85,6 +87,8 @@ template <class T> struct is_arithmetic : bool_constant<is_arithmetic_v<T>> {};
 template <class T> struct is_integral : bool_constant<is_integral_v<T>> {};
 template <class T> struct is_pointer : bool_constant<is_pointer_v<T>> {};
 template <class T> struct is_reference : bool_constant<is_reference_v<T>> {};
+template <class T> struct is_lvalue_reference : bool_constant<is_lvalue_reference_v<T>> {};
+template <class T> struct is_rvalue_reference : bool_constant<is_rvalue_reference_v<T>> {};
 template <class T> struct is_const : bool_constant<is_const_v<T>> {};
 
 template <class T, class I8, class I16, class I32, class I64, class LongLong>
@@ -140,6 +144,7 @@ template <class T> struct __float_limits {
     static constexpr T infinity() { return INFINITY; }
     static constexpr T quiet_NaN() { return NAN; }
 };
+template <class T> struct numeric_limits<const T> : numeric_limits<T> {};
 template <> struct numeric_limits<float> : __float_limits<float> {};
 template <> struct numeric_limits<double> : __float_limits<double> {};
 

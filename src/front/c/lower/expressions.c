@@ -8,7 +8,8 @@ IrInstr *lower_scalar(Lowering *lowering, const Expr *expr) {
 Value *lower_operands(Lowering *lowering, const Expr *expr) {
     bool is_discarded = lowering->discarded == expr;
     Value *values = ARENA_ARRAY(lowering->arena, Value, expr->operand_count);
-    for (uint32_t i = 0; i < expr->operand_count; i++) {
+    for (uint32_t done = 0; done < expr->operand_count; done++) {
+        uint32_t i = (expr->first + done) % expr->operand_count;
         if (expr->kind == EXPR_SEQUENCE && (i + 1 < expr->operand_count || is_discarded))
             lowering->discarded = expr->operands[i];
         values[i] = lower_value(lowering, expr->operands[i]);

@@ -11,7 +11,7 @@ static Variable *declare_parameter(Parser *parser, const Parameter *parameter, F
         fail_not_covered(parser, parameter->place, "parameters that are half-precision floats");
     if (function) {
         require_complete(parser, parameter->type, parameter->place, "this parameter");
-        if (function->is_kernel && parameter->type->kind == TYPE_POINTER)
+        if (function->is_kernel && parameter->type->dtype == DTYPE_POINTER)
             complete_type(parser, parameter->type->element, parameter->place);
         LIST_PUSH(parser->arena, &function->parameters, variable);
     }

@@ -101,11 +101,21 @@ static Expr *call_builtin(Parser *parser, const Builtin *builtin, const Call *ca
     return builtin_call(parser, builtin, call->name, operands, must_suit);
 }
 
-/* Bodies are parsed last, but in plain C++ a function that is declared later must not win a call.
- */
-static FunctionList declared_before(Parser *parser, FunctionList functions, const Token *use) {
+static bool has_own_namespace(const Parser *parser, ExprList arguments) {
+    LIST_EACH (argument, &arguments)
+        if (associated_scope(parser, (*argument)->type))
+            return true;
+
+    return false;
+}
+
+/* Bodies are parsed last, but a function that is declared later must not win a call, unless a
+ * template finds it by an argument. */
+static FunctionList declared_before(Parser *parser, FunctionList functions, const Token *use,
+                                    ExprList arguments) {
     const Scope *scope = parser->scope;
-    if (!is_cuda(parser) || scope->is_templated || scope->is_library)
+    if (!is_cuda(parser) || (scope->is_templated && has_own_namespace(parser, arguments)) ||
+        scope->is_library)
         return functions;
     FunctionList earlier = {0};
     LIST_EACH (function, &functions)
@@ -135,7 +145,7 @@ Expr *parse_call(Parser *parser, const Name *name) {
     if (!candidates.count && !builtin)
         fail_unknown_name(parser, name, "function");
 
-    FunctionList earlier = declared_before(parser, candidates, name->end);
+    FunctionList earlier = declared_before(parser, candidates, name->end, call.arguments);
     bool has_later = earlier.count < candidates.count &&
                      ((builtin && !builtin->is_borrowed && !has_kind(call.arguments, TYPE_RECORD) &&
                        !has_kind(call.arguments, TYPE_VECTOR)) ||
@@ -177,7 +187,9 @@ Expr *make_function_pointer(Parser *parser, const Name *name) {
     if (name->symbol->functions.items[0]->is_kernel)
         fail_not_covered(parser, call.name->place, "launches from device code");
     if (found.count != 1 || found.items[0]->self)
-        fail_not_covered(parser, call.name->place, "pointers to methods and overloaded functions");
+        fail_as(parser, found.count == 1 ? FAILURE_UNKNOWN_TRAIT : FAILURE_NOT_COVERED,
+                call.name->place,
+                "pointers to methods and overloaded functions are not supported by this compiler");
     return point_to_function(parser, found.items[0], call.name->place);
 }
 

@@ -51,11 +51,21 @@ static Expr *shift_between_classes(Parser *parser, Expr *pointer, const Type *to
         base_distance(parser, to, from, &down);
     if (up == down)
         return pointer;
-    const Type *bytes = type_pointer(parser->arena, &type_char);
-    Expr *operands[] = {
-        conversion_node(parser, pointer, bytes),
-        make_integer(parser, type_scalar(DTYPE_I64), (int64_t)(up - down), pointer->place)};
-    return make_node(parser, EXPR_ADVANCE, bytes, pointer->place, 2, operands);
+    SourcePlace place = pointer->place;
+    const Type *bytes = type_pointer(parser->arena, &type_char), *count = type_scalar(DTYPE_I64);
+    Expr *start = conversion_node(parser, pointer, bytes);
+    Expr *step = make_integer(parser, count, (int64_t)(up - down), place);
+    if (pointer->kind == EXPR_ADDRESS || !parser->body)
+        return make_node(parser, EXPR_ADVANCE, bytes, place, 2, (Expr *[]){start, step});
+    /* A null pointer stays null. */
+    Variable *held = make_variable(parser, "temporary", place, bytes);
+    Expr *use = make_use(parser, held, place);
+    Expr *factors[] = {step, convert(parser, convert_to_condition(parser, use), count)};
+    Expr *operands[] = {use, make_operation(parser, IR_MUL, count, place, 2, factors)};
+    Expr *shifted = make_node(parser, EXPR_ADVANCE, bytes, place, 2, operands);
+    shifted = make_node(parser, EXPR_STATEMENTS, bytes, place, 1, &shifted);
+    shifted->statements = make_declaration(parser, held, start);
+    return shifted;
 }
 
 Expr *convert(Parser *parser, Expr *expr, const Type *type) {
@@ -90,12 +100,18 @@ Expr *convert_to_condition(Parser *parser, Expr *expr) {
     return convert(parser, expr, type_scalar(DTYPE_BOOL));
 }
 
+static Fit tolerated_fit(const Parser *parser) {
+    return is_strict(parser) ? FIT_NONE : FIT_TOLERATED;
+}
+
 /* For a pointer or reference to `from` that is to become one to `to`. */
 static Fit target_fit(Parser *parser, const Type *from, const Type *to) {
     bool was_read_only = from->qualifiers & QUALIFIERS_READ_ONLY;
     bool is_read_only = to->qualifiers & QUALIFIERS_READ_ONLY;
     if (was_read_only && !is_read_only)
         return FIT_NONE;
+    if (type_same(from, to) && from->qualifiers & ~to->qualifiers & QUALIFIER_VOLATILE)
+        return FIT_CONVERTED;
     if (type_identical(from, to))
         return from->qualifiers == to->qualifiers ? FIT_EXACT : FIT_QUALIFIED;
     if (type_same(from, to))
@@ -118,7 +134,9 @@ static Fit pointer_fit(Parser *parser, const Expr *expr, const Type *from, const
         return fit;
     const Type *target = type_qualified(parser->arena, &type_void, from->element->qualifiers);
     const Type *wanted = type_qualified(parser->arena, &type_void, to->element->qualifiers);
-    return target_fit(parser, target, wanted) == FIT_NONE ? FIT_NONE : FIT_LOOSE;
+    if (target_fit(parser, target, wanted) == FIT_NONE)
+        return FIT_NONE;
+    return to->element->kind == TYPE_VOID ? FIT_LOOSE : tolerated_fit(parser);
 }
 
 /* FIT_NONE if the reference would need a converted copy. */
@@ -126,6 +144,10 @@ static Fit binding_fit(Parser *parser, const Expr *expr, const Type *reference) 
     if (expr->kind == EXPR_BRACES)
         return FIT_NONE;
     Fit fit = target_fit(parser, expr->type, reference->element);
+    /* `const long long &` takes a copy of a long, though they hold the same values. */
+    if (fit == FIT_CONVERTED && !expr->type->record && takes_temporaries(reference) &&
+        !type_identical(expr->type, reference->element))
+        return FIT_NONE;
     return fit == FIT_QUALIFIED ? FIT_EXACT : fit;
 }
 
@@ -134,12 +156,14 @@ bool takes_temporaries(const Type *type) {
            type->element->qualifiers & QUALIFIER_CONST;
 }
 
-static Fit scalar_fit(const Type *from, const Type *to) {
+static Fit scalar_fit(const Parser *parser, const Type *from, const Type *to) {
     if (from->kind != TYPE_SCALAR)
         return is_any_pointer(from) && to->dtype == DTYPE_BOOL ? FIT_LOOSE + 1 : FIT_NONE;
     if (to->enumeration || (from->enumeration && from->enumeration->is_scoped))
-        return FIT_LOOSE;
+        return tolerated_fit(parser);
     Dtype promoted = from->dtype == DTYPE_F32 ? DTYPE_F64 : dtype_promoted(from->dtype);
+    if (from->enumeration && from->dtype == to->dtype && promoted != to->dtype)
+        return FIT_QUALIFIED; /* the type that it is based on comes before int */
     return promoted == to->dtype && !to->variant ? FIT_PROMOTED : FIT_CONVERTED;
 }
 
@@ -171,11 +195,13 @@ Fit standard_fit(Parser *parser, Expr *expr, const Type *type) {
     }
     if (expr->kind == EXPR_BRACES)
         return braces_fit(parser, expr, type);
-    const Type *from = decayed_type(parser, expr->type);
-    if (type_identical(from, type) || type_identical(expr->type, type))
+    const Type *from = decayed_type(parser, declared_type(expr));
+    if (type_identical(from, type))
         return FIT_EXACT;
+    if (type_identical(expr->type, type))
+        return is_bit_field(expr) ? FIT_PROMOTED : FIT_EXACT;
     switch (type->kind) {
-    case TYPE_SCALAR: return scalar_fit(from, type);
+    case TYPE_SCALAR: return scalar_fit(parser, from, type);
     case TYPE_VECTOR:
         if (from->kind != TYPE_SCALAR)
             return type_same(from, type) ? FIT_CONVERTED : FIT_NONE;
@@ -279,7 +305,8 @@ Expr *convert_explicitly(Parser *parser, Expr *expr, const Type *type, SourcePla
     if (type->variant == VARIANT_DIM3)
         return convert_implicitly(parser, expr, type, "in a cast");
     expr = decay(parser, expr);
-    if (type->kind != TYPE_VOID && standard_fit(parser, expr, type) == FIT_NONE &&
+    bool are_numbers = type->kind == TYPE_SCALAR && expr->type->kind == TYPE_SCALAR;
+    if (type->kind != TYPE_VOID && !are_numbers && standard_fit(parser, expr, type) == FIT_NONE &&
         !(is_pointer_or_integer(type) && is_pointer_or_integer(expr->type)))
         fail_to_convert(parser, expr, type, "in a cast");
     Expr *result = convert(parser, expr, type);

@@ -101,8 +101,8 @@ static void parse_after_parameters(Parser *parser, Type *signature) {
             specifier_of(token) & (SPECIFIER_MUTABLE | SPECIFIER_CONSTEXPR | SPECIFIER_DEVICE);
         if (accept_token(parser, PUNCTUATOR_ARROW)) {
             signature->element = parse_trailing_result(parser, signature);
-        } else if (at(parser, PUNCTUATOR_AND) && parser->scope->kind == SCOPE_CLASS) {
-            fail_not_covered(parser, token->place, "methods for temporary objects alone");
+        } else if (accept_token(parser, PUNCTUATOR_AND)) {
+            signature->variant = VARIANT_RVALUE;
         } else if (is_hint || at(parser, '&') || keyword_of(token) & GROUP_QUALIFIER) {
             signature->qualifiers |= qualifier_of(advance(parser));
             if (at(parser, '('))
@@ -335,10 +335,10 @@ static const Type *fill_auto(Parser *parser, const Type *pattern, const Type *ac
 const Type *deduce_auto(Parser *parser, const Type *pattern, const Expr *value) {
     if (value->kind == EXPR_BRACES)
         FAIL(parser, value->place, "'auto' cannot stand for a list in braces");
-    if (pattern->variant == VARIANT_DECLTYPE && value->kind == EXPR_DEREFERENCE)
+    if (pattern->variant == VARIANT_DECLTYPE && is_declared_reference(value))
         return type_reference(parser->arena, value->type, value->is_expiring);
     if (pattern->kind != TYPE_REFERENCE)
-        return fill_auto(parser, pattern, decayed_type(parser, value->type));
+        return fill_auto(parser, pattern, decayed_type(parser, declared_type(value)));
     return type_reference(parser->arena, fill_auto(parser, pattern->element, value->type),
                           pattern->variant == VARIANT_RVALUE && is_temporary(value));
 }

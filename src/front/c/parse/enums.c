@@ -22,25 +22,40 @@ static void declare_enumerator(Parser *parser, const Enumeration *enumeration, c
 static const Type *parse_enumerators(Parser *parser, const Enumeration *enumeration,
                                      const Type *fixed) {
     Dtype widest = DTYPE_I32;
+    bool has_negative = false, is_huge = false;
+    ExprList values = {0};
     parser->scope = enumeration->scope;
     expect(parser, '{');
     for (uint64_t next = 0; !at(parser, '}'); next++) {
         const Token *name = expect_name(parser);
         parse_attributes(parser, &(Attributes){0});
-        if (accept_token(parser, '='))
-            next = (uint64_t)require_integer_constant(parser, parse_conditional(parser),
-                                                      "an enumerator's value");
-        Dtype dtype = narrowest_for((int64_t)next);
+        if (accept_token(parser, '=')) {
+            Expr *given = parse_conditional(parser);
+            next = (uint64_t)require_integer_constant(parser, given, "an enumerator's value");
+            is_huge = given->type->dtype == DTYPE_U64 && (int64_t)next < 0;
+        }
+        Dtype dtype = is_huge ? DTYPE_U64 : narrowest_for((int64_t)next);
+        has_negative |= !is_huge && (int64_t)next < 0;
         widest = dtype_common(widest, dtype);
         const Type *type = enum_type(parser, fixed ? fixed->dtype : dtype, enumeration);
-        declare_enumerator(parser, enumeration, name,
-                           make_integer(parser, type, (int64_t)next, name->place));
+        Expr *value = make_integer(parser, type, (int64_t)next, name->place);
+        declare_enumerator(parser, enumeration, name, value);
+        LIST_PUSH(parser->arena, &values, value);
         if (!accept_token(parser, ','))
             break;
     }
     expect(parser, '}');
     scope_close(parser);
-    return enum_type(parser, fixed ? fixed->dtype : widest, enumeration);
+    if (has_negative && widest == DTYPE_U32)
+        widest = DTYPE_I64;
+    const Type *type = enum_type(parser, fixed ? fixed->dtype : widest, enumeration);
+    /* In C++ they all have the enum's own type from here on. */
+    for (size_t i = 0; i < values.count && is_cuda(parser) && !fixed; i++) {
+        Expr *value = values.items[i];
+        *value = *make_integer(parser, type, require_integer_constant(parser, value, "this"),
+                               value->place);
+    }
+    return type;
 }
 
 static const Enumeration *create_enumeration(Parser *parser, const Token *tag, bool is_scoped) {

@@ -219,8 +219,15 @@ Expr *parse_expression(Parser *parser) {
     if (at(parser, ',')) {
         ExprList parts = {0};
         LIST_PUSH(parser->arena, &parts, expr);
-        while (accept_token(parser, ','))
-            LIST_PUSH(parser->arena, &parts, parse_assignment(parser));
+        while (at(parser, ',')) {
+            const Token *sign = advance(parser);
+            Expr *next = parse_assignment(parser), **last = &parts.items[parts.count - 1];
+            Expr *call = call_operator(parser, sign, *last, next);
+            if (call)
+                *last = call;
+            else
+                LIST_PUSH(parser->arena, &parts, next);
+        }
         expr = make_sequence(parser, parts);
     }
     parser->in_angles = in_angles;

@@ -137,8 +137,15 @@ const char *attempt(Parser *parser, Work *work, void *context) {
 }
 
 const char *attempt_substitution(Parser *parser, Work *work, void *context) {
+    bool was_substituting = parser->is_substituting;
+    parser->is_substituting = true;
     const char *error = attempt(parser, work, context);
+    parser->is_substituting = was_substituting;
     if (error && parser->failure == FAILURE_UNKNOWN_TRAIT)
         fail_again(parser, error);
     return error;
+}
+
+bool is_strict(const Parser *parser) {
+    return parser->is_substituting && !parser->body;
 }

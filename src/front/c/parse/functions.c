@@ -10,9 +10,6 @@ static void check_kernel(Parser *parser, const Declarator *declarator) {
              "a kernel must return void; write its results through a pointer parameter");
     for (uint64_t i = 0; i < type->count; i++) {
         const Parameter *parameter = &type->parameters[i];
-        if (parameter->type->kind == TYPE_REFERENCE)
-            FAIL(parser, parameter->place,
-                 "a kernel's parameter cannot be a reference; pass a value or a pointer");
         if (!is_cuda(parser) && parameter->type->kind == TYPE_POINTER &&
             !(parameter->type->element->qualifiers & QUALIFIERS_SPACE))
             FAIL(parser, parameter->place,

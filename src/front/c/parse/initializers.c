@@ -347,6 +347,8 @@ Expr *parse_initializer(Parser *parser, const Type *type) {
         !(is_identifier(peek(parser)) && keyword_of(parser->token + 2) == '}')) {
         value = make_address(parser, parse_initializer(parser, type->element), place);
     } else if (type->record && type->record->has_constructors) {
+        if (type->record->takes_lists && keyword_of(peek(parser)) != '}')
+            fail_not_covered(parser, place, "constructors that take a std::initializer_list");
         value = construct(parser, type, parse_arguments(parser), place);
     } else {
         advance(parser);

@@ -102,6 +102,11 @@ bool is_temporary(const Expr *expr) {
            is_bit_field(expr);
 }
 
+bool is_declared_reference(const Expr *expr) {
+    return expr->kind == EXPR_DEREFERENCE ||
+           ((expr->is_parenthesized || expr->is_place) && !is_temporary(expr));
+}
+
 static void need_memory(const Expr *expr) {
     expr = root_of(expr);
     for (; expr->is_place && expr->kind == EXPR_CONDITIONAL; expr = root_of(expr->operands[2]))
@@ -136,6 +141,7 @@ Expr *make_slot(Parser *parser, Expr *whole, const Member *member) {
                            whole->place, 1, &whole);
     expr->offset = member->offset;
     expr->bits = member->bits;
+    expr->declared = member->type;
     return expr;
 }
 
@@ -155,8 +161,9 @@ Expr *make_member(Parser *parser, Expr *whole, const Token *name) {
         type->record ? scope_find_in(parser, type->record->scope, name->spelling) : NULL;
     if (!symbol)
         fail_unknown_member(parser, type, name);
-    return symbol->kind == SYMBOL_FIELD ? select_field(parser, whole, symbol)
-                                        : use_symbol(parser, symbol, name);
+    return symbol->kind == SYMBOL_FIELD
+               ? select_field(parser, whole, symbol)
+               : after_evaluating(parser, whole, use_symbol(parser, symbol, name));
 }
 
 bool is_fixed_address(const Expr *expr) {

@@ -129,11 +129,17 @@ static Expr *make_shift(Parser *parser, const Token *sign, IrOp op, Expr *value,
     return shift;
 }
 
+static bool is_scoped_enum(const Expr *expr) {
+    return expr->type->enumeration && expr->type->enumeration->is_scoped;
+}
+
 static Expr *make_arithmetic(Parser *parser, const Token *sign, Expr *left, Expr *right) {
     const Operator *row = operator_of(sign);
     bool shifts = row->on_signed == IR_SHL || row->on_signed == IR_SSHR;
     const Type *type = common_type(parser, left->type, shifts ? left->type : right->type);
-    if (!type || !type_is_numeric(right->type))
+    bool is_forbidden = is_strict(parser) && !ir_op_has((IrOp)row->on_signed, IR_TESTS) &&
+                        (is_scoped_enum(left) || is_scoped_enum(right));
+    if (!type || !type_is_numeric(right->type) || is_forbidden)
         fail_operands(parser, sign, left, right, "");
     if (row->on_floats == NO_OP &&
         (dtype_is_float(type->dtype) || dtype_is_float(right->type->dtype)))

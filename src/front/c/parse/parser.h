@@ -32,6 +32,7 @@ struct Symbol {
     const Spelling *name;
     Scope *scope;
     const Symbol *previous; /* in its scope */
+    const Token *declared_at;
     union {
         Variable *variable;
         const Type *type;
@@ -54,9 +55,10 @@ struct Scope {
     const Spelling *name; /* a namespace's or class's, or NULL */
     const char *prefix;   /* of the names in it, such as "outer::inner::" */
     const Symbol *last;
-    LIST(Scope *) imports; /* base classes, or the namespaces that it is using */
-    size_t visit;          /* the last search that came here */
-    const Type *type;      /* a class's */
+    LIST(Scope *) imports;         /* base classes, or the namespaces that it is using */
+    LIST(Scope *) dependent_bases; /* those of `imports` that a template's parameters decide */
+    size_t visit;                  /* the last search that came here */
+    const Type *type;              /* a class's */
 
     SymbolList arguments; /* a SCOPE_TEMPLATE's, one for each parameter */
     /* These pass to the scopes inside it. */
@@ -105,7 +107,8 @@ typedef struct Parser {
     unsigned nesting;
     bool in_angles; /* so `>` is no operator */
 
-    unsigned depth; /* the nesting of this place and of all that wait for it */
+    unsigned depth;       /* the nesting of this place and of all that wait for it */
+    bool is_substituting; /* so what C++ forbids must fail, to rule a template out */
     size_t work, visit;
     Failure failure;                /* the last one's kind */
     LIST(const char **) unfinished; /* where to note a failure, for each thing being parsed */
@@ -209,6 +212,8 @@ _Noreturn void fail_again(Parser *parser, const char *message);
 const char *attempt(Parser *parser, Work *work, void *context);
 /* The same for a template that may not suit, which only some failures can show. */
 const char *attempt_substitution(Parser *parser, Work *work, void *context);
+/* Whether the code being read decides if a template suits. */
+bool is_strict(const Parser *parser);
 /* Whether the last failure, in code at `place` that no kernel needs so far, can wait for a use. */
 bool can_wait(const Parser *parser, SourcePlace place);
 /* Counts tokens read and the like against the limit. */
@@ -383,6 +388,8 @@ void parse_declarations(Parser *parser);
 /* Runs parse(parser, context) on one declaration, unless it is the host's. A failure is kept for
  * later if it can be. */
 void parse_or_skip(Parser *parser, const Outline *outline, Work *parse, void *context);
+/* Looks through a source for methods that only their definitions mark __device__. */
+void note_device_methods(const Token *token);
 /* Whether the declaration is of a function that device code cannot call. */
 bool is_host_function(const Parser *parser, const Outline *outline);
 
@@ -466,6 +473,8 @@ Expr *make_placeholder(Parser *parser, const Type *type, SourcePlace place);
 bool is_lvalue(const Expr *expr);
 /* What C++ calls an rvalue. */
 bool is_temporary(const Expr *expr);
+/* Whether decltype gives a reference for it. */
+bool is_declared_reference(const Expr *expr);
 /* Checks that `expr` may be assigned to, and notes that it is. */
 void require_changeable(Parser *parser, const Expr *expr, SourcePlace place);
 /* Whether it is made only of constants and the addresses of module variables. */
@@ -480,9 +489,10 @@ enum {
     FIT_EXACT,
     FIT_QUALIFIED,
     FIT_PROMOTED,
-    FIT_CONVERTED,   /* plus the steps to a base class */
-    FIT_LOOSE = 100, /* to void *, and plus 1 to bool */
-    FIT_USER = 200,  /* plus the fit of what a conversion operator gives */
+    FIT_CONVERTED,       /* plus the steps to a base class */
+    FIT_LOOSE = 100,     /* to void *, and plus 1 to bool */
+    FIT_USER = 200,      /* plus the fit of what a conversion operator gives */
+    FIT_TOLERATED = 400, /* C allows it and C++ does not, so it is the last resort */
     FIT_NONE = 1000,
 };
 /* `shape`'s lanes, of another type. */

@@ -41,8 +41,12 @@ static Expr *parse_named_cast(Parser *parser) {
     Expr *operand = parse_expression(parser);
     expect(parser, ')');
     /* Going by way of bytes keeps the address where a base class would move it. */
-    if (reinterprets && operand->type->kind == TYPE_POINTER && operand->type->element->record)
-        operand = convert(parser, operand, type_pointer(parser->arena, &type_char));
+    const Type *bytes = type_pointer(parser->arena, &type_char);
+    if (reinterprets && type->kind == TYPE_REFERENCE && operand->type->record)
+        operand = make_dereference(
+            parser, convert(parser, make_address(parser, operand, place), bytes), place);
+    else if (reinterprets && operand->type->kind == TYPE_POINTER && operand->type->element->record)
+        operand = convert(parser, operand, bytes);
     return convert_explicitly(parser, operand, type, place);
 }
 
@@ -154,6 +158,8 @@ static Expr *parse_parenthesized(Parser *parser) {
     Expr *expr = at(parser, '{') && parser->body ? parse_statement_expression(parser)
                                                  : parse_expression(parser);
     expect(parser, ')');
+    expr = arena_copy(parser->arena, expr, sizeof *expr);
+    expr->is_parenthesized = true;
     return expr;
 }
 

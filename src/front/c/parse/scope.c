@@ -47,7 +47,11 @@ Symbol *scope_declare_in(Parser *parser, Scope *scope, const Token *name, Symbol
                        earlier->type->record->tag->spelling == spelling;
     if (earlier && !hides_class && earlier->kind != SYMBOL_SKIPPED)
         FAIL(parser, name->place, "'%s' is already declared in this scope", text_of(name));
-    Symbol symbol = {.kind = kind, .name = spelling, .scope = scope, .previous = scope->last};
+    Symbol symbol = {.kind = kind,
+                     .name = spelling,
+                     .scope = scope,
+                     .previous = scope->last,
+                     .declared_at = parser->token};
     scope->last = *entry = arena_copy(parser->arena, &symbol, sizeof symbol);
     scope->has_packs |= kind == SYMBOL_PACK;
     spelling->is_declared = true;
@@ -67,6 +71,7 @@ void scope_bind(Parser *parser, const Token *name, const Symbol *symbol) {
     copy.name = own->name;
     copy.scope = own->scope;
     copy.previous = own->previous;
+    copy.declared_at = own->declared_at;
     if (copy.kind == SYMBOL_FUNCTION)
         copy.functions.capacity = copy.functions.count; /* so that adding to it copies it */
     *own = copy;
@@ -126,14 +131,44 @@ const Symbol *scope_find_in(Parser *parser, Scope *scope, const Spelling *name) 
     return search(parser, scope, name, false);
 }
 
-/* What `using namespace` brings from elsewhere hides nothing, so it is searched last. */
-static const Symbol *find_declared(Parser *parser, const Spelling *name) {
-    const Symbol *found = NULL;
+/* C++ settles a plain name where it is written, and here bodies and templates are parsed later. By
+ * then a scope may have gained the name, or a base that has it. */
+static bool is_out_of_sight(Parser *parser, const Scope *scope, const Symbol *symbol,
+                            bool is_outside_body) {
+    if (scope->kind == SCOPE_CLASS) {
+        LIST_EACH (base, &scope->dependent_bases)
+            if (symbol->scope->type &&
+                base_distance(parser, (*base)->type, symbol->scope->type, &(uint64_t){0}) >= 0)
+                return true;
+        return false;
+    }
+    return parser->body && parser->prelude != parser && symbol->scope == scope &&
+           !scope->is_library &&
+           (scope->kind == SCOPE_NAMESPACE || (scope->kind == SCOPE_BLOCK && is_outside_body)) &&
+           symbol->declared_at > parser->token;
+}
+
+/* A name that is out of sight serves if there is no other. */
+static const Symbol *find_nearest(Parser *parser, const Spelling *name) {
+    const Symbol *found = NULL, *unseen = NULL;
+    bool is_outside_body = false;
     size_t steps = 0;
     parser->visit++;
-    for (Scope *scope = parser->scope; scope && !found; scope = scope->parent, steps++)
+    for (Scope *scope = parser->scope; scope && !found; scope = scope->parent, steps++) {
         found = search(parser, scope, name, true);
+        if (found && is_out_of_sight(parser, scope, found, is_outside_body)) {
+            unseen = unseen ? unseen : found;
+            found = NULL;
+        }
+        is_outside_body |= scope->kind == SCOPE_CLASS;
+    }
     spend(parser, steps);
+    return found ? found : unseen;
+}
+
+/* What `using namespace` brings from elsewhere hides nothing, so it is searched last. */
+static const Symbol *find_declared(Parser *parser, const Spelling *name) {
+    const Symbol *found = find_nearest(parser, name);
     if (found && (found->kind != SYMBOL_FUNCTION || found->scope->kind != SCOPE_NAMESPACE))
         return found;
     for (const Scope *scope = parser->scope; scope; scope = scope->parent)

@@ -158,16 +158,14 @@ const Type *parse_typeof(Parser *parser) {
     expect(parser, '(');
     parser->in_angles = false;
     size_t mark = begin_unevaluated(parser);
-    bool is_name = is_identifier(parser->token);
     const Expr *expr = starts_type(parser, parser->token) ? NULL : parse_expression(parser);
     end_unevaluated(parser, mark);
-    const Type *type = expr ? expr->type : parse_type_name(parser);
+    const Type *type = expr ? declared_type(expr) : parse_type_name(parser);
     parser->in_angles = in_angles;
     expect(parser, ')');
     if (keeps_reference && type->kind == TYPE_AUTO)
         return type_variant(parser->arena, type, VARIANT_DECLTYPE);
-    bool is_parenthesized = !is_name && expr && !is_temporary(expr);
-    if (keeps_reference && expr && (expr->kind == EXPR_DEREFERENCE || is_parenthesized))
+    if (keeps_reference && expr && is_declared_reference(expr))
         return type_reference(parser->arena, type, expr->is_expiring);
     return type;
 }

@@ -313,6 +313,7 @@ static Expr *parse_result(Parser *parser, Function *function) {
         type = deduce_auto(parser, type, value);
         set_result_type(parser, function, type);
     }
+    move_if_local(parser, value, type);
     if (type->kind != TYPE_VOID)
         return convert_implicitly(parser, value, type, "in a 'return'");
     if (value->type->kind != TYPE_VOID)

@@ -5,7 +5,22 @@
  * one of its names. */
 #include "front/c/cxx/cxx.h"
 
+void note_device_methods(const Token *token) {
+    for (bool is_on_device = false; token->kind != TOKEN_END; token++) {
+        int keyword = keyword_of(token);
+        if (is_on_device && keyword == '(' && is_identifier(token - 1) &&
+            keyword_of(token - 2) == PUNCTUATOR_SCOPE)
+            token[-1].spelling->names_device_method = true;
+        is_on_device =
+            specifier_of(token) == SPECIFIER_DEVICE ||
+            (is_on_device && keyword != '(' && keyword != ';' && keyword != '=' && keyword != '{');
+    }
+}
+
 bool is_host_function(const Parser *parser, const Outline *outline) {
+    if (outline->parameters && !outline->has_body && parser->scope->kind == SCOPE_CLASS &&
+        outline->name->spelling->names_device_method)
+        return false;
     const unsigned usable = SPECIFIERS_ON_DEVICE | SPECIFIER_CONSTEXPR | SPECIFIER_TYPEDEF;
     return outline->parameters && outline->parameters[1].kind != TOKEN_NUMBER &&
            !(outline->flags & usable) && !outline->is_defaulted && !parser->scope->is_library &&
@@ -23,10 +38,10 @@ static bool hides_kernel(Parser *parser, const Outline *outline) {
 
 static void recover(Parser *parser, const Outline *outline, const char *error) {
     bool is_kernel = outline->flags & SPECIFIER_KERNEL && outline->parameters;
-    bool is_strict = outline->flags & SPECIFIERS_ON_DEVICE || !is_cuda(parser) ||
-                     keyword_of(outline->start) == KEYWORD_STATIC_ASSERT;
-    if ((is_strict && !can_wait(parser, outline->start->place)) || outline->end == outline->start ||
-        (!is_kernel && hides_kernel(parser, outline)))
+    bool must_parse = outline->flags & SPECIFIERS_ON_DEVICE || !is_cuda(parser) ||
+                      keyword_of(outline->start) == KEYWORD_STATIC_ASSERT;
+    if ((must_parse && !can_wait(parser, outline->start->place)) ||
+        outline->end == outline->start || (!is_kernel && hides_kernel(parser, outline)))
         fail_again(parser, error);
     /* A call could mean this version, unless it takes a type that no argument can have. */
     if (outline->parameters && outline->flags & SPECIFIER_DEVICE &&

@@ -21,6 +21,11 @@ static Storage storage_of(const Parser *parser, unsigned flags, const Type *type
     return !parser->body || outlives_threads ? STORAGE_MODULE : STORAGE_PRIVATE;
 }
 
+static bool is_unchanging(const Type *type) {
+    const Record *record = type_innermost(type)->record;
+    return type->qualifiers & QUALIFIERS_READ_ONLY && !(record && record->has_mutable);
+}
+
 static bool is_shared(const Variable *variable) {
     return variable->storage == STORAGE_SHARED || variable->storage == STORAGE_DYNAMIC_SHARED;
 }
@@ -90,6 +95,7 @@ static void initialize_module_variable(Parser *parser, Variable *variable, Expr 
     const Expr *unknown = NULL;
     variable->initial = constant_bytes(parser, value, &unknown);
     variable->is_known = !unknown && variable->type->qualifiers & QUALIFIER_CONST &&
+                         is_unchanging(variable->type) &&
                          !(variable->type->qualifiers & QUALIFIER_VOLATILE);
     if (!unknown)
         return;
@@ -123,7 +129,7 @@ static void note_constant_aggregate(Parser *parser, Variable *variable, const Ex
 
 static void initialize(Parser *parser, Variable *variable, Expr *value) {
     unsigned qualifiers = variable->type->qualifiers;
-    bool is_fixed = qualifiers & QUALIFIERS_READ_ONLY && !(qualifiers & QUALIFIER_VOLATILE);
+    bool is_fixed = is_unchanging(variable->type) && !(qualifiers & QUALIFIER_VOLATILE);
     if (is_shared(variable))
         FAIL(parser, variable->place,
              "'%s' is shared by a block's threads, so it cannot have an initialiser; assign to it, "
@@ -156,8 +162,7 @@ Statement *declare_variable(Parser *parser, unsigned flags, const Declarator *de
     variable = variable ? variable : introduce_variable(parser, home, flags, declarator);
     variable->type = type_qualified(parser->arena, declarator->type,
                                     flags & SPECIFIER_CONSTEXPR ? QUALIFIER_CONST : 0);
-    variable->is_read_only =
-        flags & SPECIFIER_CONSTANT || variable->type->qualifiers & QUALIFIERS_READ_ONLY;
+    variable->is_read_only = flags & SPECIFIER_CONSTANT || is_unchanging(variable->type);
     variable->is_extern = true; /* so that a use in its own initialiser is noticed */
     LIST_PUSH(parser->arena, &parser->unfinished, &variable->failure);
     Expr *value = parse_variable_initializer(parser, variable);

@@ -1,0 +1,161 @@
+local c_support = require "spec.c_support"
+local support = require "spec.support"
+
+-- Rules of C++ that a compiler can break without a word. The expected values are C++17's.
+local function check(declarations, statements, cases)
+  c_support.check_values("cuda", cases,
+    { declarations = "#define D __device__\n" .. declarations, statements = statements })
+end
+
+describe("The meaning of CUDA C++", function()
+  support.on_interpreter(function()
+    it("chooses methods by whether their object is temporary or volatile", function()
+      check([[
+        struct S {
+          D int kind() const & { return 1; }  D int kind() && { return 2; }
+          D operator int() const & { return 1; }  D operator int() && { return 2; }
+          D int shaky() { return 1; }  D int shaky() volatile { return 2; }
+        };
+        D int to(int *) { return 1; }  D int to(const volatile int *) { return 2; }
+        D int least(const int *) { return 1; }  D int least(const volatile int *) { return 2; }
+      ]], "S s; volatile S v; int n = 0; volatile int m = 0;", {
+        { "s.kind()", 1 }, { "S().kind()", 2 }, { "int(s)", 1 }, { "int(S())", 2 },
+        { "s.shaky()", 1 }, { "v.shaky()", 2 }, { "to(&n)", 1 }, { "to(&m)", 2 },
+        { "least(&n)", 1 },
+      })
+    end)
+
+    it("moves members and returned locals", function()
+      check([[
+        struct Part {
+          int how;
+          D Part() : how(0) {}
+          D Part(const Part &) : how(1) {}  D Part(Part &&) : how(2) {}
+          D void operator=(const Part &) { how = 3; }  D void operator=(Part &&) { how = 4; }
+        };
+        struct Whole { Part one, row[2]; };
+        D Part pass(Part part) { return part; }
+      ]], "Whole a, b(a), c(std::move(a)), d, e; d = a; e = std::move(a);", {
+        { "b.one.how", 1 }, { "c.one.how", 2 }, { "c.row[1].how", 2 }, { "d.one.how", 3 },
+        { "e.row[0].how", 4 }, { "pass(Part()).how", 2 }, { "Part((0, Part())).how", 0 },
+      })
+    end)
+
+    it("orders templates that differ in their references", function()
+      check([[
+        template <class T> D int f(T &) { return 1; }
+        template <class T> D int f(const T &) { return 2; }
+        template <class T> D int g(T &&) { return 1; }
+        template <class T> D int g(T &) { return 2; }
+        template <class T> constexpr int kind = 0;
+        template <class T> constexpr int kind<const T> = 1;
+        template <class T> constexpr int kind<T &> = 2;
+      ]], "int n = 0; const int c = 1;", {
+        { "f(n)", 1 }, { "f(c)", 2 }, { "g(n)", 2 }, { "g(1)", 1 }, { "kind<const int &>", 2 },
+        { "std::is_lvalue_reference_v<int &>", 1 }, { "std::is_rvalue_reference_v<int &>", 0 },
+      })
+    end)
+
+    it("lets no conversion that only C has win a call or suit a template", function()
+      check([[
+        enum Plain { P };  enum class Scoped { S };  enum Byte : unsigned char { B };
+        struct Number { D Number(int) {} };
+        D int f(Plain) { return 1; }  D int f(Number) { return 2; }
+        D int g(int *) { return 1; }  D int g(bool) { return 2; }
+        D int h(int) { return 1; }    D int h(unsigned char) { return 2; }
+        template <class T, class = void> constexpr bool adds = false;
+        template <class T> constexpr bool adds<T, std::void_t<decltype(T() + 1)>> = true;
+      ]], "int n = 0; void *p = &n;", {
+        { "f(n)", 2 }, { "g(p)", 2 }, { "h(B)", 2 }, { "adds<Plain>", 1 }, { "adds<Scoped>", 0 },
+        { "std::is_convertible_v<Scoped, int>", 0 }, { "std::is_convertible_v<void *, int *>", 0 },
+      })
+    end)
+
+    it("settles a name where it is written", function()
+      check([[
+        constexpr int N = 1;
+        namespace inner { D int early() { return N; } constexpr int N = 2; }
+        D int pick(double) { return 1; }
+        template <class T> D int picked(T x) { return pick(x); }
+        D int pick(int) { return 2; }
+        D int who() { return 1; }
+        template <class T> struct Base { D int who() { return 2; } };
+        template <class T> struct Open : Base<T> { D int ask() { return who(); } };
+        template <class T> struct Fixed : Base<int> { D int ask() { return who(); } };
+        namespace far { struct Tag {}; template <class T> D int found(T) { return 7; } }
+      ]], "auto add = [&](auto x) { return x + N; }; const int N = 50;", {
+        { "inner::early()", 1 }, { "picked(1)", 1 }, { "Open<int>().ask()", 1 },
+        { "Fixed<int>().ask()", 2 }, { "add(1)", 2 }, { "found(Base<far::Tag>())", 7 },
+      })
+    end)
+
+    it("binds references, and casts them, to the right object", function()
+      check([[
+        struct A { int a; }; struct B { int b; }; struct Both : A, B {};
+        struct Counter { mutable int count; };
+      ]], [[
+        long n = 1; const long long &copy = n; decltype(auto) same = (n); decltype(n = 0) too = n;
+        n = 5;
+        Both both; both.a = 1; both.b = 2; Both *none = I(0) ? &both : nullptr, *some = &both;
+        const Counter counter{1}; counter.count++;
+      ]], {
+        { "copy", 1 }, { "same", 5 }, { "too", 5 }, { "reinterpret_cast<B &>(both).b", 1 },
+        { "(B *)none == nullptr", 1 }, { "((B *)some)->b", 2 }, { "counter.count", 2 },
+      })
+    end)
+
+    it("gives bit-fields and enumerators their own types", function()
+      check([[
+        struct Bits { unsigned three : 3; unsigned char two : 2; };
+        enum Wide { LOW = -1, HIGH = 1u << 31 };  enum Mask { ALL = ~0ull };
+        template <class T> D int size(T) { return sizeof(T); }
+        D int f(int) { return 1; }  D int f(unsigned) { return 2; }
+      ]], "Bits bits{1, 1}; auto x = bits.three;", {
+        { "x - 2 > 0", 1 }, { "bits.three - 2 > 0", 0 }, { "size(bits.two)", 1 },
+        { "f(bits.three)", 2 }, { "f(bits.two)", 1 }, { "sizeof(Wide)", 8 }, { "LOW < HIGH", 1 },
+        { "ALL >> 60", 15 },
+      })
+    end)
+
+    it("evaluates all that an expression has, in order", function()
+      check([[
+        struct S {
+          enum { N = 3 };
+          static D int n() { return 4; }
+          D int operator,(int) { return 9; }
+          D void operator+=(int) {}
+        };
+        D S &note(S &s, int &log, int digit) { log = log * 10 + digit; return s; }
+      ]], [[
+        S s; int seen = 0, order = 0;
+        int sum = note(s, seen, 1).N + note(s, seen, 1).n();
+        note(s, order, 1) += (order = order * 10 + 2);
+      ]], { { "sum", 7 }, { "seen", 11 }, { "order", 21 }, { "(s, 1)", 9 } })
+    end)
+
+    it("runs methods that only their definitions put on the device", function()
+      check([[
+        class Lock { int held; public: Lock(); int take(); };
+        inline D Lock::Lock() { held = 4; }
+        inline D int Lock::take() { return ++held; }
+      ]], "Lock lock;", { { "lock.take()", 5 } })
+    end)
+
+    it("takes dot products of small vectors", function()
+      check('#include "nvToolsExt.h"', "char4 bytes = make_char4(1, -2, 3, 4);", {
+        { "__dp4a(bytes, bytes, 100)", 130 },
+        { "__dp4a(make_uchar4(200, 0, 0, 1), make_uchar4(2, 0, 0, 5), 1u)", 406 },
+        { "__dp2a_lo(make_short2(1000, 10), bytes, 0)", 980 },
+        { "__dp2a_hi(make_short2(1000, 10), bytes, 0)", 3040 },
+      })
+    end)
+
+    it("takes an array for a kernel's reference", function()
+      local gpu = require "gpu"
+      local total = gpu.zeros(1, "i32")
+      gpu.kernel("__global__ void count(int &total) { atomicAdd(&total, 1); }")
+        :launch({ grid = 1, block = 5 }, total)
+      assert.same({ 5 }, total:totable())
+    end)
+  end)
+end)

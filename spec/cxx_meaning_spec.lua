@@ -34,8 +34,17 @@ describe("The meaning of CUDA C++", function()
           D void operator=(const Part &) { how = 3; }  D void operator=(Part &&) { how = 4; }
         };
         struct Whole { Part one, row[2]; };
+        struct Greedy {
+          int how;
+          D Greedy() : how(0) {}
+          template <class T> D Greedy(T &&) : how(1) {}
+        };
         D Part pass(Part part) { return part; }
-      ]], "Whole a, b(a), c(std::move(a)), d, e; d = a; e = std::move(a);", {
+      ]], [[
+        Whole a, b(a), c(std::move(a)), d, e; d = a; e = std::move(a);
+        Greedy plain; const Greedy fixed;
+      ]], {
+        { "Greedy(plain).how", 1 }, { "Greedy(fixed).how", 0 },
         { "b.one.how", 1 }, { "c.one.how", 2 }, { "c.row[1].how", 2 }, { "d.one.how", 3 },
         { "e.row[0].how", 4 }, { "pass(Part()).how", 2 }, { "Part((0, Part())).how", 0 },
       })
@@ -82,8 +91,13 @@ describe("The meaning of CUDA C++", function()
         template <class T> struct Base { D int who() { return 2; } };
         template <class T> struct Open : Base<T> { D int ask() { return who(); } };
         template <class T> struct Fixed : Base<int> { D int ask() { return who(); } };
+        namespace late { D int choose(int) { return 2; } }
+        D int choose(double) { return 1; }
+        D int chosen() { return choose(1); }
+        using namespace late;
         namespace far { struct Tag {}; template <class T> D int found(T) { return 7; } }
       ]], "auto add = [&](auto x) { return x + N; }; const int N = 50;", {
+        { "chosen()", 1 }, { "choose(1)", 2 },
         { "inner::early()", 1 }, { "picked(1)", 1 }, { "Open<int>().ask()", 1 },
         { "Fixed<int>().ask()", 2 }, { "add(1)", 2 }, { "found(Base<far::Tag>())", 7 },
       })

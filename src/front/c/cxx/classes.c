@@ -135,6 +135,7 @@ static bool takes_own_class(const Function *function, const Type *whole) {
 /* What the source declares among a class's constructors, or among its assignments. */
 typedef struct {
     bool is_declared, is_written;
+    bool forwards; /* a template takes `T &&`, and so may win a copy */
 } Copying;
 
 static Copying find_copying(Parser *parser, const Type *whole, const char *name) {
@@ -144,6 +145,9 @@ static Copying find_copying(Parser *parser, const Type *whole, const char *name)
     if (!symbol || symbol->kind != SYMBOL_FUNCTION)
         return found;
     LIST_EACH (function, &symbol->functions) {
+        const Token *opening = (*function)->type ? NULL : (*function)->template->outline.parameters;
+        found.forwards |=
+            opening && is_identifier(opening + 1) && keyword_of(opening + 2) == PUNCTUATOR_AND;
         if (!takes_own_class(*function, whole))
             continue;
         found.is_declared = true;
@@ -165,6 +169,8 @@ static void declare_copying(Parser *parser, const Type *whole, const char *name,
 static void complete_copying(Parser *parser, const Type *whole, bool copies, bool assigns) {
     Copying made = find_copying(parser, whole, CONSTRUCTOR_NAME);
     Copying assigned = find_copying(parser, whole, "operator=");
+    copies |= made.forwards;
+    assigns |= assigned.forwards;
     if (copies && !made.is_declared)
         declare_copying(parser, whole, CONSTRUCTOR_NAME, !assigned.is_declared);
     if (assigns && !assigned.is_declared)

@@ -87,8 +87,12 @@ static void parse_using_directive(Parser *parser) {
                                         : NULL;
         scope = symbol && symbol->kind == SYMBOL_NAMESPACE ? symbol->space : NULL;
     } while (accept_token(parser, PUNCTUATOR_SCOPE));
-    if (scope)
-        import(parser, parser->scope, scope);
+    if (!scope)
+        return;
+    import(parser, parser->scope, scope);
+    const Scope *key[] = {parser->scope, scope};
+    void **first = map_place(parser->arena, &parser->directives, key, sizeof key);
+    *first = *first ? *first : (void *)start;
 }
 
 static void parse_using_declaration(Parser *parser) {

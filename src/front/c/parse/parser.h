@@ -125,6 +125,7 @@ typedef struct Parser {
 
     FunctionList kernels;    /* templates too */
     Map outside_definitions; /* by the names of a scope and of a function in it */
+    Map directives;          /* by two namespaces: where the first starts using the second */
     Map unread;  /* from a Spelling * to the failure of a device function's declaration */
     Map skipped; /* from the Spelling * of a name in host code to why it cannot be used */
     unsigned suggestion_count, loaded_libraries;

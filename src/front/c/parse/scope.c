@@ -108,6 +108,13 @@ bool scope_is_inside(const Scope *scope, const Scope *outer) {
     return scope != NULL;
 }
 
+/* Whether the `using namespace` that joins them comes after the body being parsed. */
+static bool is_used_later(const Parser *parser, const Scope *scope, const Scope *used) {
+    const Scope *key[] = {scope, used};
+    const Token *directive = map_get(&parser->directives, key, sizeof key);
+    return directive && parser->body && scope->kind == SCOPE_NAMESPACE && directive > parser->token;
+}
+
 static const Symbol *search(Parser *parser, Scope *scope, const Spelling *name, bool stays_inside) {
     if (scope->visit == parser->visit)
         return NULL;
@@ -119,7 +126,8 @@ static const Symbol *search(Parser *parser, Scope *scope, const Spelling *name, 
     nest(parser);
     LIST_EACH (import, &scope->imports) {
         bool is_directive = (*import)->kind == SCOPE_NAMESPACE;
-        if (!is_directive || !stays_inside || scope_is_inside(*import, scope))
+        if (!is_directive || !stays_inside ||
+            (scope_is_inside(*import, scope) && !is_used_later(parser, scope, *import)))
             found = merge(parser, found, search(parser, *import, name, false));
     }
     unnest(parser);
@@ -173,7 +181,7 @@ static const Symbol *find_declared(Parser *parser, const Spelling *name) {
         return found;
     for (const Scope *scope = parser->scope; scope; scope = scope->parent)
         LIST_EACH (import, &scope->imports)
-            if ((*import)->kind == SCOPE_NAMESPACE)
+            if ((*import)->kind == SCOPE_NAMESPACE && !is_used_later(parser, scope, *import))
                 found = merge(parser, found, scope_find_in(parser, *import, name));
     return found;
 }

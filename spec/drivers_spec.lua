@@ -111,6 +111,7 @@ support.each_backend(function(device)
     end)
 
     it("is refused in a forked child, which can still use the CPU and exit", function()
+      if support.sanitizer then return pending(support.NO_SANITIZED_FORK) end
       local output = run_probed [[
         local kept = gpu.ones(4, "i32")
         assert(doubled() == 2)

@@ -2,7 +2,7 @@
 local support = require "spec.support"
 local quote = support.quote
 
-local GAME = "timeout 120 " .. quote(support.build_folder .. "/game")
+local GAME = "timeout --foreground -k 10 120 " .. quote(support.build_folder .. "/game")
 
 local NEXT_VERSION = [[
   local _, rows = ...

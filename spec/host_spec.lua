@@ -64,6 +64,7 @@ end)
 describe("a forked child", function()
   support.each_tier(function()
     it("has working streams and timeouts, and is told of the work that it lost", function()
+      if support.sanitizer then return pending(support.NO_SANITIZED_FORK) end
       local folder <close> = support.temporary_folder()
       assert.same({ "child\nparent\t0\n", 0 }, { support.run_lua(support.build_probe(folder) .. [[
         local gpu = require "gpu"

@@ -317,6 +317,7 @@ describe("The native tier's compiler", function()
     end
 
     it("forks in mid-compile", function()
+      if support.sanitizer then return pending(support.NO_SANITIZED_FORK) end
       local script = [[
         if mkdir "$FOLDER/started"; then
           until [ -e "$FOLDER/go" ]; do sleep 0.05; done

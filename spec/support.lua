@@ -9,6 +9,7 @@ support.build_folder = os.getenv "LUA_GPU_BUILD" or "build"
 
 --- "address" or "thread" when `make` was given SANITIZER, and otherwise nil.
 support.sanitizer = (os.getenv "SANITIZER_FLAGS" or ""):match "%-fsanitize=(%a+)"
+support.NO_SANITIZED_FORK = "a sanitizer's allocator may be left locked in a forked child"
 
 local CPU = { tags = "#cpu", backend = "cpu" }
 local INTERPRETED = { tags = "#cpu, #interpreted", backend = "cpu", native = "never" }
@@ -149,8 +150,6 @@ end
 function support.run_lua(source, environment, first)
   local folder <close> = support.temporary_folder { ["child.lua"] = source }
   local words = { "LUA_CPATH_5_4=" .. support.quote(package.cpath) }
-  -- A child seems to have leaked whatever its parent's other threads held.
-  if source:find("probe.fork", 1, true) then words[2] = "LSAN_OPTIONS=detect_leaks=0" end
   for name, value in pairs(environment or {}) do
     if value then
       table.insert(words, support.quote(name .. "=" .. tostring(value)))

@@ -12,8 +12,9 @@ local shell = require "bench.shell"
 ---@field base? string the column that its times are divided by; "native" by default
 
 local function opencl_peer(name, icd, variables, needs)
-  variables = ("LUA_GPU_DEVICE=opencl BENCH_UNCHECKED=1 OCL_ICD_VENDORS=%s %s"):format(
-    shell.quote(icd), variables)
+  -- A cached binary may have been built under a driver's other settings.
+  variables = ("LUA_GPU_DEVICE=opencl LUA_GPU_CACHE=off BENCH_UNCHECKED=1 OCL_ICD_VENDORS=%s %s")
+    :format(shell.quote(icd), variables)
   local probe = ("%s %s bench/measure.lua device"):format(variables, shell.lua)
   return {
     name = name,

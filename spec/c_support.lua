@@ -71,6 +71,12 @@ function c_support.check_values(language, cases, options)
   assert(#wrong == 0, table.concat(wrong, "\n"))
 end
 
+--- The same for CUDA C++, in which `D` is short for __device__.
+function c_support.check_cxx(declarations, statements, cases)
+  c_support.check_values("cuda", cases,
+    { declarations = "#define D __device__\n" .. declarations, statements = statements })
+end
+
 --- `value`, rounded to single precision.
 function c_support.single(value)
   return (("f"):unpack(("f"):pack(value)))

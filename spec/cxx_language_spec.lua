@@ -2,10 +2,7 @@ local c_support = require "spec.c_support"
 local support = require "spec.support"
 
 -- `D` is short for __device__. The expected values are what C++17 defines.
-local function check(declarations, statements, cases)
-  c_support.check_values("cuda", cases,
-    { declarations = "#define D __device__\n" .. declarations, statements = statements })
-end
+local check = c_support.check_cxx
 
 -- C++ ends in the front end, so the CPU's interpreter is enough to show what it means.
 describe("CUDA C++", function()

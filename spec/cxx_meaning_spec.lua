@@ -2,10 +2,7 @@ local c_support = require "spec.c_support"
 local support = require "spec.support"
 
 -- Rules of C++ that a compiler can break without a word. The expected values are C++17's.
-local function check(declarations, statements, cases)
-  c_support.check_values("cuda", cases,
-    { declarations = "#define D __device__\n" .. declarations, statements = statements })
-end
+local check = c_support.check_cxx
 
 describe("The meaning of CUDA C++", function()
   support.on_interpreter(function()

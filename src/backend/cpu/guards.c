@@ -1,7 +1,7 @@
 /* `while (step < limit && is_inside)` tests a uniform and a varying condition as one. Apart, the
  * first is a plain jump, and keeps out of the masks. */
 #include "backend/cpu/specialize.h"
-#include "backend/cpu/stages.h"
+#include "backend/cpu/uses.h"
 #include "ir/pass/bounds.h"
 
 static bool only_leaves_loop(const IrInstr *guard) {
@@ -15,8 +15,8 @@ static bool only_leaves_loop(const IrInstr *guard) {
 }
 
 static void split_guard(IrKernel *kernel, const Stages *stages, IrInstr *guard, IrInstr **copies) {
-    bool is_negated = guard->args[0]->op == IR_NOT;
-    const IrInstr *both = is_negated ? guard->args[0]->args[0] : guard->args[0];
+    const IrInstr *both = tested_value(guard);
+    bool is_negated = both != guard->args[0];
     if (both->op != (is_negated ? IR_AND : IR_OR) ||
         stages->varies[both->args[0]->id] == stages->varies[both->args[1]->id])
         return;

@@ -30,7 +30,8 @@ typedef struct {
     uint32_t threads;
     bool streams, locks_atomics;
     const Frame *timed_frame; /* the caller's, while the tier wants to know the time spent */
-    double timed_since, time_weight;
+    double timed_since;
+    uint32_t time_weight; /* how many launches a timed one stands for */
     Watch watch;
     _Alignas(CACHE_LINE) _Atomic uint64_t next;
     /* Earlier batches still run, so the fault that is reported does not depend on timing. */
@@ -223,7 +224,6 @@ bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
                .launch = launch,
                .shared_size = code_shared_size(code, launch),
                .streams = outgrows_caches(code, launch),
-               .locks_atomics = has_crowded_atomics(code, launch),
                .total = 1,
                .first_fault = NO_FAULT};
     for (int axis = 0; axis < 3; axis++) {
@@ -234,6 +234,7 @@ bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
             return error_set(error, ERROR_USAGE, "the launch has more than 2^63 threads");
     }
     job.threads = job.total < launch->threads ? (uint32_t)job.total : launch->threads;
+    job.locks_atomics = job.threads > 1 && has_crowded_atomics(code, launch);
     if (runner->seat_count < job.threads && !add_seats(runner, job.threads))
         return error_no_memory(error);
     Frame *frame = take_seat(&job, 0);
@@ -248,9 +249,9 @@ bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
         sanitizer_destroy(frame->sanitizer);
         return false;
     }
-    bool is_sampled = !is_brief(&job) || ++runner->brief_launches % TIMED_EVERY == 0;
+    job.time_weight = is_brief(&job) ? TIMED_EVERY : 1;
+    bool is_sampled = job.time_weight == 1 || ++runner->brief_launches % TIMED_EVERY == 0;
     if (is_sampled && tier_is_watching(&runner->tier, code, launch)) {
-        job.time_weight = is_brief(&job) ? TIMED_EVERY : 1;
         job.timed_frame = frame;
         job.timed_since = clock_seconds();
     }

@@ -26,8 +26,8 @@ end
 local function agree(dtype, xs, ys, cases, is_right)
   local functions = {}
   for k, case in ipairs(cases) do
-    functions[k] = type(case) == "function" and case or load("return function(x, y) return "
-      .. case .. " end")()
+    functions[k] = type(case) == "function" and case or load(
+      "local gpu = ... return function(x, y) return " .. case .. " end")(gpu)
   end
   local out = gpu.zeros({ #cases, #xs, #ys }, dtype)
   gpu.kernel(function(x, y)
@@ -69,7 +69,8 @@ describe("A Lua kernel", function()
           "x + y", "y - x", "x * y", "x / y", "x // y", "y // x", "-y", "y ^ 2", "x * y + y",
           "math.sqrt(y)", "math.abs(y)", "y % 2", "y % -0.75", "math.fmod(y, 3)", "x / 3",
           "math.floor(y) + 0.0", "math.ceil(y) * 1.0", "math.deg(y)", "math.rad(y)",
-          "(x > 0 and math.floor(y) or 7) + 0.0",
+          "(x > 0 and math.floor(y) or 7) + 0.0", "y % 1", "-y % 1", "-y % 1024", "y % 0.5",
+          "y % -2", "math.fmod(-y, 4)",
           function(_, y)
             local _, fraction = math.modf(y)
             return fraction
@@ -103,6 +104,23 @@ describe("A Lua kernel", function()
       for i, want in ipairs { 0.5204998778130465, 5, 24 } do
         assert.near(want, out[i], 1e-13)
       end
+    end)
+
+    it("gives the arrays' other functions the meaning that they have outside it", function()
+      local cases = {
+        "gpu.abs(x)", "gpu.sign(x)", "gpu.floor(x)", "gpu.ceil(x)", "gpu.trunc(x)", "gpu.round(x)",
+        "gpu.min(x, y)", "gpu.max(x, y, 1)", "gpu.where(y, x, 4)", "gpu.where(x < y, x, y)",
+        "gpu.fmod(x, 3)", "gpu.where(gpu.isnan(x), 1, 0)", "gpu.where(gpu.isinf(x), 1, 0)",
+        "gpu.where(gpu.where(x > 0, gpu.isfinite(y), gpu.ge(x, y)), 1, 0)",
+      }
+      agree("f64", FLOATS, FLOATS, cases)
+      agree("i64", SMALL, SMALL, cases)
+      local out = gpu.zeros(5)
+      gpu.kernel(function(x)
+        out[1], out[2], out[3] = gpu.clip(x, 0, 2), gpu.clip(x, 3), gpu.clip(x, nil, 3)
+        out[4], out[gpu.ceil(2 * x)] = gpu.round(x), gpu.pow(2, 3)
+      end):launch({ shape = 1 }, 2.5)
+      assert.same({ 2, 3, 2.5, 2, 8 }, out:totable())
     end)
 
     it("has powers by halves, at the edges too", function()

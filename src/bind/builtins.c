@@ -137,17 +137,12 @@ static const KnownFunction *known_functions(lua_State *L) {
     return known;
 }
 
-static const Builtin *real_builtin(const OperatorInfo *info) {
-    for (const Builtin *builtin = real_builtins; builtin->name; builtin++)
-        if (info->rule == RULE_REAL && !strcmp(short_name(builtin), info->name))
-            return builtin;
-    return NULL;
-}
-
 const Builtin *find_builtin(lua_State *L, const void *identity) {
     for (int op = 0; op < OPERATOR_COUNT; op++)
         if (&operator_info[op] == identity)
-            return real_builtin(identity);
+            return operator_builtin((Operator)op);
+    if (identity == (const void *)gpu_clip)
+        return &clip_builtin;
     for (const Builtin *builtin = gpu_builtins; builtin->name; builtin++)
         if (builtin == identity)
             return builtin;

@@ -114,7 +114,7 @@ static int extreme(lua_State *L) {
 }
 
 const OperatorInfo *operator_of_function(lua_State *L, int index) {
-    if (lua_tocfunction(L, index) != named_function)
+    if (lua_tocfunction(L, index) != named_function && lua_tocfunction(L, index) != extreme)
         return NULL;
     lua_getupvalue(L, index, 2);
     lua_Integer op = lua_tointeger(L, -1);
@@ -131,7 +131,7 @@ static bool is_beyond_type(lua_State *L, int bound, Dtype dtype, bool is_high) {
 }
 
 /* The result is a new array even when neither bound applies. */
-static int gpu_clip(lua_State *L) {
+int gpu_clip(lua_State *L) {
     Array *array = check_array_or_table(L, 1, NULL, "clip's first argument");
     lua_settop(L, 3);
     Array *copy = push_empty_handle(L);

@@ -24,4 +24,7 @@ Callee push_callee(lua_State *L, int function, int first, int count, const char 
 /* What the C function at `index` does, if it is one such as gpu.sin; otherwise NULL. */
 const OperatorInfo *operator_of_function(lua_State *L, int index);
 
+/* Kernels know it by its address. */
+int gpu_clip(lua_State *L);
+
 #endif

@@ -71,4 +71,8 @@ static inline bool ir_type_is_wide(IrType type) {
 /* The value that a load of `dtype` from `memory` gives. */
 IrScalar dtype_read(Dtype dtype, const void *memory);
 
+static inline bool dtype_is_float(Dtype dtype) {
+    return dtype == DTYPE_F32 || dtype == DTYPE_F64;
+}
+
 #endif

@@ -167,10 +167,6 @@ Dtype dtype_promoted(Dtype dtype);
 /* The result of C's usual arithmetic conversions. */
 Dtype dtype_common(Dtype left, Dtype right);
 
-static inline bool dtype_is_float(Dtype dtype) {
-    return dtype == DTYPE_F32 || dtype == DTYPE_F64;
-}
-
 /* A scalar or a vector. */
 static inline bool type_is_numeric(const Type *type) {
     return type->kind == TYPE_SCALAR || type->kind == TYPE_VECTOR;

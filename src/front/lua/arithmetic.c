@@ -22,30 +22,31 @@ static IrInstr *add_or_subtract(IrBuilder *b, IrOp op, IrInstr *x, IrInstr *y) {
     return ir_op2(b, IR_ADD, ir_op2(b, op, x, y), ir_op2(b, op, first, second));
 }
 
-static IrInstr *on_integers(IrBuilder *b, Arithmetic operation, IrInstr *x, IrInstr *y) {
-    switch (operation) {
-    case ARITHMETIC_ADD: return add_or_subtract(b, IR_ADD, x, y);
-    case ARITHMETIC_SUBTRACT: return add_or_subtract(b, IR_SUB, x, y);
-    case ARITHMETIC_MULTIPLY: return ir_op2(b, IR_MUL, x, y);
-    case ARITHMETIC_MODULO: return ir_op2(b, IR_FLOORMOD, x, y);
-    case ARITHMETIC_FLOOR_DIVIDE: return ir_op2(b, IR_FLOORDIV, x, y);
-    case ARITHMETIC_AND: return ir_op2(b, IR_AND, x, y);
-    case ARITHMETIC_OR: return ir_op2(b, IR_OR, x, y);
-    case ARITHMETIC_XOR: return ir_op2(b, IR_XOR, x, y);
-    default: return lua_shift(b, operation == ARITHMETIC_SHIFT_LEFT, x, y);
-    }
+IrInstr *number_operate(IrBuilder *b, Operator op, IrInstr *x, IrInstr *y) {
+    if (x->type == IR_I64 && (op == OPERATOR_ADD || op == OPERATOR_SUBTRACT))
+        return add_or_subtract(b, op == OPERATOR_ADD ? IR_ADD : IR_SUB, x, y);
+    Dtype dtype = number_dtype(x->type);
+    return operator_build(b, op, (Dtype[]){dtype, dtype}, (IrInstr *[]){x, y});
 }
 
-static IrInstr *on_floats(IrBuilder *b, Arithmetic operation, IrInstr *x, IrInstr *y) {
-    switch (operation) {
-    case ARITHMETIC_ADD: return ir_op2(b, IR_FADD, x, y);
-    case ARITHMETIC_SUBTRACT: return ir_op2(b, IR_FSUB, x, y);
-    case ARITHMETIC_MULTIPLY: return ir_op2(b, IR_FMUL, x, y);
-    case ARITHMETIC_MODULO: return lua_float_modulo(b, x, y);
-    case ARITHMETIC_POWER: return ir_op2(b, IR_POW, x, y);
-    case ARITHMETIC_DIVIDE: return ir_op2(b, IR_FDIV, x, y);
-    default: return ir_op1(b, IR_FLOOR, ir_op2(b, IR_FDIV, x, y));
+/* Three factors reach from the least float to the greatest. The small ones go first, so that only
+ * the last can round. */
+IrInstr *float_scale(IrBuilder *b, IrInstr *number, IrInstr *exponent) {
+    bool is_single = number->type == IR_F32;
+    int64_t bias = is_single ? 127 : 1023, reach = bias - 1;
+    IrInstr *factors[3];
+    for (size_t i = 0; i < COUNT_OF(factors); i++) {
+        IrInstr *part = ir_op2(b, IR_SMAX, exponent, integer(b, -reach));
+        part = ir_op2(b, IR_SMIN, part, integer(b, reach));
+        exponent = ir_op2(b, IR_SUB, exponent, part);
+        IrInstr *bits = ir_op2(b, IR_ADD, part, integer(b, bias));
+        bits = ir_op2(b, IR_SHL, bits, integer(b, is_single ? 23 : 52));
+        factors[i] = is_single ? ir_op1(b, IR_BITS_F32, ir_op1(b, IR_WRAP, bits))
+                               : ir_op1(b, IR_BITS_F64, bits);
     }
+    for (size_t i = COUNT_OF(factors); i-- > 0;)
+        number = ir_op2(b, IR_FMUL, number, factors[i]);
+    return number;
 }
 
 static IrInstr *fused_sum(IrBuilder *b, bool subtracts, bool left_is_product, IrInstr *x,
@@ -56,7 +57,7 @@ static IrInstr *fused_sum(IrBuilder *b, bool subtracts, bool left_is_product, Ir
     return ir_op3(b, IR_FMA, factor, y->args[1], x);
 }
 
-static const Value *float_arithmetic(Lowering *lowering, Arithmetic operation, const Value *x,
+static const Value *float_arithmetic(Lowering *lowering, Operator op, const Value *x,
                                      const Value *y) {
     static const char purpose[] = "perform arithmetic on";
     IrBuilder *b = &lowering->b;
@@ -66,40 +67,39 @@ static const Value *float_arithmetic(Lowering *lowering, Arithmetic operation, c
     IrInstr *left = value_convert(lowering, x, kind), *right = value_convert(lowering, y, kind);
     bool fuses_left = x->is_product && left == x->scalar;
     bool fuses_right = y->is_product && right == y->scalar;
-    if (operation <= ARITHMETIC_SUBTRACT && (fuses_left || fuses_right))
+    if ((op == OPERATOR_ADD || op == OPERATOR_SUBTRACT) && (fuses_left || fuses_right))
         return value_new(lowering, kind,
-                         fused_sum(b, operation == ARITHMETIC_SUBTRACT, fuses_left, left, right));
+                         fused_sum(b, op == OPERATOR_SUBTRACT, fuses_left, left, right));
     /* Programs count on 2^n being exact, which a device's pow does not promise. */
-    if (operation == ARITHMETIC_POWER && y->scalar->type == IR_I64 && ir_is_const(left) &&
+    if (op == OPERATOR_POWER && y->scalar->type == IR_I64 && ir_is_const(left) &&
         float_constant(left) == 2)
         return value_new(lowering, kind, float_scale(b, ir_float(b, left->type, 1), y->scalar));
 
-    Value *result = value_new(lowering, kind, on_floats(b, operation, left, right));
-    result->is_product = operation == ARITHMETIC_MULTIPLY && lowering->program->options.single &&
+    Value *result = value_new(lowering, kind, number_operate(b, op, left, right));
+    result->is_product = op == OPERATOR_MULTIPLY && lowering->program->options.single &&
                          result->scalar->op == IR_FMUL && result->scalar != left &&
                          result->scalar != right;
     return result;
 }
 
-const Value *value_arithmetic(Lowering *lowering, Arithmetic operation, const Value *x,
-                              const Value *y) {
-    bool is_bitwise = operation >= ARITHMETIC_AND;
+const Value *value_arithmetic(Lowering *lowering, Operator op, const Value *x, const Value *y) {
+    bool is_bitwise = operator_info[op].rule == RULE_BITS || operator_info[op].rule == RULE_SHIFT;
     bool gives_integer = x->kind == VALUE_INTEGER && y->kind == VALUE_INTEGER &&
-                         operation != ARITHMETIC_POWER && operation != ARITHMETIC_DIVIDE;
+                         op != OPERATOR_POWER && op != OPERATOR_DIVIDE;
     if (!is_bitwise && !gives_integer)
-        return float_arithmetic(lowering, operation, x, y);
+        return float_arithmetic(lowering, op, x, y);
     const char *purpose =
         is_bitwise ? "perform a bitwise operation on" : "perform integer arithmetic on";
     IrInstr *left = value_as_integer(lowering, x, purpose);
     IrInstr *right = value_as_integer(lowering, y, purpose);
-    if (operation == ARITHMETIC_MODULO || operation == ARITHMETIC_FLOOR_DIVIDE)
+    if (op == OPERATOR_MODULO || op == OPERATOR_FLOOR_DIVIDE)
         LIST_PUSH(lowering->round.arena, &lowering->round.indices, right);
-    return value_new(lowering, VALUE_INTEGER, on_integers(&lowering->b, operation, left, right));
+    return value_new(lowering, VALUE_INTEGER, number_operate(&lowering->b, op, left, right));
 }
 
 const Value *value_negate(Lowering *lowering, const Value *x) {
     if (x->kind == VALUE_INTEGER)
-        return value_arithmetic(lowering, ARITHMETIC_SUBTRACT, value_integer(lowering, 0), x);
+        return value_arithmetic(lowering, OPERATOR_SUBTRACT, value_integer(lowering, 0), x);
     value_require_number(lowering, x, "perform arithmetic on");
     return value_new(lowering, x->kind, ir_op1(&lowering->b, IR_FNEG, x->scalar));
 }

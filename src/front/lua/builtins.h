@@ -2,9 +2,7 @@
 #ifndef LUAGPU_FRONT_LUA_BUILTINS_H
 #define LUAGPU_FRONT_LUA_BUILTINS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "front/operator.h"
 
 typedef struct Lowering Lowering;
 typedef struct Call Call;
@@ -18,8 +16,10 @@ typedef struct {
 
 /* Each list ends with a NULL name. Only the gpu_builtins mean nothing outside a kernel. */
 extern const Builtin base_builtins[], math_builtins[], gpu_builtins[], number_builtins[];
-/* The arrays' functions of real numbers, such as gpu.erf. */
-extern const Builtin real_builtins[];
+
+/* The arrays' functions of elements, such as gpu.erf. */
+const Builtin *operator_builtin(Operator op);
+extern const Builtin clip_builtin;
 
 /* Whether it tells threads apart, or lets them cooperate. */
 bool builtin_concerns_threads(const Builtin *builtin);

@@ -15,7 +15,7 @@ static IrInstr *counts_up(Lowering *lowering, const Value **control) {
 }
 
 static const Value *plus(Lowering *lowering, const Value *value, int64_t number) {
-    return value_arithmetic(lowering, ARITHMETIC_ADD, value, value_integer(lowering, number));
+    return value_arithmetic(lowering, OPERATOR_ADD, value, value_integer(lowering, number));
 }
 
 const Value *counting_variable(Lowering *lowering, const Value **control) {
@@ -129,7 +129,7 @@ static IrInstr *would_overflow(Lowering *lowering, const Value **control) {
 IrInstr *counting_step(Lowering *lowering, const Value **control) {
     bool is_whole = control[COUNTER]->kind == VALUE_INTEGER;
     IrInstr *overflows = is_whole ? would_overflow(lowering, control) : NULL;
-    control[COUNTER] = value_arithmetic(lowering, ARITHMETIC_ADD, control[COUNTER], control[STEP]);
+    control[COUNTER] = value_arithmetic(lowering, OPERATOR_ADD, control[COUNTER], control[STEP]);
     if (is_whole)
         return overflows;
     return ir_op1(

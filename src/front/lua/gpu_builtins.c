@@ -186,7 +186,7 @@ typedef enum {
 static const Value *shuffled(Lowering *lowering, const Call *call) {
     IrBuilder *b = &lowering->b;
     IrShuffle mode = (IrShuffle)call->builtin->detail;
-    const char *purpose = arena_format(lowering->round.arena, "call %s with", call->builtin->name);
+    const char *purpose = call_purpose(lowering, call);
     const Value *value = call->arguments.items[0];
     bool is_boolean = value->kind == VALUE_BOOLEAN;
     if (!is_boolean)

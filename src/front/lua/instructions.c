@@ -53,18 +53,22 @@ static const Value *term(Activation *activation, Bytecode code, int slot) {
 }
 
 static const Value *arithmetic(Activation *activation, Bytecode code) {
+    static const Operator by_opcode[] = {
+        OPERATOR_ADD,   OPERATOR_SUBTRACT, OPERATOR_MULTIPLY,     OPERATOR_MODULO,
+        OPERATOR_POWER, OPERATOR_DIVIDE,   OPERATOR_FLOOR_DIVIDE, OPERATOR_AND,
+        OPERATOR_OR,    OPERATOR_XOR,      OPERATOR_SHIFT_LEFT,   OPERATOR_SHIFT_RIGHT};
     Lowering *lowering = activation->lowering;
     const Value *x = term(activation, code, code.b);
     const Value *immediate = value_integer(lowering, code.signed_c);
     switch (code.opcode) {
-    case OP_ADDI: return value_arithmetic(lowering, ARITHMETIC_ADD, x, immediate);
-    case OP_SHRI: return value_arithmetic(lowering, ARITHMETIC_SHIFT_RIGHT, x, immediate);
-    case OP_SHLI: return value_arithmetic(lowering, ARITHMETIC_SHIFT_LEFT, immediate, x);
+    case OP_ADDI: return value_arithmetic(lowering, OPERATOR_ADD, x, immediate);
+    case OP_SHRI: return value_arithmetic(lowering, OPERATOR_SHIFT_RIGHT, x, immediate);
+    case OP_SHLI: return value_arithmetic(lowering, OPERATOR_SHIFT_LEFT, immediate, x);
     case OP_ADDK ... OP_BXORK:
-        return value_arithmetic(lowering, (Arithmetic)(code.opcode - OP_ADDK), x,
+        return value_arithmetic(lowering, by_opcode[code.opcode - OP_ADDK], x,
                                 activation_constant(activation, code.c));
     default:
-        return value_arithmetic(lowering, (Arithmetic)(code.opcode - OP_ADD), x,
+        return value_arithmetic(lowering, by_opcode[code.opcode - OP_ADD], x,
                                 term(activation, code, code.c));
     }
 }
@@ -72,7 +76,7 @@ static const Value *arithmetic(Activation *activation, Bytecode code) {
 static const Value *unary(Lowering *lowering, Opcode opcode, const Value *x) {
     switch (opcode) {
     case OP_UNM: return value_negate(lowering, x);
-    case OP_BNOT: return value_arithmetic(lowering, ARITHMETIC_XOR, x, value_integer(lowering, -1));
+    case OP_BNOT: return value_arithmetic(lowering, OPERATOR_XOR, x, value_integer(lowering, -1));
     case OP_LEN: return value_length(lowering, x);
     default:
         return value_new(lowering, VALUE_BOOLEAN,

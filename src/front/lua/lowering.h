@@ -11,7 +11,7 @@
 #include "base/table.h"
 #include "front/lua/bytecode.h"
 #include "front/lua/compile.h"
-#include "front/lua/operators.h"
+#include "front/operator.h"
 
 /* Of two kinds of number that meet, the later one is the result. */
 typedef enum {
@@ -215,28 +215,16 @@ int64_t slot_fix(Lowering *lowering, const Value *value, const char *what);
 
 /* arithmetic.c */
 
-/* In the order of the opcodes. */
-typedef enum {
-    ARITHMETIC_ADD,
-    ARITHMETIC_SUBTRACT,
-    ARITHMETIC_MULTIPLY,
-    ARITHMETIC_MODULO,
-    ARITHMETIC_POWER,
-    ARITHMETIC_DIVIDE,
-    ARITHMETIC_FLOOR_DIVIDE,
-    ARITHMETIC_AND,
-    ARITHMETIC_OR,
-    ARITHMETIC_XOR,
-    ARITHMETIC_SHIFT_LEFT,
-    ARITHMETIC_SHIFT_RIGHT,
-} Arithmetic;
-
 typedef enum { ORDER_EQUAL, ORDER_LESS, ORDER_LESS_OR_EQUAL } Order;
 
-const Value *value_arithmetic(Lowering *lowering, Arithmetic operation, const Value *x,
-                              const Value *y);
+/* For Lua's binary operators. */
+const Value *value_arithmetic(Lowering *lowering, Operator op, const Value *x, const Value *y);
 const Value *value_negate(Lowering *lowering, const Value *x);
 IrInstr *value_compare(Lowering *lowering, Order order, const Value *x, const Value *y);
+/* Both operands have one type. */
+IrInstr *number_operate(IrBuilder *b, Operator op, IrInstr *x, IrInstr *y);
+/* number * 2^exponent, for an I64 exponent. */
+IrInstr *float_scale(IrBuilder *b, IrInstr *number, IrInstr *exponent);
 
 /* arrays.c */
 
@@ -300,10 +288,17 @@ IrInstr *counting_prepare(Lowering *lowering, const Value **control);
 IrInstr *counting_test(Lowering *lowering, const Value **control);
 IrInstr *counting_step(Lowering *lowering, const Value **control);
 
-/* For builtins. */
-static inline void call_give(Lowering *lowering, Call *call, const Value *result) {
-    call->results = values_new(lowering, 1);
-    call->results.items[0] = result;
-}
+/* calls.c: for builtins */
+
+/* Words for `purpose`, in value_require_number and the like. */
+const char *call_purpose(Lowering *lowering, const Call *call);
+/* Requires numbers, and gives the kind that they share, which is at least `least`. */
+ValueKind call_kind(Lowering *lowering, const Call *call, ValueKind least);
+IrInstr *call_argument(Lowering *lowering, const Call *call, int position, ValueKind kind);
+
+void call_give(Lowering *lowering, Call *call, const Value *result);
+void call_give_scalar(Lowering *lowering, Call *call, ValueKind kind, IrInstr *scalar);
+/* For math.pow and gpu.pow. */
+void call_lower_power(Lowering *lowering, Call *call);
 
 #endif

@@ -48,7 +48,7 @@ static IrInstr *word_of(IrBuilder *b, IrInstr *integer, int half) {
 
 static void lower_scramble(Lowering *lowering, const Call *call, IrInstr *words[WORDS]) {
     IrBuilder *b = &lowering->b;
-    const char *purpose = arena_format(lowering->round.arena, "call %s with", call->builtin->name);
+    const char *purpose = call_purpose(lowering, call);
     IrInstr *given[3] = {[2] = ir_int(b, IR_I64, 0)};
     for (int i = 0; i < call->arguments.count; i++)
         given[i] = value_as_integer(lowering, call->arguments.items[i], purpose);

@@ -6,7 +6,7 @@
 #ifndef LUAGPU_RUNTIME_FUSE_EXPRESSION_H
 #define LUAGPU_RUNTIME_FUSE_EXPRESSION_H
 
-#include "runtime/fuse/operator.h"
+#include "runtime/fuse/typing.h"
 #include "runtime/module.h"
 
 enum { MOST_OPERANDS = 16 };

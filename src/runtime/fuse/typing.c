@@ -1,12 +1,9 @@
 /* typing.c: NumPy 2's type promotion, except that arithmetic widens narrow integers. */
+#include "runtime/fuse/typing.h"
 #include "base/text.h"
 #include "runtime/element.h"
-#include "runtime/fuse/operator.h"
 
 #include <inttypes.h>
-
-#define AS_INFO(id, name, operands, rule, on_floats) {name, operands, RULE_##rule, IR_##on_floats},
-const OperatorInfo operator_info[OPERATOR_COUNT] = {OPERATORS(AS_INFO)};
 
 static int kind_of(Dtype dtype) {
     return dtype == DTYPE_BOOL ? 0 : dtype_is_float(dtype) ? 2 : 1;

@@ -1,8 +1,9 @@
-#include "runtime/fuse/operator.h"
-
-#include "front/lua/operators.h"
+#include "front/operator.h"
 
 #include <math.h>
+
+#define AS_INFO(id, name, operands, rule, on_floats) {name, operands, RULE_##rule, IR_##on_floats},
+const OperatorInfo operator_info[OPERATOR_COUNT] = {OPERATORS(AS_INFO)};
 
 static IrInstr *is_nan(IrBuilder *b, IrInstr *x) {
     return ir_op2(b, IR_FNE, x, x);
@@ -39,11 +40,32 @@ static IrInstr *float_extreme(IrBuilder *b, bool is_max, IrInstr *x, IrInstr *y)
     return ir_op3(b, IR_SELECT, ir_op2(b, IR_OR, takes_y, is_nan(b, y)), y, x);
 }
 
+/* Dividing by a power of two is exact, and so is all that follows. */
+static IrInstr *float_remainder(IrBuilder *b, IrInstr *x, IrInstr *y) {
+    int exponent;
+    if (!ir_is_const(y) || frexp(float_constant(y), &exponent) != 0.5 || exponent < 1)
+        return ir_op2(b, IR_FMOD, x, y);
+    IrInstr *quotient = ir_op1(b, IR_TRUNC, ir_op2(b, IR_FDIV, x, y));
+    return ir_op2(b, IR_COPYSIGN, ir_op2(b, IR_FSUB, x, ir_op2(b, IR_FMUL, quotient, y)), x);
+}
+
+/* Lua's, which has the divisor's sign. */
+static IrInstr *float_modulo(IrBuilder *b, IrInstr *x, IrInstr *y) {
+    IrInstr *zero = zero_like(b, x), *remainder = float_remainder(b, x, y);
+    IrInstr *above = ir_op2(b, IR_FLT, zero, remainder);
+    above = ir_op2(b, IR_AND, above, ir_op2(b, IR_FLT, y, zero));
+    IrInstr *below = ir_op2(b, IR_FLT, remainder, zero);
+    below = ir_op2(b, IR_AND, below, ir_op2(b, IR_FLT, zero, y));
+    IrInstr *corrected = ir_op2(b, IR_FADD, remainder, y);
+    return ir_op3(b, IR_SELECT, ir_op2(b, IR_OR, above, below), corrected, remainder);
+}
+
 static IrInstr *on_floats(IrBuilder *b, Operator op, IrInstr *x, IrInstr *y) {
     IrInstr *infinity = ir_float(b, x->type, INFINITY);
     switch (op) {
     case OPERATOR_FLOOR_DIVIDE: return ir_op1(b, IR_FLOOR, ir_op2(b, IR_FDIV, x, y));
-    case OPERATOR_MODULO: return lua_float_modulo(b, x, y);
+    case OPERATOR_MODULO: return float_modulo(b, x, y);
+    case OPERATOR_FMOD: return float_remainder(b, x, y);
     case OPERATOR_ISNAN: return is_nan(b, x);
     case OPERATOR_ISINF: return ir_op2(b, IR_FEQ, ir_op1(b, IR_FABS, x), infinity);
     case OPERATOR_ISFINITE: return ir_op2(b, IR_FLT, ir_op1(b, IR_FABS, x), infinity);
@@ -55,8 +77,8 @@ static IrInstr *on_floats(IrBuilder *b, Operator op, IrInstr *x, IrInstr *y) {
                       ir_op2(b, IR_COPYSIGN, ir_float(b, x->type, 1), x), size);
     }
     default:
-        return y ? ir_op2(b, operator_info[op].on_floats, x, y)
-                 : ir_op1(b, operator_info[op].on_floats, x);
+        return operator_info[op].operands > 1 ? ir_op2(b, operator_info[op].on_floats, x, y)
+                                              : ir_op1(b, operator_info[op].on_floats, x);
     }
 }
 
@@ -86,6 +108,20 @@ static IrInstr *integer_power(IrBuilder *b, bool is_signed, IrInstr *x, IrInstr 
     return ir_get(b, variables[PRODUCT]);
 }
 
+static IrInstr *shift_one_way(IrBuilder *b, IrOp op, IrInstr *x, IrInstr *count) {
+    IrInstr *is_short = ir_op2(b, IR_ULT, count, ir_int(b, IR_I64, 64));
+    return ir_op3(b, IR_SELECT, is_short, ir_op2(b, op, x, count), zero_like(b, x));
+}
+
+/* Lua's, on I64: a negative count shifts the other way. The corrections fold away wherever the
+ * count's range shows them to be needless. */
+static IrInstr *shift(IrBuilder *b, bool left, IrInstr *x, IrInstr *count) {
+    IrInstr *zero = zero_like(b, x), *forward = shift_one_way(b, left ? IR_SHL : IR_USHR, x, count);
+    IrInstr *backward =
+        shift_one_way(b, left ? IR_USHR : IR_SHL, x, ir_op2(b, IR_SUB, zero, count));
+    return ir_op3(b, IR_SELECT, ir_op2(b, IR_SLT, count, zero), backward, forward);
+}
+
 static IrInstr *on_integers(IrBuilder *b, Operator op, Dtype dtype, IrInstr *x, IrInstr *y) {
     bool is_signed = dtype_info[dtype].is_signed;
     IrInstr *minus_one = ir_int(b, x->type, -1);
@@ -107,7 +143,7 @@ static IrInstr *on_integers(IrBuilder *b, Operator op, Dtype dtype, IrInstr *x, 
                                                  : minus_one);
     case OPERATOR_SHIFT_LEFT:
     case OPERATOR_SHIFT_RIGHT:
-        x = lua_shift(b, op == OPERATOR_SHIFT_LEFT, ir_convert(b, x, dtype, DTYPE_I64), y);
+        x = shift(b, op == OPERATOR_SHIFT_LEFT, ir_convert(b, x, dtype, DTYPE_I64), y);
         return ir_convert(b, x, DTYPE_I64, dtype);
     case OPERATOR_MIN: return ir_op2(b, is_signed ? IR_SMIN : IR_UMIN, x, y);
     case OPERATOR_MAX: return ir_op2(b, is_signed ? IR_SMAX : IR_UMAX, x, y);
@@ -139,7 +175,7 @@ static IrInstr *multiply(IrBuilder *b, IrInstr *x, IrInstr *y) {
 }
 
 IrInstr *operator_build(IrBuilder *b, Operator op, const Dtype *dtypes, IrInstr *const *values) {
-    IrInstr *x = values[0], *y = operator_info[op].operands > 1 ? values[1] : NULL;
+    IrInstr *x = values[0], *y = values[operator_info[op].operands > 1];
     switch (op) {
     case OPERATOR_WHERE: return ir_op3(b, IR_SELECT, x, y, values[2]);
     case OPERATOR_SQUARE: return multiply(b, x, x);

@@ -1,6 +1,7 @@
-/* operator.h: what an expression can do to elements: each operator's types, and its IR. */
-#ifndef LUAGPU_RUNTIME_FUSE_OPERATOR_H
-#define LUAGPU_RUNTIME_FUSE_OPERATOR_H
+/* operator.h: the operators and functions of elements, which array expressions and Lua kernels
+ * share. */
+#ifndef LUAGPU_FRONT_OPERATOR_H
+#define LUAGPU_FRONT_OPERATOR_H
 
 #include "ir/build.h"
 
@@ -56,7 +57,7 @@ typedef enum {
     X(CEIL,         "ceil",     1, KEEP,       CEIL) \
     X(TRUNC,        "trunc",    1, KEEP,       TRUNC) \
     X(ROUND,        "round",    1, KEEP,       RINT) \
-    X(FMOD,         "fmod",     2, COUNT,      FMOD) \
+    X(FMOD,         "fmod",     2, COUNT,      CONST) \
     X(COPYSIGN,     "copysign", 2, REAL,       COPYSIGN) \
     X(SQRT,         "sqrt",     1, REAL,       SQRT) \
     X(RSQRT,        "rsqrt",    1, REAL,       RSQRT) \
@@ -111,32 +112,7 @@ typedef struct {
 
 extern const OperatorInfo operator_info[OPERATOR_COUNT];
 
-static inline bool dtype_is_float(Dtype dtype) {
-    return dtype == DTYPE_F32 || dtype == DTYPE_F64;
-}
-
-/* NumPy's: the narrowest type that holds both, or else f64. */
-Dtype dtype_promote(Dtype first, Dtype second);
-
-/* One operand, as its type is worked out. A Lua value is a bool, an i64 or an f64 that takes the
- * type of the arrays it meets, if they are of its kind or a higher one. */
-typedef struct {
-    Dtype dtype;
-    bool is_scalar;
-    IrScalar value;
-} OperandType;
-
-typedef struct {
-    Operator op;                            /* perhaps a cheaper one, with fewer operands */
-    Dtype operands[MOST_OPERATOR_OPERANDS]; /* what each is converted to first */
-    Dtype result;
-    bool may_fault;
-} Typing;
-
-/* Also converts each scalar's value to its type in typing->operands. */
-bool operator_type(Operator op, OperandType *operands, Typing *typing, Error *error);
-
-/* The operands have the types that operator_type chose. */
+/* The operands have the types that the operator's rule calls for. A shift's count is an i64. */
 IrInstr *operator_build(IrBuilder *b, Operator op, const Dtype *dtypes, IrInstr *const *values);
 
 #endif

@@ -7,6 +7,7 @@ local MOST_ITEMS, DEEPEST = 30, 3
 ---@return string
 local function show(value, depth)
   if type(value) == "string" and depth > 0 then return ("%q"):format(value) end
+  if value == package.loaded.gpu and depth == 0 then return value.help() end
   if type(value) ~= "table" or (getmetatable(value) or {}).__tostring then
     return tostring(value)
   end

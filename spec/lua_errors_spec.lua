@@ -54,6 +54,11 @@ describe("A Lua kernel is refused, with its line and what to write, for", functi
     support.raises(function() kernel(gpu.ones(1)) end, "spec.lua:7:", "recursion", "loop")
   end)
 
+  it("a mistake on the line of its launch, which is named once", function()
+    local launch = load("local gpu = ... gpu.kernel(function() return 1 end)()", "=stdin")
+    assert.matches("^stdin:1: a kernel cannot", support.raises(function() launch(gpu) end))
+  end)
+
   it("a mistake in a string", function()
     support.raises(function() gpu.kernel "function(a)\n  a[1] = = 2\nend" end, ":2:", "near '='")
   end)

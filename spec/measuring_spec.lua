@@ -151,6 +151,37 @@ describe("gpu.tune", function()
     assert.matches("block = 128, MODE = 0, WASTE = 0", tostring(tuned))
   end)
 
+  support.on_interpreter(function()
+    it("rejects a variant that writes too little, though the output held the answer", function()
+      for _, dtype in ipairs { "f32", "u8", "bool" } do
+        local x = gpu.ones(64, dtype)
+        local out = x:clone()
+        local _, trials = gpu.tune { args = { out, x }, defines = { N = { 64, 1 } }, seconds = 0,
+          kernel = "function(out, x) local i = gpu.index() if i <= N then out[i] = x[i] end end" }
+        assert.same({ "its output differs from the first variant's", x:totable() },
+          { trials[2].error, out:totable(), trials[1].error })
+      end
+    end)
+
+    it("compares and restores the arrays that a function captures", function()
+      local sizes = gpu.zeros(64, "i32")
+      local _, trials = gpu.tune { args = {}, block = { 8, 16 }, seconds = 0, kernel = function()
+        sizes[gpu.index()] = sizes[gpu.index()] + gpu.block_dim()
+      end }
+      assert.matches("differs", trials[2].error)
+      assert.same({ 0 }, { sizes:sum(), trials[1].error })
+    end)
+
+    it("restores a module's variables", function()
+      local module = gpu.module [[
+        __device__ int next = 1;
+        __global__ void take(int *slots) { slots[atomicAdd(&next, 1)] = 1; }]]
+      local _, trials = gpu.tune { kernel = module.take, args = { gpu.zeros(9, "i32") }, shape = 8,
+        block = { 4, 8 }, seconds = 0 }
+      assert.same({ 1 }, { module:global "next":item(), trials[1].error, trials[2].error })
+    end)
+  end)
+
   it("takes a Lua function, and says why nothing ran", function()
     local t = { y = gpu.zeros(10, { device = "cpu" }) }
     local function count(fields) fields.y[gpu.index()] = fields.y[gpu.index()] + 1 end

@@ -21,6 +21,18 @@ describe("gpu.plot", function()
     support.raises(function() gpu.plot(rows, { y = "tt" }) end, "did you mean 't'")
   end)
 
+  it("draws the mean of the rows that share a line and an x, for each result", function()
+    local rows = gpu.sweep { params = { n = { 1, 2, 3 }, seed = { 0, 2 }, kind = "k" },
+      run = function(p) return { t = p.n ^ p.seed, odd = p.n % 2 == 1, name = "x" } end }
+    local labels = { "t", "odd" }
+    assert.equal(
+      gpu.plot({ { 1, 2.5, 5 }, { 1, 0, 1 } }, { text = true, labels = labels, xlabel = "n" }),
+      gpu.plot(rows, { text = true, labels = labels, x = "n", y = labels, by = "kind" }))
+    support.raises(function() gpu.plot(rows) end, "several results", "name, odd, t")
+    support.raises(function() gpu.plot(rows, { y = "name" }) end, "must be numbers")
+    support.raises(function() gpu.plot(rows, { y = "T" }) end, "did you mean 't'")
+  end)
+
   it("copes with any numbers, and names other mistakes", function()
     for _, values in ipairs {
       {}, { 5 }, { 0, 0 }, { 0 / 0, math.huge }, { -1.7e308, 1.7e308 }, { 5e-324, 1e-323 },
@@ -120,6 +132,15 @@ describe("A misspelt name", function()
     support.raises(function() x:totabel() end, "did you mean 'totable'")
     support.raises(function() gpu.kernel(function(a) a[gpu.indx()] = 1 end)(x) end, "'index'")
     assert.same({}, { gpu.fourier, x.colour, gpu[1], x[true] })
+  end)
+
+  it("from NumPy, CuPy or Numba says what to write", function()
+    local x, kernel = gpu.zeros(1), gpu.kernel(function(a) a[gpu.grid(1)] = 1 end)
+    support.raises(function() gpu.zeros(1, gpu.float32) end, "a dtype is a string")
+    support.raises(function() x:copy() end, "a:clone()")
+    support.raises(function() kernel[{ 1, 1 }](x) end, "kernel:launch")
+    support.raises(function() kernel(x) end, "gpu.index()")
+    support.raises(function() gpu.help "asarray" end, "gpu.array(")
   end)
 end)
 

@@ -215,7 +215,8 @@ describe("A sweep's file", function()
       rounded, "\xEF\xBB\xBF" .. rounded:gsub("\n", "\r\n"), (rounded:gsub(",", "\t")),
       (rounded:gsub(",", ";"):gsub("%.", ",")), "My sweep\n\n" .. rounded .. ",,,\n\n",
       (rounded:gsub("[^,\n]+", '"%0"')), (rounded:gsub("\n", ",\r")), rounded:sub(1, -2),
-      (rounded:gsub("^a,b", "A,B")),
+      (rounded:gsub("^a,b", "A,B")), (rounded:gsub("TRUE", "WAHR"):gsub(",ok,", ",Ok,")),
+      (rounded:gsub("([^,\n]+),([^\n]+),([^,\n]+),([^,\n]+)\n", "%3,%4,%2,%1\n")),
     } do
       support.write_file(path, saved)
       assert.same({ a = 1 / 3, b = 0.5, on = true, loss = 0.166666667 }, sweep(params, never)[1])
@@ -224,6 +225,14 @@ describe("A sweep's file", function()
       assert.equal(1, sweep(more, product).ran)
       assert.same({ 3.5, 0.166666667, 1, 5.76460752e17 }, sweep(more, never):column "loss")
     end
+  end)
+
+  it("keeps each of several values, and a boolean in a spreadsheet's language", function()
+    sweep({ a = 1 }, function() return false, "WAHR" end)
+    support.write_file(path, (read(path):gsub("false", "FALSCH")))
+    local rows = sweep({ a = 1 }, never)
+    assert.same({ a = 1, result = false, result2 = "WAHR" }, rows[1])
+    assert.matches("; 1 came from .*r.csv$", tostring(rows))
   end)
 
   it("takes rows that have no id by their values", function()
@@ -239,7 +248,8 @@ describe("A sweep's file", function()
       ["one line of notes"] = "not the CSV file of a sweep",
       ["\xFF\xFE" .. own:gsub(".", "%0\0")] = "UTF-16",
       [own:gsub("a,b", "a,c")] = "are (a, c), and this one's are (a, b)",
-      [own:gsub("_status,loss", "loss,_status")] = "are (a, b, loss)",
+      ["a,b,c,_status,loss,_id\n1,1234,0,ok,5,p0123456789abcdef\n"] = "are (a, b, c)",
+      [own:gsub(",ok,", ",ok?,")] = "row 2 has 'ok?' under _status",
       [own:gsub("\n2,", "\n5,")] = "row 3 has a = 5, but the _id of a point where it is 2",
       [own:gsub("ok,1234", 'ok,"1,234"')] = "row 2 has '1,234' under loss",
       [own:gsub(",", ";"):gsub(";2468", ";2.468"):gsub("ok;1234", "ok;0,5")] = "has '2.468'",

@@ -29,7 +29,7 @@ local function warm_up(run)
       end,
     })
     succeeded, problem = pcall(run)
-    if not succeeded and tostring(problem):find "interrupted!$" then error(problem, 0) end
+    if not succeeded then private.import "failure" (problem) end
   end
   -- There may be no compiler. Any other mistake will be met again.
   if not succeeded then run() end
@@ -60,7 +60,8 @@ end
 ---@param given? gpu.BenchOptions
 ---@return gpu.Timing
 return function(action, given)
-  expect(type(action) == "function", "what gpu.bench times", "a function", action)
+  expect(type(action) == "function", "what gpu.bench times",
+    "a function, such as function() kernel(x) end", action)
   local options = private.check_options(given, "bytes", "flops", "seconds", "runs", "setup")
   for _, name in ipairs { "bytes", "flops", "seconds" } do
     local value = options[name] or 0

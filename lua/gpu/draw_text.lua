@@ -131,6 +131,17 @@ local function draw_x_axis(axis, columns, indent)
   return (" "):rep(indent) .. "└" .. table.concat(rule), labels
 end
 
+---@param lines string[]
+---@param legend string[]
+---@param width integer
+local function add_legend(lines, legend, width)
+  for k, item in ipairs(legend) do
+    local joined = lines[#lines] .. "   " .. item
+    local fits = k > 1 and width_of((joined:gsub("\27%[[%d;]*m", ""))) <= width
+    lines[#lines + (fits and 0 or 1)] = fits and joined or item
+  end
+end
+
 ---@param picture gpu.Figure
 ---@param options table
 ---@return string
@@ -160,6 +171,6 @@ return function(picture, options)
   if picture.x.label ~= "" then lines[#lines + 1] = centred(picture.x.label, width) end
   if picture.y.label ~= "" then table.insert(lines, 1, centred(picture.y.label, indent)) end
   if picture.title ~= "" then table.insert(lines, 1, centred(picture.title, width)) end
-  if legend[1] then lines[#lines + 1] = table.concat(legend, "   ") end
+  add_legend(lines, legend, math.max(width, USUAL_COLUMNS))
   return table.concat(lines, "\n")
 end

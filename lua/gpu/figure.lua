@@ -100,6 +100,34 @@ function figure.distinct(rows, name)
   return values
 end
 
+---A column's values, to be drawn. Booleans are 1 and 0, and text leaves a gap.
+---@param rows gpu.Rows
+---@param name? string
+---@return number[]
+function figure.numbers(rows, name)
+  local values, has_numbers, text = rows:column(name), false, nil
+  for i, value in ipairs(values) do
+    if type(value) == "boolean" then
+      values[i] = value and 1 or 0
+    elseif type(value) ~= "number" then
+      values[i], text = 0 / 0, value
+    end
+    has_numbers = has_numbers or values[i] == values[i]
+  end
+  expect(has_numbers or not text, "the values to draw", "numbers", text)
+  return values
+end
+
+---Takes one more value into a mean, unless it is NaN.
+---@param mean number? of `count` values
+---@param count integer
+---@param value number
+---@return number mean, integer count
+function figure.mean_with(mean, count, value)
+  if value ~= value then return mean or value, count end
+  return count == 0 and value or mean + (value / (count + 1) - mean / (count + 1)), count + 1
+end
+
 ---The parameters that have more than one value.
 ---@param rows gpu.Rows
 ---@return string[]

@@ -161,6 +161,7 @@ return function(subject)
     end
   end
   if #found == 0 then
+    local _ = gpu[name] -- which raises for another library's name, and says what to write
     local meant = private.nearest(name, names)
     private.fail(("there is no help on '%s'%s; gpu.help() lists the names"):format(name:sub(1, 100),
       meant and (" (did you mean '%s'?)"):format(meant) or ""))

@@ -21,7 +21,8 @@ local function grid_of_rows(rows, options)
   if not (x and y) or (#unused > 0 and not (options.x and options.y)) then
     fail 'say which two parameters go on the axes, as in { x = "a", y = "b" }'
   end
-  local row_xs, row_ys, values = rows:column(x), rows:column(y), rows:column(options.value)
+  local row_xs, row_ys = rows:column(x), rows:column(y)
+  local values = figure.numbers(rows, options.value)
   local xs, ys = figure.distinct(rows, x), figure.distinct(rows, y)
   if #xs * #ys > MOST_CELLS then
     fail(("'%s' and '%s' have too many values for a grid: try a scatter plot"):format(x, y))
@@ -32,12 +33,9 @@ local function grid_of_rows(rows, options)
   for cell = 1, #xs * #ys do means[cell] = 0 / 0 end
   for i, value in ipairs(values) do
     local across, up = x_axis.place(row_xs[i]), y_axis.place(row_ys[i])
-    value = type(value) == "boolean" and (value and 1 or 0) or value
-    if across and up and type(value) == "number" and value == value then
+    if across and up then
       local cell = math.floor((1 - up) * #ys) * #xs + math.floor(across * #xs) + 1
-      local count = (counts[cell] or 0) + 1
-      means[cell] = count == 1 and value or means[cell] + (value - means[cell]) / count
-      counts[cell] = count
+      means[cell], counts[cell] = figure.mean_with(means[cell], counts[cell] or 0, value)
     end
   end
   options.label = options.label or options.value or rows.results[1]

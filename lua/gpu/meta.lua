@@ -21,7 +21,7 @@
 ---@field timeout? number|false seconds that one launch on `cpu` may take
 
 ---@class gpu.KernelOptions
----@field name? string which kernel of several
+---@field name? string which C kernel of several, or what messages call a Lua one
 ---@field language? "cuda"|"opencl"|"lua"
 ---@field float? "f32"|"f64" the precision of a Lua kernel's plain floats
 ---@field defines? table<string, number|string|boolean>
@@ -280,9 +280,16 @@ function Event:done() end
 ---Waits for the work before it, and raises its fault.
 function Event:synchronize() end
 
----@class gpu.Stream: gpu.Event
+---@class gpu.Stream
 ---@field device gpu.Device
 local Stream = {}
+
+---Whether all its work has finished. It never waits.
+---@return boolean
+function Stream:done() end
+
+---Waits for all its work, and raises its fault.
+function Stream:synchronize() end
 
 ---An event that stands for all of the stream's work so far.
 ---@return gpu.Event
@@ -331,6 +338,7 @@ function Module:global(name, device) end
 ---@field results string[] the results' names
 ---@field failures gpu.Row[] the rows of the points that raised
 ---@field ran integer how many points this call ran
+---@field output? string the path of its file
 ---@field complete boolean false if other ranks have points to finish
 local Rows = {}
 
@@ -422,8 +430,8 @@ function Rows:column(name) end
 ---@field logx? boolean
 ---@field logy? boolean
 ---@field x? string for a sweep's rows: the column along x
----@field y? string the column along y
----@field by? string the column that tells the lines apart
+---@field y? string|string[] the column along y, or several
+---@field by? string|string[] the columns that tell the lines apart; other rows are averaged
 
 ---@class gpu.ImageOptions: gpu.PictureOptions
 ---@field min? number the value of the darkest colour

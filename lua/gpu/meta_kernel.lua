@@ -31,14 +31,14 @@ function gpu.grid_dim() end
 
 ---Inside a kernel: an array of fixed size for each block.
 ---@param dtype gpu.Dtype
----@param ... integer
----@return any
+---@param ... integer the length of each axis
+---@return gpu.Array
 function gpu.shared(dtype, ...) end
 
 ---Inside a kernel: an array of fixed size for each thread.
 ---@param dtype gpu.Dtype
----@param ... integer
----@return any
+---@param ... integer the length of each axis
+---@return gpu.Array
 function gpu.private(dtype, ...) end
 
 ---Inside a kernel: waits for the block's other threads.

@@ -50,46 +50,85 @@ local function series_of_arrays(x, y)
   return series
 end
 
----One line for each combination of the other parameters, unless that leaves only single points.
+---The positions of the values that are there: in order, if all are numbers.
+---@param values any[]
+---@return integer[]
+local function order_of(values)
+  local order, are_numbers = {}, true
+  for i, value in ipairs(values) do
+    order[#order + 1] = value == value and i or nil
+    are_numbers = are_numbers and type(value) == "number"
+  end
+  if are_numbers then
+    table.sort(order,
+      function(i, j) return values[i] < values[j] or values[i] == values[j] and i < j end)
+  end
+  return order
+end
+
+---@param given any a column's name, or a list of them
+---@param rows gpu.Rows
+---@return string[]
+local function column_names(given, rows)
+  local names = type(given) == "table" and given or { given }
+  for i = 1, math.max(#names, 1) do rows:column(names[i]) end
+  return names[1] and names or rows.results
+end
+
+---Adds a point to a line, or takes the mean with those that it has at that x.
+---@param line gpu.Series|{ means: table }
+---@param x any
+---@param y number
+local function add_point(line, x, y)
+  local mean = line.means[x]
+  if not mean then
+    mean = { position = #line.x + 1, count = 0 }
+    line.means[x], line.x[mean.position] = mean, x
+  end
+  line.y[mean.position], mean.count = figure.mean_with(line.y[mean.position], mean.count, y)
+end
+
+---A line for each result and each combination of the other parameters, unless that leaves only
+---single points.
 ---@param rows gpu.Rows
 ---@param options table
 ---@return gpu.Series[]
 local function series_of_rows(rows, options)
   local varied = figure.varied(rows)
   local x_name, others = options.x or varied[#varied] or rows.params[1], {}
-  local xs, ys = rows:column(x_name), rows:column(options.y)
-  options.xlabel, options.ylabel = options.xlabel or x_name,
-    options.ylabel or options.y or rows.results[1]
+  local xs, y_names = rows:column(x_name), column_names(options.y, rows)
+  options.xlabel = options.xlabel or x_name
+  options.ylabel = options.ylabel or #y_names == 1 and y_names[1] or nil
   for _, name in ipairs(varied) do others[#others + 1] = name ~= x_name and name or nil end
-  if options.by then
-    rows:column(options.by)
-    others = { options.by }
-  end
+  others = options.by and column_names(options.by, rows) or others
 
-  local order = {}
-  for i = 1, #rows do order[#order + 1] = xs[i] == xs[i] and i or nil end
-  local are_numbers = true
-  for _, i in ipairs(order) do are_numbers = are_numbers and type(xs[i]) == "number" end
-  if are_numbers then
-    table.sort(order, function(i, j) return xs[i] < xs[j] or xs[i] == xs[j] and i < j end)
-  end
-  local series, by_key = {}, {}
-  for _, i in ipairs(order) do
-    local words, key = {}, 0
-    for _, name in ipairs(others) do key = private.hash(key, rows[i][name]) end
-    if not by_key[key] then
-      for k, name in ipairs(others) do
-        words[k] = name .. " = " .. axis.value_text(rows[i][name])
+  local order, series, clouds = order_of(xs), {}, {}
+  for _, y_name in ipairs(y_names) do
+    local ys, by_key = figure.numbers(rows, y_name), {}
+    local title = #y_names > 1 and y_name or nil
+    for _, i in ipairs(order) do
+      local key = 0
+      for _, name in ipairs(others) do key = private.hash(key, rows[i][name]) end
+      if not by_key[key] then
+        local words = { title }
+        for _, name in ipairs(others) do
+          words[#words + 1] = name .. " = " .. axis.value_text(rows[i][name])
+        end
+        by_key[key] = { x = {}, y = {}, means = {}, label = words[1] and table.concat(words, ", ") }
+        series[#series + 1] = by_key[key]
       end
-      by_key[key] = { x = {}, y = {}, label = words[1] and table.concat(words, ", ") }
-      series[#series + 1] = by_key[key]
+      local line = by_key[key]
+      if options.style == "scatter" then
+        line.x[#line.x + 1], line.y[#line.y + 1] = xs[i], ys[i]
+      else
+        add_point(line, xs[i], ys[i])
+      end
     end
-    table.insert(by_key[key].x, xs[i])
-    table.insert(by_key[key].y, ys[i])
+    clouds[#clouds + 1] = { x = xs, y = ys, label = title }
   end
-  if #series == #order and #order > 1 and not options.by then
+  if #series == #order * #y_names and #order > 1 and not options.by then
     options.style = options.style or "scatter"
-    return { { x = xs, y = ys } }
+    return clouds
   end
   return series
 end
@@ -123,6 +162,9 @@ end
 return function(x, y, given)
   if given == nil and (y == nil or type(y) == "table" and y[1] == nil) then
     x, y, given = nil, x, y
+  end
+  if figure.is_rows(x) then
+    fail 'name the columns of a sweep in a table, as in gpu.plot(rows, { x = "a", y = "b" })'
   end
   local options = figure.check_options(given, "style", "labels", "logx", "logy", "x", "y", "by")
   local series

@@ -37,6 +37,14 @@ function private.check_choice(word, what, choices) end
 ---@return boolean
 function private.is_array(value) end
 
+---The arrays that this launch would use, captured ones too. Each is true if it is only written.
+---@param kernel gpu.Kernel
+---@param config gpu.Config
+---@param ... any
+---@return table<gpu.Array, boolean>
+---@return gpu.Array[]? variables those of a C kernel's module that it writes
+function private.arrays_used(kernel, config, ...) end
+
 ---Raises unless `path` is a path and the host allows files.
 ---@param what string
 ---@param path any

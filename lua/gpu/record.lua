@@ -116,32 +116,40 @@ function Record:set_results(results)
   for _, name in ipairs(results) do self.has_result[name] = true end
 end
 
----Gives the sweep the rows that it does not yet have.
----@return gpu.Sheet?
-function Record:load()
-  local sweep, text = self.sweep, self.journal:read()
-  local sheet = Sheet.read(self.path, text, sweep.points.names)
-  self:set_results(sheet and sheet.results or {})
-  self.stale, self.is_tidy, self.is_of_strangers = {}, false, false
-  if not sheet then return nil end
+---A row of any other status would be dropped as a failure, with the results that it holds.
+---@param sheet gpu.Sheet
+---@param status any
+---@param row integer
+---@return boolean
+local function is_success(sheet, status, row)
+  if status == "ok" then return true end
+  local word = tostring(status):lower()
+  if word ~= "ok" and not word:find "^failed" then
+    sheet:refuse("row %d has '%s' under _status. Put back ok, or empty it to run the point again",
+      row, status)
+  end
+  return word == "ok"
+end
 
-  local failed_at, is_done, has_strangers, has_own = {}, {}, false, false
-  local results, columns, seen = sheet.results, sheet.columns, {}
+---Gives the sweep the rows that it does not yet have.
+---@param sheet gpu.Sheet
+function Record:take_rows(sheet)
+  local sweep, results, columns = self.sweep, sheet.results, sheet.columns
+  local failed_at, is_done, seen = {}, {}, {}
+  local has_strangers, has_own, has_own_id = false, false, false
   sheet:each_row(function(cells, row)
     local status = cells[columns._status]
     local point = status ~= nil and self:find_point(sheet, cells, row)
-    local is_ok = status == "ok" or status == "OK"
     if not point then
-      has_strangers = has_strangers or is_ok
+      has_strangers = has_strangers or status == "ok" or status == "OK"
       return
     end
-    has_own = true
+    local is_ok = is_success(sheet, status, row)
+    has_own, has_own_id = true, has_own_id or cells[columns._id] ~= nil
     if failed_at[point] then self.stale[failed_at[point]] = true end
     if not is_ok then
       failed_at[point], self.stale[row] = row, is_done[point]
-      if not sweep.rows[point] then
-        sweep:set_failed(point, (tostring(status):gsub("^" .. FAILED, "")))
-      end
+      if not sweep.rows[point] then sweep:set_failed(point, (status:gsub("^" .. FAILED, ""))) end
     elseif not sweep.rows[point] or sweep.failed[point] then
       local values = sweep:set_done(point)
       for k = 1, #results do
@@ -151,14 +159,28 @@ function Record:load()
     end
     is_done[point] = is_done[point] or is_ok or nil
   end)
+  if sheet.is_reordered and not has_own_id then sheet:refuse_as_other() end
   for k, name in ipairs(results) do
     if seen[k] then sweep:add_result(name) end
   end
+  self.is_of_strangers = has_strangers and not has_own and #results > 0
+end
+
+---Reads the file.
+---@return gpu.Sheet?
+function Record:load()
+  local sweep, text = self.sweep, self.journal:read()
+  local sheet = Sheet.read(self.path, text, sweep.points.names)
+  self:set_results(sheet and sheet.results or {})
+  self.stale, self.is_tidy, self.is_of_strangers = {}, false, false
+  if not sheet then return nil end
+
+  self:take_rows(sheet)
+  local results = sheet.results
   local header = self:header(results)
   local last = (sheet.torn_at or #text + 1) - 1
   self.is_tidy = text:sub(sheet.body - #header, sheet.body - 1) == header and
     sheet.width == #sweep.points.names + #results + 2 and text:sub(last, last) == "\n"
-  self.is_of_strangers = has_strangers and not has_own and #results > 0
   return sheet
 end
 

@@ -19,9 +19,11 @@ local function check_column(rows, name)
   if name == nil and #rows.results == 1 then
     return rows.results[1]
   end
-  local names = names_of(rows)
-  private.expect(name ~= nil, "the column", "one of " .. table.concat(names, ", "), name)
-  return private.check_choice(name, "column", names)
+  if name == nil then
+    private.fail(#rows.results == 0 and "the sweep has no results" or
+      ("the sweep has several results, so name one of %s"):format(table.concat(rows.results, ", ")))
+  end
+  return private.check_choice(name, "column", names_of(rows))
 end
 
 ---@param rows gpu.Rows
@@ -63,9 +65,10 @@ local function to_text(rows)
   local lacks_error = #rows.failures > 0
   for _, name in ipairs(names) do lacks_error = lacks_error and name ~= "error" end
   names[#names + 1] = lacks_error and "error" or nil
-  return ("%s\n%d point%s%s%s"):format(private.import "tabulate" (rows, names), #rows,
+  return ("%s\n%d point%s%s%s%s"):format(private.import "tabulate" (rows, names), #rows,
     #rows == 1 and "" or "s",
     #rows.failures > 0 and (", of which %d failed"):format(#rows.failures) or "",
+    rows.ran < #rows and ("; %d came from %s"):format(#rows - rows.ran, rows.output) or "",
     rows.complete and "" or "; other ranks have not finished theirs")
 end
 

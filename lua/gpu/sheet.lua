@@ -19,6 +19,8 @@ local ID = "p" .. ("%x"):rep(16)
 ---@field width integer
 ---@field columns table<string, integer> by name
 ---@field results string[]
+---@field is_reordered boolean either columns were moved, or it has other parameters: the ids tell
+---@field difference string between its parameters and the sweep's, in words
 ---@field torn_at? integer the position of a last row that was cut short; `each_row` finds it
 local Sheet = { WHOLE_ROW_END = ID .. "\n$" }
 Sheet.__index = Sheet
@@ -28,6 +30,10 @@ Sheet.__index = Sheet
 function Sheet:refuse(format, ...)
   private.fail(("cannot resume from '%s', which is left as it was: "):format(self.path) ..
     format:format(...))
+end
+
+function Sheet:refuse_as_other()
+  self:refuse("it is of another sweep. Its parameters, %s", self.difference)
 end
 
 ---@param position integer
@@ -66,8 +72,9 @@ end
 
 ---@param params string[]
 function Sheet:check_header(params)
-  local own, in_any_case = {}, {}
+  local own, is_param, in_any_case = {}, {}, {}
   for _, name in ipairs(params) do
+    is_param[name] = true
     in_any_case[name:lower()] = in_any_case[name:lower()] == nil and name
   end
   self.columns, self.results = {}, {}
@@ -79,18 +86,18 @@ function Sheet:check_header(params)
       self:refuse("it has two columns called '%s'", name)
     elseif name then
       if name ~= "_status" and name ~= "_id" then
-        table.insert(self.columns._status and self.results or own, name)
+        own[#own + 1] = not self.columns._status and name or nil
+        self.results[#self.results + 1] = not is_param[name] and name or nil
       end
       self.columns[name] = column
     end
   end
-  local is_same = #own == #params
+  self.difference = ("the columns before _status, are (%s), and this one's are (%s)")
+    :format(table.concat(own, ", "), table.concat(params, ", "))
+  self.is_reordered = #own ~= #params
   for _, name in ipairs(params) do
-    is_same = is_same and (self.columns[name] or math.huge) < self.columns._status
-  end
-  if not is_same then
-    self:refuse("it is of another sweep. Its parameters, the columns before _status, are (%s), " ..
-      "and this one's are (%s)", table.concat(own, ", "), table.concat(params, ", "))
+    if not self.columns[name] then self:refuse_as_other() end
+    self.is_reordered = self.is_reordered or self.columns[name] > self.columns._status
   end
 end
 

@@ -4,6 +4,7 @@
 local gpu, private = ...
 local expect, fail, is_array = private.expect, private.fail, private.is_array
 local synchronize, clock, make_row = gpu.synchronize, gpu.clock, private.make_row
+local failure_message = private.import "failure"
 local type, math_type = type, math.type
 
 local SECONDS_BETWEEN_DRAWS = 0.1
@@ -76,24 +77,25 @@ local function check_unchanged(row, name, value)
   end
 end
 
+---@param first any
+---@param ... any
+---@return any results a table of them, if there are several that have no names
+local function gathered(first, ...)
+  if first == nil and type((...)) == "string" then error(..., 0) end
+  if type(first) == "table" or select("#", ...) == 0 then return first end
+  local results = { result = first }
+  for k = 1, select("#", ...) do results["result" .. k + 1] = select(k, ...) end
+  return results
+end
+
 ---A fault on a device that runs ahead belongs to the point that launched the kernel.
 ---@param run function
 ---@param parameters table
 ---@return any
 local function run_to_end(run, parameters)
-  local returned, message = run(parameters)
+  local returned = gathered(run(parameters))
   synchronize()
-  if returned == nil and type(message) == "string" then error(message, 0) end
   return returned
-end
-
----@param problem any what `run` raised
----@return string
-local function failure_message(problem)
-  local message = tostring(problem)
-  if message:find "interrupted!$" then error(problem, 0) end
-  pcall(synchronize)
-  return message
 end
 
 ---@param list integer[] points that have their rows
@@ -293,6 +295,7 @@ function Sweep:gather()
     results = self.results,
     failures = failures,
     ran = self.ran,
+    output = self.record and self.record.path,
     complete = #rows == self.points.count,
   })
 end

@@ -20,28 +20,30 @@ function timing.text(seconds)
   return ("%.0f ns"):format(seconds * 1e9)
 end
 
----Visits the arrays in a value, which may hold them in tables.
+---@param extent any a block or a shape
+---@return string?
+function timing.extent_text(extent)
+  return type(extent) == "table" and table.concat(extent, "x") or extent and tostring(extent)
+end
+
+---Evaluates the arrays in a value, which may hold them in tables.
 ---@param value any
----@param visit fun(array: gpu.Array)
 ---@param seen? table
 ---@param depth? integer
-function timing.each_array(value, visit, seen, depth)
+local function evaluate(value, seen, depth)
   if private.is_array(value) then
-    visit(value)
+    value:eval()
   elseif type(value) == "table" and not (seen and seen[value]) and depth ~= DEEPEST then
     seen = seen or {}
     seen[value] = true
-    for _, item in next, value do timing.each_array(item, visit, seen, (depth or 0) + 1) end
+    for _, item in next, value do evaluate(item, seen, (depth or 0) + 1) end
   end
 end
-
----@param array gpu.Array
-local function evaluate(array) array:eval() end
 
 ---Evaluates the expressions among a function's results.
 ---@param ... any
 function timing.evaluate(...)
-  for position = 1, select("#", ...) do timing.each_array((select(position, ...)), evaluate) end
+  for position = 1, select("#", ...) do evaluate((select(position, ...))) end
 end
 
 return timing

@@ -13,7 +13,8 @@ typedef struct {
     char name[NEAREST_LONGEST + 1]; /* the first of the nearest so far, or "" */
 } Nearest;
 
-/* `edits` is how many characters may be added, dropped, changed or swapped with the next. */
+/* `edits` is how many characters may be added, dropped, changed or swapped with the next. A letter
+ * in the other case costs nothing. */
 Nearest nearest_start(const char *word, size_t edits);
 void nearest_consider(Nearest *nearest, const char *name, size_t length);
 

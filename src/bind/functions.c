@@ -87,6 +87,13 @@ static int launch(lua_State *L, const FunctionKernel *kernel, LaunchConfig *conf
     return 0;
 }
 
+const Kernel *function_fit(lua_State *L, Inputs *inputs) {
+    const FunctionKernel *kernel = check_self(L);
+    LaunchConfig config = {0};
+    read_config(L, 2, &config);
+    return fit(L, kernel, 3, &config, true, inputs)->kernels;
+}
+
 static int function_call(lua_State *L) {
     return launch(L, check_self(L), &(LaunchConfig){0}, 2);
 }

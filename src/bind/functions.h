@@ -11,6 +11,10 @@ void functions_open(lua_State *L);
  * copies, and checked, fast_math and single. With no name, its file and line serve. */
 void push_function_kernel(lua_State *L, int function, const LuaOptions *options);
 
+/* Takes the stack of a call to kernel:launch, and gives what that would run. It fills `inputs`, and
+ * pushes their values. */
+const Kernel *function_fit(lua_State *L, Inputs *inputs);
+
 /* Finds or compiles the program that lua_program_inline takes, for the Lua function at `function`
  * and the `count` arguments from `first` on, of which each array stands for one element. `name` is
  * for messages. It fills `inputs`, and pushes values that keep those and the module from the

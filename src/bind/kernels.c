@@ -31,7 +31,7 @@ Module *owned_module(lua_State *L, ModuleOwner *owner) {
     return owner->module;
 }
 
-static Kernel *check_self(lua_State *L) {
+Kernel *check_kernel(lua_State *L) {
     const KernelHandle *handle = object_check(L, 1, CLASS_KERNEL);
     owned_module(L, handle->owner);
     return handle->kernel;
@@ -124,19 +124,19 @@ static int launch(lua_State *L, Kernel *kernel, LaunchConfig *config, int first)
 }
 
 static int handle_launch(lua_State *L) {
-    Kernel *kernel = check_self(L);
+    Kernel *kernel = check_kernel(L);
     LaunchConfig config = {0};
     read_config(L, 2, &config);
     return launch(L, kernel, &config, 3);
 }
 
 static int handle_call(lua_State *L) {
-    return launch(L, check_self(L), &(LaunchConfig){0}, 2);
+    return launch(L, check_kernel(L), &(LaunchConfig){0}, 2);
 }
 
 /* Takes nothing, a launch's arguments, or its config and then its arguments. */
 static int handle_compile(lua_State *L) {
-    Kernel *kernel = check_self(L);
+    Kernel *kernel = check_kernel(L);
     int count = lua_gettop(L) - 1;
     bool has_config = (size_t)count == kernel->ir->signature.parameters.count + 1;
     has_config &= lua_istable(L, 2);
@@ -174,28 +174,28 @@ void push_source(lua_State *L, Kernel *kernel, SourceTarget target) {
 }
 
 static int handle_source(lua_State *L) {
-    Kernel *kernel = check_self(L);
+    Kernel *kernel = check_kernel(L);
     push_source(L, kernel, check_target(L, 2));
     return 1;
 }
 
 static int get_name(lua_State *L) {
-    lua_pushstring(L, check_self(L)->ir->name);
+    lua_pushstring(L, check_kernel(L)->ir->name);
     return 1;
 }
 
 static int get_checked(lua_State *L) {
-    lua_pushboolean(L, check_self(L)->ir->checked);
+    lua_pushboolean(L, check_kernel(L)->ir->checked);
     return 1;
 }
 
 static int get_language(lua_State *L) {
-    lua_pushstring(L, language_names[check_self(L)->module->ir->language]);
+    lua_pushstring(L, language_names[check_kernel(L)->module->ir->language]);
     return 1;
 }
 
 static int handle_tostring(lua_State *L) {
-    const IrKernel *kernel = check_self(L)->ir;
+    const IrKernel *kernel = check_kernel(L)->ir;
     lua_pushfstring(L, "kernel %s(", kernel->name);
     LIST_EACH (parameter, &kernel->signature.parameters) {
         const char *type = parameter->type_name;

@@ -30,6 +30,9 @@ static inline Module *use_module(ModuleOwner *owner) {
 /* `owner` is a stack index. */
 void push_kernel(lua_State *L, int owner, Kernel *kernel);
 
+/* The C kernel at index 1. */
+Kernel *check_kernel(lua_State *L);
+
 /* As use_module, but raises in place of giving NULL. */
 Module *owned_module(lua_State *L, ModuleOwner *owner);
 

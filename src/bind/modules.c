@@ -219,14 +219,8 @@ static const IrGlobal *find_global(lua_State *L, const Module *module, const cha
     raise_format(L, "the module has no __constant__ or __device__ variable named '%.200s'", name);
 }
 
-/* Both have the module's owner as their second upvalue. */
-static int module_global(lua_State *L) {
-    luaL_checktype(L, 1, LUA_TTABLE);
-    const char *name = check_text(L, 2, "a variable's name");
-    Device *device = lua_isnoneornil(L, 3) ? default_device(L) : check_device(L, 3);
-    Array *array = push_empty_handle(L);
-    Module *module = module_at(L, lua_upvalueindex(2));
-    const IrGlobal *global = find_global(L, module, name);
+void variable_show(lua_State *L, Array *array, Module *module, const IrGlobal *global,
+                   Device *device) {
     Buffer *buffer;
     Error error;
     ATTEMPT(L, &error, buffer = module_variable(module, global, device, &error));
@@ -235,6 +229,16 @@ static int module_global(lua_State *L) {
     *array = array_over(buffer, global->dtype, &shape);
     array_retain(array);
     module->variables_shown = true;
+}
+
+/* Both have the module's owner as their second upvalue. */
+static int module_global(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    const char *name = check_text(L, 2, "a variable's name");
+    Device *device = lua_isnoneornil(L, 3) ? default_device(L) : check_device(L, 3);
+    Array *array = push_empty_handle(L);
+    Module *module = module_at(L, lua_upvalueindex(2));
+    variable_show(L, array, module, find_global(L, module, name), device);
     return 1;
 }
 

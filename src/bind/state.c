@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "bind/interrupt.h"
+#include "bind/spelling.h"
 #include "runtime/stream.h"
 
 #include <math.h>
@@ -43,7 +44,10 @@ void raise_error(lua_State *L, const Error *error) {
         interruption_take(state_runtime(L)->interruption);
     luaL_checkstack(L, 2, NULL);
     luaL_where(L, level_of_user(L));
-    lua_pushstring(L, error->message);
+    /* A kernel's mistake may be on the very line that launches it, as at the prompt. */
+    size_t length = lua_rawlen(L, -1);
+    bool repeats_place = strncmp(error->message, lua_tostring(L, -1), length) == 0;
+    lua_pushstring(L, error->message + (repeats_place ? length : 0));
     lua_concat(L, 2);
     lua_error(L);
     __builtin_unreachable();
@@ -170,23 +174,6 @@ void state_set_metamethod(lua_State *L, int state, Class class, const char *name
     lua_insert(L, -2);
     lua_setfield(L, -2, name);
     lua_pop(L, 1);
-}
-
-void consider_keys(lua_State *L, int table, Nearest *nearest) {
-    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1))
-        if (lua_type(L, -2) == LUA_TSTRING)
-            nearest_consider(nearest, lua_tostring(L, -2), lua_rawlen(L, -2));
-}
-
-void refuse_misspelling(lua_State *L, int key, int table, const char *owner) {
-    enum { SHORTEST = 4, SHORTEST_WITH_TWO_SLIPS = 7 };
-    size_t length = lua_type(L, key) == LUA_TSTRING ? lua_rawlen(L, key) : 0;
-    if (length < SHORTEST || *lua_tostring(L, key) == '_')
-        return;
-    Nearest nearest = nearest_start(lua_tostring(L, key), length < SHORTEST_WITH_TWO_SLIPS ? 1 : 2);
-    consider_keys(L, table, &nearest);
-    if (*nearest.name)
-        raise_format(L, "%s has no '%s' (did you mean '%s'?)", owner, nearest.word, nearest.name);
 }
 
 int object_index(lua_State *L) {

@@ -8,7 +8,6 @@
 #ifndef LUAGPU_BIND_STATE_H
 #define LUAGPU_BIND_STATE_H
 
-#include "base/nearest.h"
 #include "runtime/runtime.h"
 
 #include <lauxlib.h>
@@ -89,12 +88,6 @@ void state_add_class(lua_State *L, Class class, const ClassDefinition *definitio
 /* Each adds the function atop the stack to a class, and pops it. The State is at index `state`. */
 void state_set_method(lua_State *L, int state, Class class, const char *name);
 void state_set_metamethod(lua_State *L, int state, Class class, const char *name);
-
-/* Considers each of a table's keys that is a string. */
-void consider_keys(lua_State *L, int table, Nearest *nearest);
-
-/* Raises if a key that `table` lacks is all but one that it has. Any other may be read as nil. */
-void refuse_misspelling(lua_State *L, int key, int table, const char *owner);
 
 /* The __index of a class that has none of its own. One that has may end by calling it. */
 int object_index(lua_State *L);

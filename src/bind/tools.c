@@ -1,6 +1,7 @@
 #include "bind/tools.h"
 
 #include "bind/scripts.h"
+#include "bind/spelling.h"
 
 /* clang-format off */
 #define TOOLS(X) \

@@ -18,6 +18,10 @@ const char *describe_value(lua_State *L, int index) {
         return lua_rawlen(L, index) > LONGEST_QUOTE
                    ? "a string"
                    : lua_pushfstring(L, "the string \"%s\"", lua_tostring(L, index));
+    case LUA_TUSERDATA:
+        if (luaL_getmetafield(L, index, "__name") == LUA_TSTRING)
+            return lua_pushfstring(L, "a %s", lua_tostring(L, -1));
+        return "a userdata";
     default: return lua_pushfstring(L, "a %s", luaL_typename(L, index));
     }
 }

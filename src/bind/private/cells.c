@@ -53,6 +53,21 @@ static bool is_blank(char c) {
     return c == ' ' || c == '\t';
 }
 
+/* A spreadsheet saves a boolean in capitals, and in its user's language. */
+static bool push_boolean(lua_State *L, const char *text) {
+    static const char *const words[][2] = {
+        {"false", "true"},       {"FALSCH", "WAHR"}, {"FAUX", "VRAI"},   {"FALSO", "VERDADERO"},
+        {"FALSO", "VERDADEIRO"}, {"FALSO", "VERO"},  {"ONWAAR", "WAAR"}, {"FALSKT", "SANT"},
+        {"FAŁSZ", "PRAWDA"},     {"ЛОЖЬ", "ИСТИНА"}};
+    for (size_t language = 0; language < COUNT_OF(words); language++)
+        for (int truth = 0; truth < 2; truth++)
+            if ((language ? strcmp : strcasecmp)(text, words[language][truth]) == 0) {
+                lua_pushboolean(L, truth);
+                return true;
+            }
+    return false;
+}
+
 /* Pushes the number or boolean that the text is, if it is one. */
 static bool push_literal(lua_State *L, const char *chars, size_t length) {
     char text[LONGEST_NUMBER], *end;
@@ -72,10 +87,8 @@ static bool push_literal(lua_State *L, const char *chars, size_t length) {
             lua_pushnumber(L, number);
         return !*end;
     }
-    if (!strcasecmp(text, "true") || !strcasecmp(text, "false")) {
-        lua_pushboolean(L, length == strlen("true"));
+    if (push_boolean(L, text))
         return true;
-    }
     Bits value = {0};
     if (!strncmp(text, "nan(", strlen("nan(")))
         value.bits = strtoull(text + strlen("nan("), NULL, 16);

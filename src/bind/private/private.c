@@ -4,6 +4,7 @@
 #include "base/replace.h"
 #include "bind/handles.h"
 #include "bind/scripts.h"
+#include "bind/spelling.h"
 #include "runtime/rank.h"
 
 #include <stdio.h>
@@ -181,8 +182,8 @@ void private_push(lua_State *L) {
         {"write_file", write_file},
         {NULL, NULL},
     };
-    static const luaL_Reg *const parts[] = {functions, cell_functions, journal_functions,
-                                            timer_functions, canvas_functions};
+    static const luaL_Reg *const parts[] = {functions,       cell_functions,   journal_functions,
+                                            timer_functions, canvas_functions, use_functions};
     state_push_cache(L);
     if (lua_rawgetp(L, -1, functions) == LUA_TNIL) {
         lua_newtable(L);

@@ -10,7 +10,8 @@
 void private_push(lua_State *L);
 
 /* Each file's part of that table. */
-extern const luaL_Reg cell_functions[], journal_functions[], timer_functions[], canvas_functions[];
+extern const luaL_Reg cell_functions[], journal_functions[], timer_functions[], canvas_functions[],
+    use_functions[];
 
 /* A class whose metatable is made on first use, and holds its methods too. The caller initialises
  * the object before anything else can raise. */

@@ -6,7 +6,7 @@ static const char *refusal_of(Opcode opcode) {
     switch (opcode) {
     case OP_NEWTABLE:
         return "a table constructor is not supported in a kernel: use locals, or "
-               "gpu.private(dtype, n) for a small array";
+               "gpu.private(dtype, n) for a small array, and pass sizes one by one";
     case OP_CLOSURE:
         return "a closure cannot be made inside a kernel: define the function outside, and pass "
                "it what it needs";

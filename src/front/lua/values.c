@@ -177,7 +177,9 @@ IrInstr *value_as_integer(Lowering *lowering, const Value *value, const char *pu
     if (value->scalar->type == IR_I64)
         return value->scalar;
     const char *text = arena_format(
-        lowering->arena, "attempt to %s a number that has no integer representation", purpose);
+        lowering->arena,
+        "attempt to %s a number that has no integer representation (math.floor gives one)",
+        purpose);
     ir_check(&lowering->b, float_is_integer(lowering, value->scalar),
              (IrCheck){.kind = IR_FAULT_LUA, .text = text});
     return convert(&lowering->b, value->scalar, IR_I64);

@@ -121,7 +121,7 @@ endif
 build/fuzz/src/backend/cpu/sort/%.o: FILE_FLAGS := -fno-sanitize=all -O0
 
 # The compiler's dependency files do not list what the assembler embeds.
-$(patsubst %.c,$(BUILD)/%.o,$(shell grep -l '\.incbin' $(SOURCES))): $(wildcard lua/gpu/*.lua) \
+$(patsubst %.c,$(BUILD)/%.o,$(shell grep -lE 'incbin|EMBED_FILE' $(SOURCES))): $(wildcard lua/gpu/*.lua) \
     $(wildcard src/backend/cpu/native/prelude*.h src/front/c/library/*.cuh)
 
 -include $(OBJECTS:.o=.d)

@@ -1,5 +1,6 @@
 -- Writes random Lua functions in the subset that kernels cover, and runs them both ways.
 local gpu = require "gpu"
+local support = require "spec.support"
 
 local generator = {}
 
@@ -235,21 +236,14 @@ local function chunk_source(first_seed, count)
     :format(PRELUDE, table.concat(functions, "\n"), head, table.concat(calls, "\n"))
 end
 
-local function list_of(count, make)
-  local list = {}
-  for i = 1, count do
-    list[i] = make(i)
-  end
-  return list
-end
-
 local function inputs(threads)
   local special_reals = { 0.0, -0.0, 1 / 0, 0 / 0, 2.0 ^ 53, -2.0 ^ 63, 2.0 ^ 63, 3.0 }
   local special_wides = { 0, -1, 1, 3, (1 << 53) + 1, math.mininteger, math.maxinteger, 1 << 31 }
-  return list_of(threads, function() return math.random(0, 255) end),
-    list_of(threads, function() return math.random(-1 << 31, (1 << 31) - 1) end),
-    list_of(threads, function(i) return special_wides[i] or math.random(0) // (1 << i % 41) end),
-    list_of(threads, function(i) return special_reals[i % 20] or 20 * math.random() - 10 end)
+  return support.list(threads, function() return math.random(0, 255) end),
+    support.list(threads, function() return math.random(-1 << 31, (1 << 31) - 1) end),
+    support.list(threads,
+      function(i) return special_wides[i] or math.random(0) // (1 << i % 41) end),
+    support.list(threads, function(i) return special_reals[i % 20] or 20 * math.random() - 10 end)
 end
 
 local function is_same(got, want)
@@ -269,7 +263,7 @@ function generator.check(first_seed, count, threads)
   function plain_gpu.private() return { 0, 0, 0, 0 } end
 
   local plain = chunk(plain_gpu, list, grid, table.unpack(captured))
-  local want = list_of(3, function() return list_of(count, function() return {} end) end)
+  local want = support.list(3, function() return support.list(count, function() return {} end) end)
   for i = 1, threads do
     position = i
     plain(want[1], want[2], want[3], bytes, words, wides, reals)

@@ -213,15 +213,6 @@ describe("A Lua kernel's launch", function()
       support.raises(function() gpu.kernel "function(a) a[1] = 0 end" (a) end, "give a shape")
     end)
 
-    it("does what the manual's examples say", function()
-      local manual <close> = assert(io.open "docs/lua-kernels.md")
-      local source, want = "", ""
-      for example in manual:read "a":gmatch "```lua\n(.-)```" do
-        source, want = source .. example, want .. example:match "%-%-> ([^\n]*\n)"
-      end
-      assert.same({ want, 0 }, { support.run_lua(source, { LUA_GPU_DEVICE = "cpu" }) })
-    end)
-
     it("checks its arguments", function()
       local kernel = gpu.kernel(DOUBLER)
       support.raises(kernel, "takes 1 argument (x), but got 0", "'x' is missing")

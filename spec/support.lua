@@ -101,6 +101,20 @@ function support.raises(action, ...)
   return message
 end
 
+--- The list of `make(1)` to `make(count)`.
+function support.list(count, make)
+  local list = {}
+  for i = 1, count do
+    list[i] = make(i)
+  end
+  return list
+end
+
+function support.read_file(path)
+  local file <close> = assert(io.open(path, "rb"))
+  return file:read "a"
+end
+
 --- `text` as one word for the shell.
 function support.quote(text)
   return "'" .. tostring(text):gsub("'", [['\'']]) .. "'"

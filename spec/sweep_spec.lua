@@ -1,10 +1,6 @@
 local gpu = require "gpu"
 local support = require "spec.support"
-
-local function read(path)
-  local file <close> = assert(io.open(path, "rb"))
-  return file:read "a"
-end
+local read = support.read_file
 
 local function plain(rows) return table.move(rows, 1, #rows, 1, {}) end
 local function never() error "this point should have come from the file" end

@@ -1,13 +1,6 @@
 local gpu = require "gpu"
 local support = require "spec.support"
-
-local function list(count, element)
-  local elements = {}
-  for i = 1, count do
-    elements[i] = element(i)
-  end
-  return elements
-end
+local list = support.list
 
 describe("warps", function()
   support.each_device(function()

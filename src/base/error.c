@@ -23,6 +23,10 @@ bool error_no_memory(Error *error) {
     return error_set(error, ERROR_MEMORY, "out of host memory");
 }
 
+bool error_from_errno(Error *error) {
+    return error_set(error, ERROR_USAGE, "%m");
+}
+
 bool error_interrupted(Error *error) {
     return error_set(error, ERROR_INTERRUPTED, "interrupted!");
 }

@@ -35,6 +35,9 @@ bool error_set_list(Error *error, ErrorKind kind, const char *format, va_list ar
 /* The error for a failed malloc. Returns false. */
 bool error_no_memory(Error *error);
 
+/* The error for a failed call on a user's file, in the system's words. Returns false. */
+bool error_from_errno(Error *error);
+
 /* The error for Ctrl-C, in the words of Lua's own interpreter. Returns false. */
 bool error_interrupted(Error *error);
 

@@ -71,6 +71,11 @@ void text_add(Text *text, const char *string) {
     text_add_chars(text, string, strlen(string));
 }
 
+void text_add_to_format(Text *format, const char *string) {
+    for (; *string; string++)
+        text_add_chars(format, *string == '%' ? "%%" : string, *string == '%' ? 2 : 1);
+}
+
 void text_format_list(Text *text, const char *format, va_list arguments) {
     va_list measured;
     va_copy(measured, arguments);

@@ -13,6 +13,8 @@ typedef struct {
 
 void text_add_chars(Text *text, const char *chars, size_t length);
 void text_add(Text *text, const char *string);
+/* Adds to a printf format what makes it print `string`. */
+void text_add_to_format(Text *format, const char *string);
 void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_format_list(Text *text, const char *format, va_list arguments);
 /* The terminated contents, valid until the next addition. */

@@ -1,15 +1,11 @@
 #include "bind/scripts.h"
 
+#include "base/embed.h"
 #include "bind/private/private.h"
 
 #include <string.h>
 
-#define AS_DATA(id, name)                                           \
-    __asm__(".pushsection .rodata\n"                                \
-            "script_" #name ": .incbin \"lua/gpu/" #name ".lua\"\n" \
-            ".byte 0\n"                                             \
-            ".popsection");                                         \
-    extern const char script_##name[] __attribute__((visibility("hidden")));
+#define AS_DATA(id, name) EMBED_FILE(script_##name, "lua/gpu/" #name ".lua")
 SCRIPTS(AS_DATA)
 
 #define AS_ENTRY(id, name) [SCRIPT_##id] = {SCRIPT_PREFIX #name, script_##name},

@@ -6,6 +6,9 @@
 /* Each parameter is counted as this many bytes, which covers any padding. */
 enum { PARAMETER_BYTES = 8 };
 
+/* The bytes of parameters that every device of each kind takes. */
+enum { CUDA_ARGUMENT_BYTES = 4096, OPENCL_ARGUMENT_BYTES = 1024 };
+
 static void name_scalars(Printer *p, const IrParameter *parameter, const char *outer) {
     const char *name = parameter->name ? parameter->name : outer;
     if (parameter->name && outer)
@@ -208,7 +211,8 @@ EmitResult emit_kernel(Arena *arena, const IrKernel *kernel, const EmitTarget *t
 const char *emit_source(Arena *arena, const IrKernel *kernel, Language language) {
     EmitTarget target = {
         .language = language,
-        .max_argument_bytes = language == LANGUAGE_CUDA ? 4096 : 1024,
+        .max_argument_bytes =
+            language == LANGUAGE_CUDA ? CUDA_ARGUMENT_BYTES : OPENCL_ARGUMENT_BYTES,
         .has_double = true,
         .has_wide_atomics = true,
         .has_all_wide_atomics = true,

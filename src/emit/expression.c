@@ -23,6 +23,11 @@ static const char *const spellings[IR_OP_COUNT][LANGUAGE_OPENCL + 1] = {
     [IR_NOT] = {"!$0", "!$0"},
     [IR_SELECT] = {"$0 ? $1 : $2", "$0 ? $1 : $2"},
 };
+
+#define AS_MEANING(id, name, operands, meaning, ...) [IR_##id] = #meaning,
+static const char *const meanings[IR_OP_COUNT] = {
+    IR_INTEGER_OPS(AS_MEANING) IR_FLOAT_OPS(AS_MEANING)
+};
 /* clang-format on */
 
 /* Simpler spellings for when the second operand is a constant that needs no care. */
@@ -43,32 +48,21 @@ static const char *const signed_spellings[IR_OP_COUNT] = {
     [IR_MUL] = "($T)(($S)$0 * ($S)$1)",
 };
 
-/* What a spelling's @name stands for: a function of a and b. */
-static const struct {
-    const char *name, *result;
-} helpers[] = {
-    {"sdiv", "b == 0 ? 0 : ($S)b == -1 ? -a : ($T)(($S)a / ($S)b)"},
-    {"srem", "b == 0 ? a : ($S)b == -1 ? 0 : ($T)(($S)a % ($S)b)"},
-    {"floordiv", "b == 0 ? 0 : ($S)b == -1 ? -a\n"
-                 "        : ($T)(($S)a / ($S)b) - (($S)a % ($S)b != 0 && ($S)(a ^ b) < 0)"},
-    {"floormod", "b == 0 ? a : ($S)b == -1 ? 0\n"
-                 "        : ($T)(($S)a % ($S)b) + (($S)a % ($S)b != 0 && ($S)(a ^ b) < 0 ? b : 0)"},
-    {"udiv", "b == 0 ? 0 : a / b"},
-    {"urem", "b == 0 ? a : a % b"},
-    {"fmin", "b < a || a != a ? b : a"},
-    {"fmax", "b > a || a != a ? b : a"},
-};
-
+/* A spelling's @name stands for a function that computes the meaning of the operation of that name.
+ */
 static const char *define_helper(Printer *p, const char *name, size_t length, IrType type) {
     const char *c_type = type_name(p, type);
     const char *function = arena_format(p->arena, "%.*s_%s", (int)length, name, c_type);
     if (!is_first_use(p, function))
         return function;
-    for (size_t i = 0; i < COUNT_OF(helpers); i++)
-        if (strncmp(helpers[i].name, name, length) == 0)
-            text_format(&p->functions, "%s %s %s(%s a, %s b) {\n    return %s;\n}\n\n",
-                        p->dialect->function, c_type, function, c_type, c_type,
-                        spell(p, helpers[i].result, type, type, NULL));
+    for (IrOp op = 0; op < IR_OP_COUNT; op++)
+        if (meanings[op] && strncmp(ir_op_info[op].name, name, length) == 0 &&
+            !ir_op_info[op].name[length])
+            text_format(&p->functions,
+                        "%s %s %s(%s a, %s b) {\n    typedef %s T;\n    typedef %s S;\n    return "
+                        "%s;\n}\n\n",
+                        p->dialect->function, c_type, function, c_type, c_type, c_type,
+                        type == IR_I64 ? "i64" : "i32", meanings[op]);
     return function;
 }
 

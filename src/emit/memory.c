@@ -59,7 +59,7 @@ static const char *dynamic_shared(Printer *p) {
 }
 
 static uint64_t shared_room(const IrObject *object) {
-    return (object->size + SHARED_ALIGNMENT - 1) / SHARED_ALIGNMENT * SHARED_ALIGNMENT;
+    return round_up(object->size, SHARED_ALIGNMENT);
 }
 
 static const char *declare_array(Printer *p, const IrObject *object) {

@@ -18,10 +18,6 @@ enum { SPINS = 50 };
 /* A process that was just killed takes a moment to let go. */
 enum { ATTEMPTS = 100, MICROSECONDS_BETWEEN = 10000 };
 
-static bool system_error(Error *error) {
-    return error_set(error, ERROR_USAGE, "%m");
-}
-
 static bool set_lock(const Journal *journal, int command, short type, off_t start, off_t length) {
     struct flock lock = {.l_type = type, .l_whence = SEEK_SET, .l_start = start, .l_len = length};
     while (fcntl(journal->locks, command, &lock) != 0)
@@ -45,7 +41,7 @@ static bool join(Journal *journal, Error *error) {
         struct stat identity;
         journal->locks = open(journal->locks_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
         if (journal->locks < 0 || fstat(journal->locks, &identity) != 0)
-            return system_error(error);
+            return error_from_errno(error);
         if (!set_lock(journal, F_SETLKW, F_RDLCK, PRESENT, 1))
             return !journal->is_shared || lock_error(error);
         if (is_at(journal->locks_path, &identity))
@@ -72,7 +68,7 @@ static bool resolve(Journal *journal, const char *path, Error *error) {
                error_set(error, ERROR_USAGE, "it is not a regular file");
     char folder[PATH_MAX] = "";
     if (errno != ENOENT || !*path || (*path != '/' && !getcwd(folder, sizeof folder)))
-        return system_error(error);
+        return error_from_errno(error);
     return snprintf(journal->path, PATH_MAX, "%s%s%s", folder, *folder ? "/" : "", path) <
                PATH_MAX ||
            error_set(error, ERROR_USAGE, "%s", strerror(ENAMETOOLONG));
@@ -135,9 +131,9 @@ bool journal_reopen(Journal *journal, size_t *size, Error *error) {
     journal->has_appended = false;
     journal->file = open(journal->path, O_RDWR | O_APPEND | O_CLOEXEC);
     if (journal->file < 0)
-        return errno == ENOENT || system_error(error);
+        return errno == ENOENT || error_from_errno(error);
     if (fstat(journal->file, &journal->identity) != 0)
-        return system_error(error);
+        return error_from_errno(error);
     *size = (size_t)journal->identity.st_size;
     return true;
 }
@@ -171,12 +167,12 @@ bool journal_append(Journal *journal, const char *bytes, size_t size, Error *err
      * them when any descriptor of the file is closed. */
     return (file_write(journal->file, bytes, size) &&
             (!journal->spans_machines || close(fcntl(journal->file, F_DUPFD_CLOEXEC, 0)) == 0)) ||
-           system_error(error);
+           error_from_errno(error);
 }
 
 bool journal_truncate(Journal *journal, size_t size, Error *error) {
     journal->identity.st_size = (off_t)size;
-    return ftruncate(journal->file, (off_t)size) == 0 || system_error(error);
+    return ftruncate(journal->file, (off_t)size) == 0 || error_from_errno(error);
 }
 
 void journal_rest(Journal *journal) {

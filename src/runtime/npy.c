@@ -13,10 +13,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool system_error(Error *error) {
-    return error_set(error, ERROR_USAGE, "%m");
-}
-
 static void swap_bytes(void *elements, size_t count, size_t size) {
 #define SWAP_EACH(bits)                                                                 \
     for (uint##bits##_t *each = elements; size * 8 == (bits) && count; each++, count--) \
@@ -64,7 +60,7 @@ static bool read_array(Array *result, Device *host, int file, Error *error) {
     struct stat facts;
     NpyHeader header = {0};
     if (fstat(file, &facts) != 0)
-        return system_error(error);
+        return error_from_errno(error);
     if (!S_ISREG(facts.st_mode))
         return error_set(error, ERROR_USAGE, "it is %s",
                          S_ISDIR(facts.st_mode) ? "a directory" : "not a regular file");
@@ -87,7 +83,7 @@ static bool read_array(Array *result, Device *host, int file, Error *error) {
     errno = 0;
     if (lseek(file, (off_t)header.size, SEEK_SET) < 0 ||
         file_read(file, elements, needed) != needed)
-        return errno ? system_error(error)
+        return errno ? error_from_errno(error)
                      : error_set(error, ERROR_USAGE, "it was truncated while being read");
     decode(&header, elements, count);
     return true;
@@ -97,7 +93,7 @@ bool npy_load(Array *result, Device *host, const char *path, Error *error) {
     /* Opening a pipe must not wait for a writer. */
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
-        return system_error(error);
+        return error_from_errno(error);
     result->buffer = NULL;
     bool loaded = read_array(result, host, file, error);
     if (!loaded)

@@ -3,11 +3,6 @@
 
 #include <limits.h>
 
-static void add_literally(Text *format, const char *text) {
-    for (; *text; text++)
-        text_add_chars(format, *text == '%' ? "%%" : text, *text == '%' ? 2 : 1);
-}
-
 static void lower_print(Lowering *lowering, Call *call) {
     Arena *arena = lowering->round.arena;
     Text format = {.arena = arena};
@@ -16,7 +11,7 @@ static void lower_print(Lowering *lowering, Call *call) {
         const Value *value = call->arguments.items[i];
         text_add(&format, i ? "\t" : "");
         if (value->kind == VALUE_NIL || value->kind == VALUE_STRING) {
-            add_literally(&format, value->text ? value->text : "nil");
+            text_add_to_format(&format, value->text ? value->text : "nil");
             continue;
         }
         if (!value->scalar)

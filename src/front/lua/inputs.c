@@ -14,7 +14,8 @@ uint32_t slot_add(Lowering *lowering, Slot slot) {
     return (uint32_t)lowering->slots.count - 1;
 }
 
-IrInstr *slot_value(Lowering *lowering, uint32_t slot) {
+/* An integer comes as an I64. */
+static IrInstr *slot_value(Lowering *lowering, uint32_t slot) {
     IrInstr **value = table_at(&lowering->round.slots, slot);
     if (*value)
         return *value;

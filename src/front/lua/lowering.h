@@ -208,8 +208,6 @@ const Value *input_length(Lowering *lowering, const Value *table);
 const Prototype *input_prototype(Lowering *lowering, const LuaInput *function);
 
 uint32_t slot_add(Lowering *lowering, Slot slot);
-/* An integer comes as an I64. */
-IrInstr *slot_value(Lowering *lowering, uint32_t slot);
 /* The value of an integer that follows from constants and inputs. Those inputs become fixed. */
 int64_t slot_fix(Lowering *lowering, const Value *value, const char *what);
 

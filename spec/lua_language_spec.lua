@@ -123,6 +123,17 @@ describe("A Lua kernel", function()
       assert.same({ 2, 3, 2.5, 2, 8 }, out:totable())
     end)
 
+    it("counts up to a square root, and past one whose square wraps", function()
+      agree("i64", { 0, 1, 24, 25, 26, 1009 }, { 1, 1 << 32 }, {
+        function(x)
+          local root = 0
+          while root * root <= x % 2000 do root = root + 1 end
+          return root
+        end,
+        function(x, y) return y * y <= x % 100 and y // 3 or -1 end,
+      })
+    end)
+
     it("has powers by halves, at the edges too", function()
       agree("f64", FLOATS, { 0 }, {
         "x ^ 0.5", "x ^ -0.5", "x ^ 1.5", "x ^ -1.5", "x ^ -1", "x ^ -2", "x ^ 0", "x ^ 3.5",

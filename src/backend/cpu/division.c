@@ -15,15 +15,15 @@ static IrInstr *divide_by_power_of_two(IrBuilder *b, const IrInstr *instr) {
     return ir_op2(b, IR_SUB, x, ir_op2(b, IR_AND, raised, ir_int(b, type, -divisor)));
 }
 
-/* Each correction folds away wherever the operands' ranges show it to be needless. */
+/* Truncating rounded up if the remainder's sign is not the divisor's. The test folds away wherever
+ * the operands' ranges show it to be needless. */
 static IrInstr *divide_and_floor(IrBuilder *b, const IrInstr *instr) {
     IrInstr *x = instr->args[0], *divisor = instr->args[1], *zero = ir_int(b, x->type, 0);
     IrInstr *quotient = ir_op2(b, IR_SDIV, x, divisor);
     IrInstr *remainder = ir_op2(b, IR_SUB, x, ir_op2(b, IR_MUL, quotient, divisor));
-    IrInstr *is_negative = ir_op2(b, IR_SLT, remainder, zero);
-    IrInstr *is_positive = ir_op2(b, IR_SLT, zero, remainder);
-    IrInstr *rounded_up =
-        ir_op3(b, IR_SELECT, ir_op2(b, IR_SLT, divisor, zero), is_positive, is_negative);
+    IrInstr *sign = ir_op2(b, IR_SSHR, divisor, ir_int(b, x->type, x->type == IR_I64 ? 63 : 31));
+    IrInstr *oriented = ir_op2(b, IR_SUB, ir_op2(b, IR_XOR, remainder, sign), sign);
+    IrInstr *rounded_up = ir_op2(b, IR_SLT, oriented, zero);
     IrInstr *truncated = instr->op == IR_FLOORMOD ? remainder : quotient;
     IrInstr *step = instr->op == IR_FLOORMOD ? divisor : ir_int(b, x->type, -1);
     return ir_op3(b, IR_SELECT, rounded_up, ir_op2(b, IR_ADD, truncated, step), truncated);

@@ -2,6 +2,8 @@
 
 #include "ir/pass/float_range.h"
 
+#include <math.h>
+
 /* These keep the work for each instruction bounded. */
 enum {
     MAX_CONDITION_DEPTH = 6, /* through AND, OR and NOT */
@@ -113,6 +115,12 @@ bool bounds_are_ordered(Bounds *bounds, IrInstr *x, IrInstr *y, int gap) {
     return order_is_known(bounds, order);
 }
 
+/* As in `while d * d <= n`, which bounds d. */
+static bool is_exact_square(Bounds *bounds, const IrInstr *value) {
+    return value->op == IR_MUL && value->type == IR_I64 && value->args[0] == value->args[1] &&
+           range_within(bounds_of(bounds, value->args[0]), range_of_type(IR_I32));
+}
+
 static void tighten(Bounds *bounds, IrInstr *value, Range limits, int depth) {
     Range range = range_in_both(bounds_of(bounds, value), limits);
     if (range.low > range.high || ir_is_const(value))
@@ -128,6 +136,10 @@ static void tighten(Bounds *bounds, IrInstr *value, Range limits, int depth) {
         !__builtin_sub_overflow(range.low, parts.offset, &base.low) &&
         !__builtin_sub_overflow(range.high, parts.offset, &base.high))
         tighten(bounds, parts.base, base, depth + 1);
+    if (is_exact_square(bounds, value) && depth < MAX_OFFSET_DEPTH) {
+        int64_t root = (int64_t)sqrt((double)range.high) + 1;
+        tighten(bounds, value->args[0], (Range){-root, root}, depth + 1);
+    }
 }
 
 /* Takes x + gap <= y as true, for a gap of 0 or 1. */

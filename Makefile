@@ -162,8 +162,13 @@ $(BUILD)/failing: spec/failing.c $(BUILD)/libluagpu.a $(BUILD)/lua_gpu.h
 	$(CC) $(HOST_FLAGS) -o $@ $(filter %.c %.a,$^) $(LUA_LIBS) $(SYSTEM_LIBS) \
 	    $$(sed -n 's/.*__wrap_\([a-z_]*\)(.*/-Wl,--wrap=\1/p' $<)
 
+# It reads more arguments than a call has, which a sanitizer would object to.
+$(BUILD)/opencl_mock/libOpenCL.so.1: spec/opencl_mock.c src/backend/opencl/api.h | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CC) $(HOST_FLAGS) -fno-sanitize=all -Isrc -shared -fPIC -o $@ $< -ldl
+
 test: all $(addprefix $(BUILD)/,game embedder.so failing $(if $(SANITIZER),lua)) \
-    $(BUILD)/locale/de_DE.UTF-8
+    $(BUILD)/opencl_mock/libOpenCL.so.1 $(BUILD)/locale/de_DE.UTF-8
 	@$(WITH_MODULE) LOCPATH=$(abspath $(BUILD))/locale LUA_GPU_CC_TIMEOUT=300 \
 	    $(if $(ARGS),busted --lua=$(RUN_LUA) $(ARGS),spec/run_all $(BUILD)/spec)
 

@@ -1,4 +1,4 @@
--- Fails each allocation and each CUDA call in turn.
+-- Fails each allocation and each call to a driver in turn.
 local gpu = require "gpu"
 local support = require "spec.support"
 local quote = support.quote
@@ -112,4 +112,62 @@ describe("Failing each CUDA call in turn #cuda", function()
     end
     assert.is_true(tried > 100, report)
   end)
+end)
+
+describe("Failing each OpenCL call in turn #opencl", function()
+  local OUT_OF_RESOURCES, OUT_OF_HOST_MEMORY = -5, -6
+
+  local function run(source, ...)
+    local output, status = support.run_on_opencl_mock(source:format(...))
+    assert.equal(0, status, output)
+    return tonumber(output)
+  end
+
+  if not gpu.device "opencl" then return pending "there is no OpenCL device" end
+
+  it("while listing devices gives the reason, and the next try works", function()
+    assert.is_true(run([[
+      for number = 1, math.huge do
+        mock.fail(number, %d)
+        local device, reason = gpu.device "opencl"
+        local failed = mock.fail(0)
+        if device then
+          assert(device.max_threads == 512 and device.is_gpu, failed)
+          return print(number)
+        end
+        assert(reason:find(failed .. " failed with CL_OUT_OF_RESOURCES"), reason)
+      end]], OUT_OF_RESOURCES) > 20)
+  end)
+
+  -- A lack of memory makes the module try again, which must not do any work twice.
+  for _, failure in ipairs { OUT_OF_RESOURCES, OUT_OF_HOST_MEMORY } do
+    it(("with %d gives an error or a right result, and leaks and harms nothing"):format(failure),
+      function()
+        assert.is_true(run([==[
+          local in_new_state = require "embedder".in_new_state
+          local function try(number)
+            in_new_state(([=[
+              local gpu, mock = require "gpu", %%s
+              local function run()
+                load(%%q)(gpu, gpu.zeros(5, { dtype = "f32", device = "cpu" }))
+              end
+              mock.fail(%%d, %d)
+              local succeeded, message = pcall(run)
+              if not succeeded then
+                assert(message:find " failed with CL_", message)
+                while not pcall(gpu.synchronize) do end
+                run()
+              end]=]):format(LOAD_MOCK, %q, number))
+            return mock.fail(0)
+          end
+          assert(gpu.device "opencl" and try(1) == "clCreateContext")
+          local kept, tried = mock.counts().objects, 0
+          repeat
+            tried = tried + 1
+            local failed = try(tried)
+            assert(mock.counts().objects == kept, failed)
+          until not failed
+          print(tried)]==], failure, SCRIPTS.streams) > 60)
+      end)
+  end
 end)

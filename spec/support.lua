@@ -189,4 +189,20 @@ function support.build_probe(folder)
   return ("local probe = assert(package.loadlib(%q, 'luaopen_probe'))()\n"):format(library)
 end
 
+--- Runs `source` with `gpu` on spec/opencl_mock.c. It has that as `mock`, and the expression that
+--- loads it as `LOAD_MOCK`. Returns as `support.run` does.
+function support.run_on_opencl_mock(source)
+  local folder <close> = support.temporary_folder()
+  local mocks = support.build_folder .. "/opencl_mock"
+  local load_mock = ("package.loadlib(%q, 'luaopen_mock')()"):format(mocks .. "/libOpenCL.so.1")
+  return support.run_lua(
+    ("local gpu, mock, LOAD_MOCK = require 'gpu', %s, %q\n"):format(load_mock, load_mock) .. source,
+    {
+      LUA_GPU_DEVICE = "opencl",
+      LUA_GPU_CACHE = folder.path,
+      LD_LIBRARY_PATH = mocks,
+      REAL_LOADER = support.run "cc -print-file-name=libOpenCL.so.1":match "[^\n]*",
+    })
+end
+
 return support

@@ -106,6 +106,38 @@ describe("A runaway kernel", function()
     end)
   end)
 
+  for name, shapes in pairs {
+    ["a product"] = "{ 4000, 4000 }, { 4000, 4000 }",
+    ["a stack of products"] = "{ 150, 1, 32, 2000 }, { 150, 2000, 32 }",
+  } do
+    it("may be " .. name .. " of matrices, which stops too", function()
+      local output = support.run_lua(PRELUDE .. ([[
+        gpu.configure { threads = 1 }
+        local left, right = %s
+        left, right = gpu.ones(left):eval(), gpu.ones(right):eval()
+        interrupt_soon()
+        report(pcall(gpu.matmul, left, right))
+        gpu.configure { timeout = 0.02 }
+        print(select(2, pcall(gpu.matmul, left, right)))]]):format(shapes))
+      assert.matches("^interrupted!\n.*'matmul' timed out", output)
+    end)
+  end
+
+  it("leaves a product in tiles with the result of a whole one", function()
+    for _, size in ipairs { { 1501, 523, 1403 }, { 3, 1500001, 4 }, { 3001, 3, 3003 } } do
+      local function digits(rows, columns)
+        return (gpu.rand({ rows, columns }, { device = "cpu", seed = rows }) * 9):floor()
+      end
+      local rows, inner, columns = table.unpack(size)
+      local left, right = digits(inner, rows):eval():transpose(), digits(inner, columns)
+      local probe = digits(columns, 1) + 1
+      local function by_kernel(a, b) return gpu.matmul(a, b, { blas = false }) end
+      local product = support.with_settings({ threads = 1 },
+        function() return gpu.matmul(left, right) end)
+      assert.is_true(by_kernel(product, probe):eq(by_kernel(left, by_kernel(right, probe))):all())
+    end
+  end)
+
   it("has no timeout unless one is set", function()
     assert.equal(math.huge, gpu.configure().timeout)
     support.with_settings({ timeout = 2 }, function()

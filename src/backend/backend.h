@@ -69,6 +69,7 @@ typedef struct {
 
     const IrScalar *scalars;
     const Binding *bindings;
+    bool is_ahead;        /* the user asks for its build now; the two above may then be NULL */
     bool variables_shown; /* the caller can reach the module's variables, and change constants */
 
     uint32_t threads;          /* cpu: how many may work on it */
@@ -115,7 +116,9 @@ typedef struct {
     bool is_double;
     int rows, columns, inner;
     Matrix left, right, result;
-    uint32_t threads; /* cpu */
+    uint32_t threads;          /* cpu */
+    double started, timeout;   /* cpu: in seconds, and the second may be 0 for none */
+    Interruption interruption; /* cpu */
 } MatrixProduct;
 
 /* Rows of 32- or 64-bit keys in the host's memory, to be sorted with NaNs last. Given `order`, that
@@ -168,7 +171,7 @@ struct Backend {
     bool (*fill)(Queue *queue, Binding to, const void *pattern, size_t pattern_size, Error *error);
 
     /* A program may be built in several variants, each when a launch first needs it; `prepare`
-     * builds the one for `launch` ahead, and ignores its scalars and bindings. Destroying a program
+     * builds the one for `launch` without running it. Destroying a program
      * is safe while its launches are on the main queue, and their faults and output are still
      * reported. */
     Program *(*create_program)(Queue *queue, const ProgramSource *source, Error *error);

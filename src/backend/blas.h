@@ -1,21 +1,25 @@
-/* blas.h: matrix products by each kind of device's own library, which is opened on first need. */
+/* blas.h: what the calls to each kind of device's own matrix library have in common. */
 #ifndef LUAGPU_BACKEND_BLAS_H
 #define LUAGPU_BACKEND_BLAS_H
 
 #include "backend/backend.h"
 
-/* OpenBLAS. */
-bool openblas_is_present(void);
-void openblas_multiply(const MatrixProduct *product);
+/* CBLAS and CLBlast number these alike. */
+enum { BLAS_ROW_MAJOR = 101, BLAS_AS_IT_IS = 111, BLAS_TRANSPOSED = 112 };
 
-/* CLBlast, on a cl_command_queue. */
-bool clblast_is_present(void);
-bool clblast_multiply(void *queue, const MatrixProduct *product, Error *error);
+static inline int blas_layout(const Matrix *matrix) {
+    return matrix->is_transposed ? BLAS_TRANSPOSED : BLAS_AS_IT_IS;
+}
 
-/* cuBLAS. The stream's context must be current for all three, and opening may give NULL. */
-typedef struct Cublas Cublas;
-Cublas *cublas_open(void *stream);
-void cublas_close(Cublas *handle);
-bool cublas_multiply(Cublas *handle, const MatrixProduct *product, Error *error);
+static inline void *blas_address(const MatrixProduct *product, const Matrix *matrix) {
+    return (char *)matrix->memory.handle + matrix->offset * (product->is_double ? 8 : 4);
+}
+
+static inline bool blas_succeeded(int status, const char *library, Error *error) {
+    return !status ||
+           error_set(error, ERROR_DRIVER,
+                     "%s's matrix product failed with status %d: { blas = false } does without it",
+                     library, status);
+}
 
 #endif

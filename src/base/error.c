@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -29,4 +31,12 @@ bool error_from_errno(Error *error) {
 
 bool error_interrupted(Error *error) {
     return error_set(error, ERROR_INTERRUPTED, "interrupted!");
+}
+
+bool error_timed_out(Error *error, const char *kernel, double seconds) {
+    char amount[32];
+    plain_format(amount, sizeof amount, "%g", seconds);
+    return error_set(error, ERROR_TIMEOUT,
+                     "kernel '%.200s' timed out: it was stopped at its timeout of %s s", kernel,
+                     amount);
 }

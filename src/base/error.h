@@ -41,4 +41,7 @@ bool error_from_errno(Error *error);
 /* The error for Ctrl-C, in the words of Lua's own interpreter. Returns false. */
 bool error_interrupted(Error *error);
 
+/* The error for work that was stopped after `seconds`. Returns false. */
+bool error_timed_out(Error *error, const char *kernel, double seconds);
+
 #endif

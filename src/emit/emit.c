@@ -151,7 +151,8 @@ static void add_extension(const Printer *p, Text *text, const char *name) {
 static void add_extensions(const Printer *p, Text *text) {
     if (p->uses_double && !p->target->has_double)
         fail_unsupported(p, "uses double precision (cl_khr_fp64), which this device lacks; "
-                            "write float, and literals such as 1.0f");
+                            "run it on cpu, or keep to f32: in C with literals such as 1.0f, and "
+                            "in Lua with the option float = \"f32\"");
     if (p->uses_wide_atomics && !p->target->has_wide_atomics)
         fail_unsupported(
             p, "uses 64-bit atomics (cl_khr_int64_base_atomics), which this device lacks");

@@ -5,6 +5,7 @@
 #include "backend/backend.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdint.h>
 
 #define NO_MEMORY_LIMIT UINT64_MAX
@@ -55,6 +56,11 @@ void settings_limit(Settings *settings, const Limits *limits);
 bool limits_allow_timeout(const Limits *limits, double seconds, Error *error);
 
 uint32_t settings_threads(Settings *settings);
+
+/* As a back end takes it: 0 for none. */
+static inline double settings_timeout(const Settings *settings) {
+    return isinf(settings->timeout) ? 0 : settings->timeout;
+}
 
 static inline const char *settings_cache_folder(const Settings *settings) {
     return *settings->cache ? settings->cache : NULL;

@@ -4,7 +4,6 @@
 #include "runtime/profile.h"
 #include "runtime/stream.h"
 
-#include <math.h>
 #include <string.h>
 
 static Step *conflict_at(const Ring *link, bool writes) {
@@ -220,7 +219,7 @@ bool work_sort(const Array *keys, const Array *order, Error *error) {
                            (size_t)shape_size(&keys->shape) / length,
                            length,
                            settings_threads(settings),
-                           isinf(settings->timeout) ? 0 : settings->timeout,
+                           settings_timeout(settings),
                            device->runtime->interruption};
     return GIVE(device, (Work){0}, SPAN_KERNEL, "sort", 0, device->backend->sort(&request, error),
                 error);

@@ -1,8 +1,8 @@
 /* The CPU as a device: its description, its memory and its function table. */
-#include "backend/blas.h"
 #include "backend/cpu/exact.h"
 #include "backend/cpu/launch.h"
 #include "backend/cpu/native/toolchain.h"
+#include "backend/cpu/openblas.h"
 #include "backend/cpu/queue.h"
 #include "backend/cpu/sort/sort.h"
 
@@ -185,9 +185,8 @@ static bool has_blas(Queue *queue) {
 }
 
 static bool multiply(Queue *queue, const MatrixProduct *product, Error *error) {
-    (void)queue, (void)error;
-    openblas_multiply(product);
-    return true;
+    (void)queue;
+    return openblas_multiply(product, error);
 }
 
 static bool sort(const SortRequest *request, Error *error) {

@@ -85,11 +85,6 @@ bool watch_end(Watch *watch, const char *kernel, Error *error) {
     pthread_mutex_unlock(&watchdog.lock);
     if (!watch->halt)
         return true;
-    if (!watch->is_overdue)
-        return error_interrupted(error);
-    char seconds[32];
-    plain_format(seconds, sizeof seconds, "%g", watch->launch->timeout);
-    return error_set(error, ERROR_TIMEOUT,
-                     "kernel '%.200s' timed out: it was stopped at its timeout of %s s", kernel,
-                     seconds);
+    return watch->is_overdue ? error_timed_out(error, kernel, watch->launch->timeout)
+                             : error_interrupted(error);
 }

@@ -39,7 +39,7 @@ bool cuda_succeeded(CudaResult result, const char *call, Error *error) {
 
 bool cuda_is_sticky(CudaResult result) {
     /* From cuda.h: a contained error; a bad address; a timeout; an assert; the hardware's other
-     * exceptions; leaked tensor memory. */
+     * exceptions; leaked tensor memory; an MPS client that was ended; another device's error. */
     return result == 226 || result == 700 || result == 702 || result == 710 ||
-           (result >= 714 && result <= 719) || result == 721;
+           (result >= 714 && result <= 719) || result == 721 || result == 810 || result == 911;
 }

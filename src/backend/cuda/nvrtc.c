@@ -1,9 +1,8 @@
 #include "backend/cuda/nvrtc.h"
 
-#include "base/library.h"
+#include "backend/cuda/toolkit.h"
 
 #include <dlfcn.h>
-#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,35 +49,6 @@ static Nvrtc releases[] = {
     {.soname = "libnvrtc.so.11.2", .release = 11},
 };
 
-/* Where to look after the loader's own path: a folder, under the one that a variable names. */
-static const struct {
-    const char *variable, *folder;
-} places[] = {
-    {"CUDA_HOME", "lib64"},
-    {"CUDA_PATH", "lib64"},
-    {"CONDA_PREFIX", "lib"},
-    {"CONDA_PREFIX", "targets/*/lib"},
-    {"VIRTUAL_ENV", "lib/python3*/site-packages/nvidia/*/lib"},
-    {NULL, "usr/local/cuda/lib64"},
-};
-
-static bool open_anywhere(Library *library, const char *soname, Error *error) {
-    if (library_open(library, &soname, 1, error))
-        return true;
-    for (size_t i = 0; i < COUNT_OF(places) && !library->handle; i++) {
-        const char *root = places[i].variable ? secure_getenv(places[i].variable) : "";
-        if (!root)
-            continue;
-        char pattern[PATH_MAX];
-        snprintf(pattern, sizeof pattern, "%s/%s/%s", root, places[i].folder, soname);
-        glob_t found = {0};
-        if (glob(pattern, 0, NULL, &found) == 0)
-            library_open(library, (const char *const *)found.gl_pathv, found.gl_pathc, error);
-        globfree(&found);
-    }
-    return library->handle != NULL;
-}
-
 /* NVRTC asks for these by their bare name, which is found only if they are already loaded. */
 static void open_builtins(const Nvrtc *nvrtc, const Library *library) {
     const char *slash = strrchr(library->name, '/');
@@ -96,7 +66,7 @@ static void open_builtins(const Nvrtc *nvrtc, const Library *library) {
 static bool load(Nvrtc *nvrtc) {
     Library library;
     Error ignored;
-    if (!nvrtc->is_loaded && open_anywhere(&library, nvrtc->soname, &ignored) &&
+    if (!nvrtc->is_loaded && toolkit_open(&library, nvrtc->soname) &&
         library_bind(&library, symbols, COUNT_OF(symbols), nvrtc, &ignored)) {
         open_builtins(nvrtc, &library);
         nvrtc->is_loaded = true;
@@ -116,6 +86,11 @@ static int best_architecture(const Nvrtc *nvrtc, int capability) {
     return best;
 }
 
+/* As the driver gives its own. */
+static int version_of(const Compiler *compiler) {
+    return 1000 * compiler->major + 10 * compiler->minor;
+}
+
 bool compiler_find(Compiler *compiler, int capability, int driver_version, Error *error) {
     int driver_release = driver_version / 1000;
     for (size_t i = 0; i < COUNT_OF(releases); i++) {
@@ -123,18 +98,20 @@ bool compiler_find(Compiler *compiler, int capability, int driver_version, Error
         if (nvrtc->release > driver_release || !load(nvrtc))
             continue;
         int architecture = best_architecture(nvrtc, capability);
-        if (!architecture)
+        Compiler found = {nvrtc, 0, 0, architecture, architecture < capability};
+        nvrtc->nvrtcVersion(&found.major, &found.minor);
+        /* A driver takes a CUBIN from any minor release, but no PTX that is newer than itself. */
+        if (!architecture || (found.is_virtual && version_of(&found) > driver_version))
             continue;
-        *compiler = (Compiler){nvrtc, 0, 0, architecture, architecture < capability};
-        nvrtc->nvrtcVersion(&compiler->major, &compiler->minor);
+        *compiler = found;
         return true;
     }
     return error_set(
         error, ERROR_MISSING,
         "no NVRTC (libnvrtc.so) was found that suits a GPU of compute capability %d.%d "
-        "and a CUDA %d driver; install one, and set CUDA_HOME if it is not on the "
+        "and a CUDA %d.%d driver; install one, and set CUDA_HOME if it is not on the "
         "library path",
-        capability / 10, capability % 10, driver_release);
+        capability / 10, capability % 10, driver_release, driver_version % 1000 / 10);
 }
 
 /* Gives `prefix` and its zero, if it is not NULL, then what NVRTC has; or nothing without memory.
@@ -197,8 +174,10 @@ static Options *options_for(const Compiler *compiler, const Build *build) {
     int count = 0;
     options[count++] = list->architecture;
     options[count++] = "--disable-warnings";
-    if (compiler->major >= 12) /* the limit belongs to the whole process */
+    if (version_of(compiler) >= 11080) /* the limit belongs to the whole process */
         options[count++] = "--modify-stack-limit=false";
+    if (version_of(compiler) >= 12090) /* it would write files of its own, whatever `cache` says */
+        options[count++] = "--no-cache";
     if (build->fast_math)
         options[count++] = "--use_fast_math";
     else if (!build->as_written)

@@ -1,7 +1,7 @@
 /* stream.c: work on a GPU. We share its primary context with the host, and make that current only
  * for the length of a call. Everything goes on our own stream, since the plain copies and fills
  * would not wait for it. */
-#include "backend/blas.h"
+#include "backend/cuda/cublas.h"
 #include "backend/cuda/device.h"
 
 #include <stdlib.h>
@@ -201,8 +201,8 @@ static void forget(Stream *stream, void *event) {
         leave(cuda_api.cuEventDestroy(event));
 }
 
-static bool load_module(Stream *stream, Binary binary, Function *function, Error *error) {
-    const char *entry = binary.bytes, *image = entry + strlen(entry) + 1;
+static bool load_module(Stream *stream, const char *entry, const char *image, Function *function,
+                        Error *error) {
     char log[1024] = "";
     int options[] = {CUDA_JIT_ERROR_LOG, CUDA_JIT_ERROR_LOG_SIZE};
     void *values[] = {log, (void *)(sizeof log - 1)};
@@ -220,10 +220,19 @@ static bool load_module(Stream *stream, Binary binary, Function *function, Error
     return true;
 }
 
+/* A CUBIN is made of ELF structures, so the driver gets a copy that is aligned. */
 static bool load(Stream *stream, const Build *source, Binary binary, Function *function,
                  Error *error) {
     (void)source;
-    return enter(stream, error) && leave(load_module(stream, binary, function, error));
+    size_t start = strlen(binary.bytes) + 1;
+    char *image = malloc(binary.size - start);
+    if (!image)
+        return error_no_memory(error);
+    memcpy(image, binary.bytes + start, binary.size - start);
+    bool is_loaded =
+        enter(stream, error) && leave(load_module(stream, binary.bytes, image, function, error));
+    free(image);
+    return is_loaded;
 }
 
 static bool identify(Stream *stream, const Build *source, CacheKey *key) {
@@ -273,10 +282,11 @@ static bool run(Stream *stream, Function *function, const Dispatch *dispatch, Er
                       dispatch->values, NULL));
 }
 
+/* NVRTC's release is known to suit both the GPU and the driver. */
 static bool has_blas(Stream *stream) {
     Error ignored;
     if (!stream->has_sought_blas && enter(stream, &ignored)) {
-        stream->blas = cublas_open(stream->handle);
+        stream->blas = cublas_open(stream->device->compiler.major, stream->handle);
         leave(true);
     }
     stream->has_sought_blas = true;

@@ -18,7 +18,8 @@
     X(clCreateKernel) X(clGetKernelWorkGroupInfo) X(clSetKernelArg) X(clReleaseKernel) \
     X(clCreateProgramWithBinary) X(clGetProgramInfo) X(clEnqueueNDRangeKernel) \
     X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList) X(clGetEventInfo) \
-    X(clWaitForEvents) X(clReleaseEvent) X(clGetEventProfilingInfo)
+    X(clWaitForEvents) X(clReleaseEvent) X(clGetEventProfilingInfo) \
+    X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject)
 
 #define AS_FIELD(name) __typeof__(name) *name;
 typedef struct { OPENCL_FUNCTIONS(AS_FIELD) } OpenclApi;

@@ -1,12 +1,12 @@
 /* stream.c: work on an OpenCL device, through an in-order command queue. The driver itself keeps a
  * released buffer or kernel until the commands that use it are done. */
-#include "backend/blas.h"
-#include "backend/opencl/device.h"
+#include "backend/opencl/clblast.h"
+#include "backend/opencl/program.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+
+enum { PINNED_HEADER = 256 };
 
 struct Stream {
     OpenclDevice *device;
@@ -17,17 +17,23 @@ static bool open_context(OpenclDevice *device, Error *error) {
     cl_int result = CL_SUCCESS;
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                           (cl_context_properties)device->platform, 0};
-    pthread_mutex_lock(&device->lock);
     if (!device->context)
         device->context =
             opencl_api.clCreateContext(properties, 1, &device->handle, NULL, NULL, &result);
-    pthread_mutex_unlock(&device->lock);
-    return opencl_succeeded(result, "clCreateContext", error);
+    if (!opencl_succeeded(result, "clCreateContext", error))
+        return false;
+    if (device->accelerator.hardware.is_gpu && !device->idle_queue)
+        device->idle_queue =
+            opencl_api.clCreateCommandQueue(device->context, device->handle, 0, &result);
+    return opencl_succeeded(result, "clCreateCommandQueue", error);
 }
 
 static Stream *open_stream(Accelerator *accelerator, Error *error) {
     OpenclDevice *device = (OpenclDevice *)accelerator;
-    if (!open_context(device, error))
+    pthread_mutex_lock(&device->lock);
+    bool is_open = open_context(device, error);
+    pthread_mutex_unlock(&device->lock);
+    if (!is_open)
         return NULL;
     Stream *stream = malloc(sizeof *stream);
     if (!stream) {
@@ -74,18 +80,55 @@ static void release(Stream *stream, Memory memory) {
     opencl_api.clReleaseMemObject(memory.handle);
 }
 
-/* Any memory will do for a copy that does not block. */
+/* A GPU's driver may block in a copy that is asked not to, unless the host's side is memory that it
+ * has mapped itself. The buffer's handle is kept in front of what the caller gets. */
 static void *pin(Stream *stream, size_t size, Error *error) {
-    (void)stream;
-    void *memory = malloc(size);
-    if (!memory)
-        error_no_memory(error);
-    return memory;
+    const OpenclDevice *device = stream->device;
+    if (!device->idle_queue) {
+        void *memory = malloc(size);
+        if (!memory)
+            error_no_memory(error);
+        return memory;
+    }
+    cl_int result;
+    size += PINNED_HEADER;
+    cl_mem buffer =
+        opencl_api.clCreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR, size, NULL, &result);
+    if (!opencl_succeeded(result, "clCreateBuffer", error))
+        return NULL;
+    cl_mem *mapped =
+        opencl_api.clEnqueueMapBuffer(device->idle_queue, buffer, CL_TRUE,
+                                      CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, &result);
+    if (!opencl_succeeded(result, "clEnqueueMapBuffer", error)) {
+        opencl_api.clReleaseMemObject(buffer);
+        return NULL;
+    }
+    *mapped = buffer;
+    return (char *)mapped + PINNED_HEADER;
 }
 
 static void unpin(Stream *stream, void *pinned) {
-    (void)stream;
-    free(pinned);
+    cl_command_queue queue = stream->device->idle_queue;
+    if (!queue) {
+        free(pinned);
+        return;
+    }
+    cl_mem *mapped = (cl_mem *)((char *)pinned - PINNED_HEADER), buffer = *mapped;
+    opencl_api.clEnqueueUnmapMemObject(queue, buffer, mapped, 0, NULL, NULL);
+    opencl_api.clFinish(queue);
+    opencl_api.clReleaseMemObject(buffer);
+}
+
+/* For a call that comes after work was queued. If that work ran out of memory, or is still to run,
+ * collecting and trying the caller's call again would give a wrong result. */
+static bool without_retry(bool outcome, Error *error) {
+    if (!outcome)
+        error->kind = ERROR_DRIVER;
+    return outcome;
+}
+
+static bool flush(Stream *stream, Error *error) {
+    return without_retry(OPENCL_CALL(clFlush, stream->queue), error);
 }
 
 static bool upload(Stream *stream, Binding to, const void *from, bool waits, Error *error) {
@@ -94,8 +137,9 @@ static bool upload(Stream *stream, Binding to, const void *from, bool waits, Err
 }
 
 static bool download(Stream *stream, void *to, Binding from, bool waits, Error *error) {
-    return OPENCL_CALL(clEnqueueReadBuffer, stream->queue, from.memory.handle, waits, from.offset,
-                       from.size, to, 0, NULL, NULL);
+    return without_retry(OPENCL_CALL(clEnqueueReadBuffer, stream->queue, from.memory.handle, waits,
+                                     from.offset, from.size, to, 0, NULL, NULL),
+                         error);
 }
 
 static bool copy(Stream *stream, Binding to, Binding from, Error *error) {
@@ -109,7 +153,7 @@ static bool fill(Stream *stream, Binding to, const void *pattern, size_t size, E
 }
 
 static bool finish(Stream *stream, Error *error) {
-    return OPENCL_CALL(clFinish, stream->queue);
+    return without_retry(OPENCL_CALL(clFinish, stream->queue), error);
 }
 
 /* Polling submits nothing, and another queue may wait only for what has been submitted. */
@@ -118,21 +162,22 @@ static void *record(Stream *stream, bool is_timed, Error *error) {
     cl_event event;
     if (!OPENCL_CALL(clEnqueueMarkerWithWaitList, stream->queue, 0, NULL, &event))
         return NULL;
-    if (OPENCL_CALL(clFlush, stream->queue))
+    if (flush(stream, error))
         return event;
     opencl_api.clReleaseEvent(event);
     return NULL;
 }
 
-/* A command that was cut short has an error code for its status. */
+/* A command that was cut short has a negative status. Only waiting, which then returns at once,
+ * reports that or makes what the work wrote visible to the host. */
 static bool query(Stream *stream, void *event, bool waits, bool *is_reached, Error *error) {
     (void)stream;
     cl_int status = CL_COMPLETE;
-    bool has_answer = waits ? OPENCL_CALL(clWaitForEvents, 1, &(cl_event){event})
-                            : OPENCL_CALL(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                          sizeof status, &status, NULL);
-    *is_reached = status == CL_COMPLETE;
-    return has_answer && (status >= 0 || opencl_succeeded(status, "queued work", error));
+    bool has_answer = waits || OPENCL_CALL(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                           sizeof status, &status, NULL);
+    *is_reached = status <= CL_COMPLETE;
+    return without_retry(
+        has_answer && (!*is_reached || OPENCL_CALL(clWaitForEvents, 1, &(cl_event){event})), error);
 }
 
 static bool follow(Stream *stream, void *event, Error *error) {
@@ -155,143 +200,23 @@ static void forget(Stream *stream, void *event) {
     opencl_api.clReleaseEvent(event);
 }
 
-/* The caller frees it. NULL when there is no memory. */
-static char *build_options(const OpenclDevice *device, const Build *source) {
-    char *options = NULL;
-    size_t length;
-    FILE *text = open_memstream(&options, &length);
-    if (!text)
-        return NULL;
-    fputs("-w", text);
-    /* -cl-fast-relaxed-math would also assume that there is no NaN or infinity. */
-    if (source->fast_math)
-        fputs(" -cl-unsafe-math-optimizations", text);
-    else if (!source->as_written && device->can_round_division)
-        fputs(" -cl-fp32-correctly-rounded-divide-sqrt", text);
-    for (size_t i = 0; i < source->include_count; i++)
-        fprintf(text, " -I %s", source->include_folders[i]);
-    fclose(text);
-    return options;
-}
-
-static bool add_log(const OpenclDevice *device, cl_program program, Error *error) {
-    size_t size = 0;
-    opencl_api.clGetProgramBuildInfo(program, device->handle, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    char *log = calloc(1, size + 1);
-    if (log && opencl_api.clGetProgramBuildInfo(program, device->handle, CL_PROGRAM_BUILD_LOG, size,
-                                                log, NULL) == CL_SUCCESS)
-        error_set(error, error->kind, "%s\n%s", error->message, log);
-    free(log);
-    return false;
-}
-
-static bool compile(const OpenclDevice *device, const Build *source, cl_program program,
-                    Error *error) {
-    char *options = build_options(device, source);
-    if (!options)
-        return error_no_memory(error);
-    bool built = OPENCL_CALL(clBuildProgram, program, 1, &device->handle, options, NULL, NULL);
-    free(options);
-    return built || add_log(device, program, error);
-}
-
-static bool read_limits(const OpenclDevice *device, Function *function, Error *error) {
-    size_t threads;
-    cl_ulong fixed_shared;
-    if (!OPENCL_CALL(clGetKernelWorkGroupInfo, function->entry, device->handle,
-                     CL_KERNEL_WORK_GROUP_SIZE, sizeof threads, &threads, NULL) ||
-        !OPENCL_CALL(clGetKernelWorkGroupInfo, function->entry, device->handle,
-                     CL_KERNEL_LOCAL_MEM_SIZE, sizeof fixed_shared, &fixed_shared, NULL))
-        return false;
-    uint64_t most = device->accelerator.hardware.max_shared;
-    if (fixed_shared > most)
-        return error_set(error, ERROR_USAGE,
-                         "it needs %" PRIu64 " bytes of shared memory, and a block has %" PRIu64,
-                         (uint64_t)fixed_shared, most);
-    function->max_threads = (uint32_t)threads;
-    function->max_dynamic_shared = most - fixed_shared;
-    return true;
-}
-
-/* With its own cache off, PoCL unpacks every copy of a binary into one folder, which the first
- * program to be released deletes. The others then abort the process. */
-static bool can_share_binaries(const OpenclDevice *device) {
-    const char *own_cache = getenv("POCL_KERNEL_CACHE");
-    return !device->is_pocl || !own_cache || *own_cache == '1';
-}
-
 static bool identify(Stream *stream, const Build *source, CacheKey *key) {
-    char *options =
-        can_share_binaries(stream->device) ? build_options(stream->device, source) : NULL;
-    if (!options)
-        return false;
-    const char *more_options = getenv("POCL_EXTRA_BUILD_FLAGS");
-    cache_key_add_texts(key, (const char *[]){options, more_options, NULL});
-    cache_key_add_processor(key);
-    free(options);
-    return true;
-}
-
-/* A program that was made from a binary has to be built too. */
-static bool finish_function(const OpenclDevice *device, const Build *source, Function *function,
-                            Error *error) {
-    cl_int result;
-    if (!compile(device, source, function->module, error))
-        return false;
-    function->entry = opencl_api.clCreateKernel(function->module, source->entry, &result);
-    return opencl_succeeded(result, "clCreateKernel", error) &&
-           read_limits(device, function, error);
-}
-
-/* PoCL packs files from its own cache, each as a name and a 32-bit length. If another process is
- * just then replacing the bitcode, that is packed as empty, and loading it aborts the process. */
-static bool is_whole(const OpenclDevice *device, const char *bytes, size_t size) {
-    static const char empty_bitcode[] = "/program.bc\0\0\0\0";
-    return !device->is_pocl || !memmem(bytes, size, empty_bitcode, sizeof empty_bitcode - 1);
-}
-
-static void fetch_binary(const OpenclDevice *device, cl_program program, Binary *binary) {
-    size_t size = 0;
-    opencl_api.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
-    binary->bytes = size ? malloc(size) : NULL;
-    if (binary->bytes &&
-        opencl_api.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary->bytes,
-                                    &binary->bytes, NULL) == CL_SUCCESS &&
-        is_whole(device, binary->bytes, size))
-        binary->size = size;
+    return opencl_identify(stream->device, source, key);
 }
 
 static bool build(Stream *stream, const Build *source, Function *function, Binary *binary,
                   Error *error) {
-    const OpenclDevice *device = stream->device;
-    const char *text = source->text;
-    cl_int result;
-    function->module =
-        opencl_api.clCreateProgramWithSource(device->context, 1, &text, NULL, &result);
-    if (!opencl_succeeded(result, "clCreateProgramWithSource", error) ||
-        !finish_function(device, source, function, error))
-        return false;
-    if (binary)
-        fetch_binary(device, function->module, binary);
-    return true;
+    return opencl_build(stream->device, source, function, binary, error);
 }
 
 static bool load(Stream *stream, const Build *source, Binary binary, Function *function,
                  Error *error) {
-    const OpenclDevice *device = stream->device;
-    const unsigned char *bytes = (const unsigned char *)binary.bytes;
-    cl_int result;
-    function->module = opencl_api.clCreateProgramWithBinary(device->context, 1, &device->handle,
-                                                            &binary.size, &bytes, NULL, &result);
-    return opencl_succeeded(result, "clCreateProgramWithBinary", error) &&
-           finish_function(device, source, function, error);
+    return opencl_load(stream->device, source, binary, function, error);
 }
 
 static void unload(Stream *stream, Function *function) {
     (void)stream;
-    if (function->entry)
-        opencl_api.clReleaseKernel(function->entry);
-    opencl_api.clReleaseProgram(function->module);
+    opencl_unload(function);
 }
 
 static bool run(Stream *stream, Function *function, const Dispatch *dispatch, Error *error) {
@@ -314,7 +239,7 @@ static bool run(Stream *stream, Function *function, const Dispatch *dispatch, Er
     }
     return OPENCL_CALL(clEnqueueNDRangeKernel, stream->queue, function->entry, rank, NULL, global,
                        local, 0, NULL, NULL) &&
-           OPENCL_CALL(clFlush, stream->queue);
+           flush(stream, error);
 }
 
 /* CLBlast's kernels are made for GPUs, and take PoCL many seconds to build. */

@@ -4,6 +4,7 @@
  * All three see the operands over one shape: the stack's axes, then rows, columns and the inner. */
 #include "runtime/fuse/matmul.h"
 
+#include "base/clock.h"
 #include "runtime/copy.h"
 #include "runtime/fuse/generator.h"
 #include "runtime/fuse/steps.h"
@@ -143,9 +144,10 @@ static bool suits_blas(const Device *device, Dtype dtype, const Shape *shape) {
         int64_t length = length_of(shape, axis);
         work *= length > 1 && length <= INT32_MAX ? (double)length : 0;
     }
-    /* A library cannot be stopped. */
-    bool is_timed = device->backend->host_memory && isfinite(device->runtime->settings.timeout);
-    return dtype_is_float(dtype) && stack_size(shape) && !is_timed &&
+    /* OpenBLAS starts a thread for each core, and ends the process if it is refused memory. */
+    const Limits *limits = &device->runtime->settings.limits;
+    bool is_confined = device->backend->host_memory && (limits->timeout || limits->threads);
+    return dtype_is_float(dtype) && stack_size(shape) && !is_confined &&
            work >= (device->backend->host_memory ? LEAST_FOR_HOST_BLAS : LEAST_FOR_DEVICE_BLAS) &&
            device->backend->has_blas(device->queue);
 }
@@ -153,11 +155,15 @@ static bool suits_blas(const Device *device, Dtype dtype, const Shape *shape) {
 static bool run_blas(const Array *result, const Array *left, const Array *right, const Shape *shape,
                      Error *error) {
     Device *device = array_device(result);
+    Settings *settings = &device->runtime->settings;
     MatrixProduct product = {.is_double = result->dtype == DTYPE_F64,
                              .rows = (int)length_of(shape, ROWS),
                              .columns = (int)length_of(shape, COLUMNS),
                              .inner = (int)length_of(shape, INNER),
-                             .threads = settings_threads(&device->runtime->settings)};
+                             .threads = settings_threads(settings),
+                             .timeout = settings_timeout(settings),
+                             .interruption = device->runtime->interruption};
+    product.started = product.timeout ? clock_seconds() : 0;
     describe_matrix(left, ROWS, INNER, &product.left);
     describe_matrix(right, INNER, COLUMNS, &product.right);
     describe_matrix(result, ROWS, COLUMNS, &product.result);

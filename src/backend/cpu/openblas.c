@@ -1,0 +1,129 @@
+#include "backend/cpu/openblas.h"
+
+#include "backend/blas.h"
+#include "base/clock.h"
+#include "base/library.h"
+
+#include <pthread.h>
+
+/* A call cannot be stopped, so a product is made of tiles that take some milliseconds each: for
+ * each thread, this many multiply-adds or this many elements, of floats. */
+static const double TILE_WORK = 1 << 29, TILE_ELEMENTS = 1 << 23;
+
+/* About as much of the inner axis as OpenBLAS takes at a time, so that cutting it costs nothing. */
+enum { LEAST_TILE_INNER = 512 };
+
+#define CBLAS_GEMM(name, Real)                                                                   \
+    void (*name)(int, int, int, int, int, int, Real, const void *, int, const void *, int, Real, \
+                 void *, int)
+typedef struct {
+    bool is_present;
+    CBLAS_GEMM(sgemm, float);
+    CBLAS_GEMM(dgemm, double);
+    int (*get_threads)(void);
+    void (*set_threads)(int);
+} Openblas;
+
+static Openblas openblas;
+
+static void open_openblas(void) {
+    static const LibrarySymbol symbols[] = {
+        {"cblas_sgemm", offsetof(Openblas, sgemm), false},
+        {"cblas_dgemm", offsetof(Openblas, dgemm), false},
+        {"openblas_get_num_threads", offsetof(Openblas, get_threads), false},
+        {"openblas_set_num_threads", offsetof(Openblas, set_threads), false}};
+    Library library;
+    Error ignored; /* our own kernel serves instead */
+    openblas.is_present =
+        library_open(&library, &(const char *){"libopenblas.so.0"}, 1, &ignored) &&
+        library_bind(&library, symbols, COUNT_OF(symbols), &openblas, &ignored);
+}
+
+bool openblas_is_present(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_openblas);
+    return openblas.is_present;
+}
+
+typedef struct {
+    int64_t rows, columns, inner;
+} Tile;
+
+static bool is_brief(const MatrixProduct *product, Tile tile, int threads) {
+    double rows = (double)tile.rows, columns = (double)tile.columns, inner = (double)tile.inner;
+    double share = product->is_double ? 0.5 * threads : threads;
+    return rows * columns * inner <= TILE_WORK * share &&
+           (rows + columns) * inner + rows * columns <= TILE_ELEMENTS * share;
+}
+
+static int64_t half(int64_t length) {
+    enum { WHOLE_VECTORS = 16 };
+    int64_t half = (length + 1) / 2;
+    return half > WHOLE_VECTORS ? (int64_t)round_up((size_t)half, WHOLE_VECTORS) : half;
+}
+
+/* The order of the additions does not depend on the number of threads. */
+static Tile choose_tile(const MatrixProduct *product, int threads) {
+    Tile tile = {product->rows, product->columns, product->inner};
+    while (tile.inner > LEAST_TILE_INNER && !is_brief(product, tile, 1))
+        tile.inner = half(tile.inner);
+    while (!is_brief(product, tile, threads)) {
+        int64_t *longer = tile.rows > tile.columns ? &tile.rows : &tile.columns;
+        *longer = half(*longer);
+    }
+    return tile;
+}
+
+static void *corner(const MatrixProduct *product, Matrix matrix, int64_t row, int64_t column) {
+    matrix.offset += (uint64_t)(matrix.is_transposed ? column * matrix.pitch + row
+                                                     : row * matrix.pitch + column);
+    return blas_address(product, &matrix);
+}
+
+static int part(int64_t start, int64_t step, int length) {
+    return (int)(step < length - start ? step : length - start);
+}
+
+static void multiply_tile(const MatrixProduct *p, Tile at, Tile tile) {
+#define ARGUMENTS                                                                           \
+    BLAS_ROW_MAJOR, blas_layout(&p->left), blas_layout(&p->right),                          \
+        part(at.rows, tile.rows, p->rows), part(at.columns, tile.columns, p->columns),      \
+        part(at.inner, tile.inner, p->inner), 1, corner(p, p->left, at.rows, at.inner),     \
+        (int)p->left.pitch, corner(p, p->right, at.inner, at.columns), (int)p->right.pitch, \
+        at.inner ? 1 : 0, corner(p, p->result, at.rows, at.columns), (int)p->result.pitch
+    if (p->is_double)
+        openblas.dgemm(ARGUMENTS);
+    else
+        openblas.sgemm(ARGUMENTS);
+#undef ARGUMENTS
+}
+
+static bool may_go_on(const MatrixProduct *product, Error *error) {
+    if (interruption_is_due(product->interruption))
+        return error_interrupted(error);
+    return !product->timeout || clock_seconds() < product->started + product->timeout ||
+           error_timed_out(error, "matmul", product->timeout);
+}
+
+static bool multiply_tiles(const MatrixProduct *product, Tile tile, Error *error) {
+    for (Tile at = {0}; at.rows < product->rows; at.rows += tile.rows)
+        for (at.columns = 0; at.columns < product->columns; at.columns += tile.columns)
+            for (at.inner = 0; at.inner < product->inner; at.inner += tile.inner) {
+                if (!may_go_on(product, error))
+                    return false;
+                multiply_tile(product, at, tile);
+            }
+    return true;
+}
+
+/* Its number of threads belongs to the whole process, so it is put back. */
+bool openblas_multiply(const MatrixProduct *product, Error *error) {
+    int usual = openblas.get_threads();
+    int threads = (uint32_t)usual > product->threads ? (int)product->threads : usual;
+    if (threads != usual)
+        openblas.set_threads(threads);
+    bool is_done = multiply_tiles(product, choose_tile(product, threads), error);
+    if (threads != usual)
+        openblas.set_threads(usual);
+    return is_done;
+}

@@ -315,15 +315,24 @@ describe("On the stand-in for the #cuda driver", function()
       assert.is_true(counts["calls cuMemcpyDtoHAsync_v2"] <= 2)
     end)
 
-  it("a kernel that was built ahead is never built again on a stream", function()
-    local _, counts = run_on_standin [[
-      local step = gpu.kernel(function(a) a[gpu.index()] = 1 end)
-      local data, stream = gpu.zeros(1e6, "u8"), gpu.stream()
-      step:compile(data)
-      for _ = 1, 300 do step:launch({ stream = stream }, data) end
-      os.exit(0) -- before the stand-in has run any of them
+  it("a kernel that was built ahead is never built again, and runs without the checks", function()
+    local source = [[
+      local step = gpu.kernel "__global__ void k(char *a) { a[blockIdx.x * 256 + threadIdx.x]++; }"
+      local data, few = gpu.zeros(1 << 20, "u8"), gpu.zeros(9, "u8")
+      local config = { grid = 1 << 12, block = 256 }
+      step:compile(config, data)
+      %s
+      os.exit(0) -- before the stand-in has run what nothing waited for
     ]]
-    assert.same({ 1, 300 }, { counts["calls cuModuleLoadDataEx"], counts["calls cuLaunchKernel"] })
+    local _, ahead = run_on_standin(source:format "")
+    local _, counts = run_on_standin(source:format [[
+      step:launch({ grid = 1, block = 256 }, data)
+      gpu.synchronize()
+      for _ = 1, 300 do step:launch(config, data) end
+      step:launch(config, few)]])
+    assert.equal(ahead["calls cuModuleLoadDataEx"], counts["calls cuModuleLoadDataEx"])
+    assert.equal(302, counts["calls cuLaunchKernel"])
+    assert.is_nil(counts["calls cuMemcpyDtoHAsync_v2"])
   end)
 
   it("an expression is one launch of one kernel, and a loop over it makes few transfers", function()

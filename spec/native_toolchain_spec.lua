@@ -110,6 +110,29 @@ describe("The native tier's compiler", function()
       assert.equal("clang", chosen { CC = "gcc", LUA_GPU_CC = "clang" })
     end)
 
+    it("started by kernel:compile, which neither waits for it nor runs the kernel", function()
+      assert.same({ "0\n", 0 }, { run_with(HANGING, [[
+        local out = gpu.zeros(64, "i32")
+        kernel = new_kernel():compile({ grid = 1, block = 64 }, out, 0)
+        repeat until has_started()
+        print(out[1])]], { LUA_GPU_NATIVE = "auto" }) })
+    end)
+
+    it("run by kernel:compile for just the code that the launch needs", function()
+      assert.same({ "8000000\n", 0 }, { run_with(LOGGING .. REAL, [[
+        local rows = gpu.frombytes(("\0"):rep(16e6), "i32"):reshape { -1, 4 }
+        local step = gpu.kernel(function(a, by)
+          local row = a[gpu.index()]
+          row[2] = row[2] + by
+        end)
+        step:compile(rows, 8)
+        assert(io.open(folder .. "/runs"))
+        step:launch({ stream = gpu.stream() }, rows, 8)
+        gpu.configure { native = "never" }
+        print(rows:sum())]]) })
+      assert.equal("1\n", shell "wc -l < runs")
+    end)
+
     it("started without a shell", function()
       local name = "my cc; $(touch oops)"
       assert.equal(name, chosen { LUA_GPU_CC = install(name, LOGGING .. REAL) })

@@ -60,7 +60,7 @@ static FunctionKernel *check_self(lua_State *L) {
 /* Gives the module for the arguments from `first` on, and settles the config. One that is not about
  * to be launched may be left without a shape. */
 static Module *fit(lua_State *L, const FunctionKernel *kernel, int first, LaunchConfig *config,
-                   bool needs_shape, Inputs *inputs) {
+                   Inputs *inputs) {
     int top = lua_gettop(L);
     FunctionCall call = {top + FUNCTION, top + CODE, top + CODES, first, kernel->options};
     call.options.argument_count = top - first + 1;
@@ -71,7 +71,7 @@ static Module *fit(lua_State *L, const FunctionKernel *kernel, int first, Launch
         Module *module = variant_push(L, &call, inputs);
         Error error;
         if (!inputs_settle_shape(inputs, config, &error) &&
-            (needs_shape || config_says_how_many(config)))
+            (!config->is_ahead || config_says_how_many(config)))
             raise_error(L, &error);
         if (!inputs_weaken(inputs, config, &call.options))
             return module;
@@ -80,7 +80,7 @@ static Module *fit(lua_State *L, const FunctionKernel *kernel, int first, Launch
 
 static int launch(lua_State *L, const FunctionKernel *kernel, LaunchConfig *config, int first) {
     Inputs inputs;
-    Module *module = fit(L, kernel, first, config, true, &inputs);
+    Module *module = fit(L, kernel, first, config, &inputs);
     prepare_arrays(L, &module->kernels[0], inputs.arrays, inputs.bindings);
     Error error;
     ATTEMPT(L, &error, function_launch(module, &inputs, config, &error));
@@ -91,7 +91,7 @@ const Kernel *function_fit(lua_State *L, Inputs *inputs) {
     const FunctionKernel *kernel = check_self(L);
     LaunchConfig config = {0};
     read_config(L, 2, &config);
-    return fit(L, kernel, 3, &config, true, inputs)->kernels;
+    return fit(L, kernel, 3, &config, inputs)->kernels;
 }
 
 static int function_call(lua_State *L) {
@@ -105,33 +105,31 @@ static int function_launch_with(lua_State *L) {
     return launch(L, kernel, &config, 3);
 }
 
-/* A launch's arguments lie from `first` on, or its config and then its arguments. */
-static Module *fit_ahead(lua_State *L, int first, LaunchConfig *config, Inputs *inputs) {
-    const FunctionKernel *kernel = check_self(L);
-    bool has_config = lua_gettop(L) == first + kernel->parameter_count && lua_istable(L, first);
+/* A launch's arguments lie from `first` on, or its config and then its arguments. Returns where the
+ * arguments start. */
+static int read_optional_config(lua_State *L, int first, LaunchConfig *config) {
+    bool has_config =
+        lua_gettop(L) == first + check_self(L)->parameter_count && lua_istable(L, first);
     if (has_config)
         read_config(L, first, config);
-    return fit(L, kernel, first + has_config, config, false, inputs);
+    return first + has_config;
 }
 
 static int function_prepare(lua_State *L) {
-    LaunchConfig config = {0};
-    Inputs inputs;
-    Module *module = fit_ahead(L, 2, &config, &inputs);
-    Error error;
-    Device *device = inputs_device(&inputs, &config, module->runtime, &error);
-    if (!device)
-        raise_error(L, &error);
-    ATTEMPT(L, &error, kernel_prepare(&module->kernels[0], device, config, &error));
+    const FunctionKernel *kernel = check_self(L);
+    LaunchConfig config = {.is_ahead = true};
+    launch(L, kernel, &config, read_optional_config(L, 2, &config));
     lua_settop(L, 1);
     return 1;
 }
 
 static int function_source(lua_State *L) {
-    check_self(L);
+    const FunctionKernel *kernel = check_self(L);
     SourceTarget target = check_target(L, 2);
+    LaunchConfig config = {.is_ahead = true};
     Inputs inputs;
-    push_source(L, &fit_ahead(L, 3, &(LaunchConfig){0}, &inputs)->kernels[0], target);
+    int first = read_optional_config(L, 3, &config);
+    push_source(L, &fit(L, kernel, first, &config, &inputs)->kernels[0], target);
     return 1;
 }
 

@@ -112,7 +112,8 @@ static int launch(lua_State *L, Kernel *kernel, LaunchConfig *config, int first)
     Arguments arguments;
     arguments_read(L, first, lua_gettop(L) - first + 1, kernel, &arguments);
     Error error;
-    if (!config_says_how_many(config) && !arguments_imply_shape(&arguments, config, &error))
+    if (!config_says_how_many(config) && !arguments_imply_shape(&arguments, config, &error) &&
+        !config->is_ahead)
         raise_error(L, &error);
     Device *device = arguments.device ? arguments.device : device_without_arrays(L, config);
     arguments_prepare(L, &arguments);
@@ -140,21 +141,15 @@ static int handle_compile(lua_State *L) {
     int count = lua_gettop(L) - 1;
     bool has_config = (size_t)count == kernel->ir->signature.parameters.count + 1;
     has_config &= lua_istable(L, 2);
-    LaunchConfig config = {0};
+    LaunchConfig config = {.is_ahead = true};
     if (has_config)
         read_config(L, 2, &config);
-
-    Device *device = NULL;
     Error error;
-    if (count) {
-        Arguments arguments;
-        arguments_read(L, 2 + has_config, count - has_config, kernel, &arguments);
-        device = arguments.device;
-        if (!config_says_how_many(&config))
-            arguments_imply_shape(&arguments, &config, &error);
-    }
-    device = device ? device : device_without_arrays(L, &config);
-    ATTEMPT(L, &error, kernel_prepare(kernel, device, config, &error));
+    if (count)
+        launch(L, kernel, &config, 2 + has_config);
+    else
+        ATTEMPT(L, &error,
+                kernel_prepare(kernel, device_without_arrays(L, &config), config, &error));
     lua_settop(L, 1);
     return 1;
 }

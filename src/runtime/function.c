@@ -167,8 +167,9 @@ bool inputs_weaken(const Inputs *inputs, const LaunchConfig *config, LuaOptions 
     return is_too_large || overruns;
 }
 
-Device *inputs_device(const Inputs *inputs, const LaunchConfig *config, Runtime *runtime,
-                      Error *error) {
+/* Where the arrays are, or the default device. Fails if they are on several, or one was freed. */
+static Device *inputs_device(const Inputs *inputs, const LaunchConfig *config, Runtime *runtime,
+                             Error *error) {
     const char *kernel = inputs->program->options.name;
     const LuaInput *first = NULL;
     Device *device = NULL;

@@ -38,10 +38,6 @@ bool inputs_settle_shape(const Inputs *inputs, LaunchConfig *config, Error *erro
  * anything, in which case another program is needed. */
 bool inputs_weaken(const Inputs *inputs, const LaunchConfig *config, LuaOptions *options);
 
-/* Where the arrays are, or the default device. Fails if they are on several, or one was freed. */
-Device *inputs_device(const Inputs *inputs, const LaunchConfig *config, Runtime *runtime,
-                      Error *error);
-
 bool function_launch(Module *module, Inputs *inputs, const LaunchConfig *config, Error *error);
 
 #endif

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t shared;       /* bytes for `extern __shared__` */
     Shape shape;           /* what config_set_shape was given */
     double timeout;        /* 0 for the setting's */
+    bool is_ahead;         /* it only builds, and what the rest leaves out is taken to be typical */
     Stream *const *stream; /* if given; by the time of the launch it may hold NULL, for closed */
 } LaunchConfig;
 

@@ -197,8 +197,9 @@ static Program *plan(Kernel *kernel, Device *device, const LaunchConfig *config,
     launch->static_schedule = settings->static_schedule;
     launch->native = settings->native;
     launch->cache_folder = settings_cache_folder(settings);
-    double timeout = config->timeout ? config->timeout : settings->timeout;
-    launch->timeout = isinf(timeout) ? 0 : timeout;
+    launch->timeout = !config->timeout         ? settings_timeout(settings)
+                      : isinf(config->timeout) ? 0
+                                               : config->timeout;
     launch->interruption = device->runtime->interruption;
     return built->program;
 }
@@ -224,6 +225,17 @@ static bool check_stream(const Kernel *kernel, const Device *device, const Strea
     return name_kernel(kernel, error);
 }
 
+static bool prepare(Kernel *kernel, Device *device, LaunchConfig config, Launch *launch,
+                    Error *error) {
+    if (!config_says_how_many(&config))
+        config.threads = (Extent){1, {TYPICAL_THREADS, 1, 1}};
+    if (!config.block.rank && kernel->ir->uses_block && !kernel->ir->signature.required_block[0])
+        config.block = (Extent){1, {TYPICAL_BLOCK, 1, 1}};
+    launch->is_ahead = true;
+    Program *program = plan(kernel, device, &config, launch, error);
+    return program && (is_empty(launch) || work_prepare(device, kernel, program, launch, error));
+}
+
 bool kernel_launch(Kernel *kernel, Device *device, const LaunchConfig *config,
                    const IrScalar *scalars, Binding *bindings, Error *error) {
     Stream *stream = config->stream ? *config->stream : NULL;
@@ -232,21 +244,16 @@ bool kernel_launch(Kernel *kernel, Device *device, const LaunchConfig *config,
         !bind_variables(kernel, device, bindings, error))
         return false;
     Launch launch = {.scalars = scalars, .bindings = bindings};
+    if (config->is_ahead)
+        return prepare(kernel, device, *config, &launch, error);
     Program *program = plan(kernel, device, config, &launch, error);
     return program &&
            (is_empty(&launch) || work_launch(device, stream, kernel, program, &launch, error));
 }
 
 bool kernel_prepare(Kernel *kernel, Device *device, LaunchConfig config, Error *error) {
-    if (!check_shared(kernel, device, config.shared, error))
-        return false;
-    if (!config_says_how_many(&config))
-        config.threads = (Extent){1, {TYPICAL_THREADS, 1, 1}};
-    if (!config.block.rank && kernel->ir->uses_block && !kernel->ir->signature.required_block[0])
-        config.block = (Extent){1, {TYPICAL_BLOCK, 1, 1}};
-    Launch launch = {0};
-    Program *program = plan(kernel, device, &config, &launch, error);
-    return program && (is_empty(&launch) || work_prepare(device, kernel, program, &launch, error));
+    return check_shared(kernel, device, config.shared, error) &&
+           prepare(kernel, device, config, &(Launch){0}, error);
 }
 
 typedef struct {

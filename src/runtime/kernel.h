@@ -36,7 +36,7 @@ Device *config_device(const LaunchConfig *config, Runtime *runtime, Error *error
 bool kernel_launch(Kernel *kernel, Device *device, const LaunchConfig *config,
                    const IrScalar *scalars, Binding *bindings, Error *error);
 
-/* Builds what that launch would need. What the config leaves out is taken to be typical. */
+/* As a launch whose config is_ahead, for when there are no arguments. */
 bool kernel_prepare(Kernel *kernel, Device *device, LaunchConfig config, Error *error);
 
 /* The text lasts as long as the module. */

@@ -5,6 +5,7 @@
 #include "backend/cpu/watchdog.h"
 #include "base/clock.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -216,6 +217,18 @@ static void release_seats(Runner *runner) {
 void runner_release(Runner *runner) {
     release_seats(runner);
     tier_release(&runner->tier);
+}
+
+bool runner_prepare(Runner *runner, const Launch *launch, Error *error) {
+    const Code *code = runner->code;
+    Job job = {.runner = runner, .launch = launch, .shared_size = code_shared_size(code, launch)};
+    const Frame *frame = runner->seat_count || add_seats(runner, 1) ? take_seat(&job, 0) : NULL;
+    bool succeeded = frame ? tier_begin_launch(&runner->tier, code, frame, launch, error)
+                           : error_no_memory(error);
+    if (succeeded && tier_is_watching(&runner->tier, code, launch))
+        tier_add_time(&runner->tier, code, frame, launch, INFINITY);
+    release_seats(runner);
+    return succeeded;
 }
 
 bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {

@@ -152,7 +152,10 @@ static Variant *variant_for(CpuProgram *program, Launch *launch, Error *error) {
 bool cpu_program_prepare(Program *program, const Launch *launch, Error *error) {
     FloatMode mode = float_mode_enter();
     Launch adapted = *launch;
-    bool succeeded = variant_for((CpuProgram *)program, &adapted, error) != NULL;
+    CpuProgram *own = (CpuProgram *)program;
+    Variant *variant = variant_for(own, &adapted, error);
+    bool succeeded = variant && (own->traits.waits || !launch->bindings ||
+                                 runner_prepare(&variant->runner, &adapted, error));
     float_mode_leave(mode);
     return succeeded;
 }

@@ -23,6 +23,8 @@ typedef struct {
 
 /* Shares the batches among launch->threads threads, if there is enough work to be worth it. */
 bool run_in_parallel(Runner *runner, const Launch *launch, Error *error);
+/* Starts the native code for that launch, as if it were hot. */
+bool runner_prepare(Runner *runner, const Launch *launch, Error *error);
 void runner_release(Runner *runner);
 
 /* For kernels whose threads wait for each other: runs each alone, a little at a time. */

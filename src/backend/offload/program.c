@@ -38,7 +38,7 @@ struct Program {
     bool holds_records[IR_MAX_BINDINGS], has_records; /* on CUDA alone */
     Arena arena;                                      /* the proof's */
     Proof *proof;
-    bool has_sought_proof, has_general_variant;
+    bool has_sought_proof, has_general_variant, was_built_ahead;
     double threads_run;
 };
 
@@ -147,7 +147,7 @@ static unsigned printed_kind(const Accelerator *device, const Launch *launch) {
     return kind;
 }
 
-/* A launch that is only prepared is taken to have the usual alignment. */
+/* A launch with no arguments is taken to have the usual alignment. */
 static unsigned alignment_kind(const Program *program, const Launch *launch) {
     if (!program->has_records)
         return 0;
@@ -172,12 +172,17 @@ static void make_proof(void *context) {
     program->proof = proof_make(&program->arena, program->source.kernel, job->launch);
 }
 
-/* The proof is the first launch's, unless the kernel was built ahead: that must have saved time. */
-static bool is_proved(Program *program, const Launch *launch) {
-    if (!launch->bindings)
+static bool is_time_to_prove(const Program *program, const Launch *launch) {
+    return launch->is_ahead || !program->has_general_variant ||
+           (!program->was_built_ahead && program->threads_run > HOT_THREADS);
+}
+
+/* Once the user has had the kernel built ahead, no launch waits for a build that is only faster. */
+static bool is_proved(Program *program, const Launch *launch, unsigned kind) {
+    if (!launch->bindings || (program->was_built_ahead && !launch->is_ahead &&
+                              program->variants[kind] && !program->variants[kind | PROVED]))
         return false;
-    if (!program->has_sought_proof &&
-        (!program->has_general_variant || program->threads_run > HOT_THREADS)) {
+    if (!program->has_sought_proof && is_time_to_prove(program, launch)) {
         Error ignored; /* with no memory, the checks stay */
         arena_try(&program->arena, make_proof, &(ProofJob){program, launch}, &ignored);
         program->has_sought_proof = true;
@@ -206,7 +211,8 @@ static Variant *preferred_variant(Program *program, const Launch *launch, Error 
         program->source.as_written = NULL;
     }
     kind |= alignment_kind(program, launch);
-    return get_variant(program, launch, is_proved(program, launch) ? kind | PROVED : kind, error);
+    return get_variant(program, launch, is_proved(program, launch, kind) ? kind | PROVED : kind,
+                       error);
 }
 
 static Variant *choose_variant(Program *program, const Launch *launch, Error *error) {
@@ -230,10 +236,13 @@ static Variant *choose_variant(Program *program, const Launch *launch, Error *er
     return NULL;
 }
 
+/* Later launches may have arguments that prove less, so their build is made ahead too. */
 bool offload_prepare(Program *program, const Launch *launch, Error *error) {
-    Launch shape = *launch;
-    shape.bindings = NULL;
-    return choose_variant(program, &shape, error) != NULL;
+    program->was_built_ahead |= launch->is_ahead;
+    const Variant *variant = choose_variant(program, launch, error);
+    if (!variant || !launch->is_ahead || !(variant->kind & PROVED))
+        return variant != NULL;
+    return get_variant(program, launch, variant->kind & ~PROVED, error) != NULL;
 }
 
 static uint64_t private_bytes(const IrKernel *kernel) {
@@ -284,8 +293,11 @@ static bool run_grid(Queue *queue, Variant *variant, const Launch *launch, Error
     const uint32_t *most = queue->device->max_grid;
     for (uint32_t z = 0; z < launch->grid[2]; z += most[2])
         for (uint32_t y = 0; y < launch->grid[1]; y += most[1])
-            if (!run_part(queue, variant, launch, (uint32_t[]){0, y, z}, error))
+            if (!run_part(queue, variant, launch, (uint32_t[]){0, y, z}, error)) {
+                if (y || z) /* a second try would run the first parts twice */
+                    error->kind = ERROR_DRIVER;
                 return false;
+            }
     return true;
 }
 
@@ -304,9 +316,9 @@ static bool is_new_shape(Variant *variant, const Launch *launch) {
 
 bool offload_launch(Queue *queue, Program *program, const Launch *launch, Error *error) {
     bool is_main = queue == program->queue;
-    if (is_main) /* a launch on a stream must not be the one that waits for a second build */
-        program->threads_run += launch_threads(launch);
     Variant *variant = choose_variant(program, launch, error);
+    if (is_main)
+        program->threads_run += launch_threads(launch);
     if (!variant || (!is_main && !provide_for(queue, variant, error)))
         return false;
     if (!queue->device->compiles_when_run || !is_new_shape(variant, launch))

@@ -144,6 +144,24 @@ describe("A fault in a Lua kernel", function()
       assert.same({ 1, 7 }, done:totable())
     end)
 
+    it("is raised for a rounded number that a variable of integers cannot hold", function()
+      local out = gpu.zeros(1)
+      local grow = gpu.kernel(function(x, turns, most)
+        local n = turns
+        for _ = 1, turns do n = math.floor(x) end
+        if most > 0 and n > most then n = most end
+        out[gpu.index()] = n
+      end)
+      local function grown(...)
+        grow(...)
+        return out[1]
+      end
+      assert.same({ 2, 0, 9, 9 },
+        { grown(2.5, 2, 0), grown(1e30, 0, 0), grown(1e30, 2, 9), grown(math.huge, 2, 9) })
+      support.raises(function() grown(1e30, 2, 0) end, "no integer can hold")
+      support.raises(function() grown(0 / 0, 2, 9) end, "no integer can hold")
+    end)
+
     it("is raised when a shape is larger than an array that the index subscripts", function()
       local fill = gpu.kernel(function(grid)
         local row, column = gpu.index()

@@ -183,8 +183,25 @@ static IrInstr *is_present(IrBuilder *b, const Value *value) {
     return value->present ? value->present : ir_int(b, IR_BOOL, value->kind != VALUE_NIL);
 }
 
+/* Saturating keeps the order among integers, so a clamp still works. A NaN became 0, and is a
+ * fault. */
+static const Value *for_comparison(Lowering *lowering, const Value *value, const Value *other) {
+    IrBuilder *b = &lowering->b;
+    if (!value->fits || !other->scalar)
+        return value;
+    Value *compared = value_copy(lowering, value);
+    if (other->scalar->type == IR_I64)
+        compared->fits =
+            ir_op2(b, IR_OR, value->fits, ir_op2(b, IR_NE, value->scalar, integer(b, 0)));
+    value_require_fit(lowering, compared);
+    compared->fits = NULL;
+    return compared;
+}
+
 IrInstr *value_compare(Lowering *lowering, Order order, const Value *x, const Value *y) {
     IrBuilder *b = &lowering->b;
+    x = for_comparison(lowering, x, y);
+    y = for_comparison(lowering, y, x);
     if (order != ORDER_EQUAL) {
         value_require_number(lowering, x, "compare");
         value_require_number(lowering, y, "compare");

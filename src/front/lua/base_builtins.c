@@ -17,6 +17,7 @@ static void lower_print(Lowering *lowering, Call *call) {
         if (!value->scalar)
             lua_refuse(lowering, "a kernel cannot print %s: print numbers, booleans and strings",
                        value_words(lowering, value));
+        value_require_fit(lowering, value);
         if (value->present)
             LIST_PUSH(arena, &printed, value->present);
         text_add(&format, value->present ? "%?" : "");

@@ -65,7 +65,8 @@ typedef struct Value {
     const struct Value *sides[2]; /* MIXED: two that disagree */
     const LuaInput *input;        /* where it came from, or NULL */
 
-    IrInstr *present;           /* a BOOL when it may be nil instead; otherwise NULL */
+    IrInstr *present; /* a BOOL when it may be nil instead; otherwise NULL */
+    IrInstr *fits;    /* a BOOL when it may be a float from math.floor, saturated; or NULL */
     const Subscript *picked_by; /* a row is nil when this subscript is out of bounds */
     const struct Value *tested; /* what it was, before a test showed whether it is nil */
     int position;               /* which result of gpu.index() it is, from 1; or 0 */
@@ -182,7 +183,9 @@ const char *value_words(Lowering *lowering, const Value *value);
 /* `name` is its variable's, or NULL. */
 _Noreturn void value_refuse_mixed(Lowering *lowering, const Value *value, const char *name);
 
-/* Makes it a fault for the value to be nil. */
+/* Makes it a fault for the value to have been saturated. */
+void value_require_fit(Lowering *lowering, const Value *value);
+/* The same, and for it to be nil. */
 void value_require(Lowering *lowering, const Value *value);
 /* Refuses all but a number. `purpose` completes "attempt to ... a string". */
 void value_require_number(Lowering *lowering, const Value *value, const char *purpose);

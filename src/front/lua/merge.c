@@ -10,6 +10,7 @@ enum { MAX_PARTS = 3 + 2 * IR_MAX_RANK, EXACT_IN_ANY_FLOAT = 1 << 24 };
 typedef struct {
     ValueKind kind;
     bool is_optional; /* some may be nil */
+    bool may_not_fit; /* some may be integers that only a float can hold */
     Dtype dtype;
     int rank;
     /* The first that is not nil, and for MIXED one that clashes with it. */
@@ -25,13 +26,17 @@ typedef struct {
 static bool is_same(const Value *x, const Value *y) {
     return x == y ||
            (x->kind == y->kind && x->scalar == y->scalar && x->view == y->view &&
-            x->present == y->present && x->position == y->position &&
+            x->present == y->present && x->fits == y->fits && x->position == y->position &&
             (x->input == y->input || x->kind <= VALUE_F64) &&
             (x->kind != VALUE_STRING || !strcmp(x->text, y->text)) && x->kind != VALUE_MIXED);
 }
 
 static bool has_view(ValueKind kind) {
     return kind == VALUE_ARRAY || kind == VALUE_SHAPE;
+}
+
+static bool is_kept_as_float(const Value *value) {
+    return value->kind == VALUE_INTEGER && value->scalar->type != IR_I64;
 }
 
 static bool accepts(const Type *type, const Value *value) {
@@ -60,13 +65,15 @@ static bool widen(Type *type, const Value *value) {
         type->dtype = value->view ? value->view->dtype : DTYPE_BOOL;
         type->rank = value->view ? value->view->rank : 0;
     }
+    type->may_not_fit |= value->fits || is_kept_as_float(value);
     if (accepts(type, value)) {
         type->kind = kind_of_both(type->kind, value->kind);
     } else {
         type->kind = VALUE_MIXED;
         type->clash = value;
     }
-    return type->kind != before.kind || type->is_optional != before.is_optional;
+    return type->kind != before.kind || type->is_optional != before.is_optional ||
+           type->may_not_fit != before.may_not_fit;
 }
 
 static const Value *mixed_value(Lowering *lowering, const Type *type) {
@@ -82,6 +89,7 @@ static int find_parts(Value *value, View *view, IrInstr **parts[MAX_PARTS]) {
     parts[count++] = &value->present;
     if (!view) {
         parts[count++] = &value->scalar;
+        parts[count++] = &value->fits;
         return count;
     }
     parts[count++] = &view->pointer;
@@ -94,9 +102,15 @@ static int find_parts(Value *value, View *view, IrInstr **parts[MAX_PARTS]) {
 }
 
 static IrType part_type(const Lowering *lowering, ValueKind kind, int part) {
+    if (!has_view(kind))
+        return part == 1 ? kind_type(lowering, kind) : IR_BOOL;
     if (part < 2)
-        return part == 0 ? IR_BOOL : has_view(kind) ? IR_POINTER : kind_type(lowering, kind);
+        return part == 0 ? IR_BOOL : IR_POINTER;
     return part % 2 ? IR_I64 : view_index_type(lowering);
+}
+
+static bool carries_fit(const Type *type) {
+    return type->kind == VALUE_INTEGER && type->may_not_fit;
 }
 
 static bool needs_variables(const Type *type) {
@@ -105,7 +119,9 @@ static bool needs_variables(const Type *type) {
 
 static Carrier carrier_create(Lowering *lowering, const Type *type) {
     Carrier carrier = {.type = *type};
-    int count = !needs_variables(type) ? 0 : has_view(type->kind) ? 3 + 2 * type->rank : 2;
+    int count = !needs_variables(type) ? 0
+                : has_view(type->kind) ? 3 + 2 * type->rank
+                                       : 2 + carries_fit(type);
     for (int part = !type->is_optional; part < count; part++)
         carrier.variables[part] =
             ir_variable_create(lowering->b.kernel, part_type(lowering, type->kind, part), NULL);
@@ -118,12 +134,19 @@ static void carrier_load(Lowering *lowering, const Carrier *carrier, const Value
         return;
     if (given->kind == VALUE_NIL) {
         ir_set(b, carrier->variables[0], ir_int(b, IR_BOOL, false));
+        if (carries_fit(&carrier->type))
+            ir_set(b, carrier->variables[2], ir_int(b, IR_BOOL, true));
         return;
     }
     Value value = *given;
     View view = given->view ? *given->view : (View){0};
     if (!value.present)
         value.present = ir_int(b, IR_BOOL, true);
+    if (!carries_fit(&carrier->type))
+        value_require_fit(lowering, given);
+    else if (!value.fits)
+        value.fits = is_kept_as_float(given) ? float_is_integer(lowering, given->scalar)
+                                             : ir_int(b, IR_BOOL, true);
     if (kind_is_number(value.kind))
         value.scalar = value_convert(lowering, given, carrier->type.kind);
     IrInstr **parts[MAX_PARTS];

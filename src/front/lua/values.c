@@ -110,7 +110,16 @@ void value_check_subscript(Lowering *lowering, IrInstr *holds, const Subscript *
         .kind = IR_FAULT_SUBSCRIPT, .text = subscript->array_name, .axis = subscript->axis};
 }
 
+void value_require_fit(Lowering *lowering, const Value *value) {
+    if (value->fits)
+        ir_check(&lowering->b, value->fits,
+                 (IrCheck){.kind = IR_FAULT_LUA,
+                           .text = "attempt to use a rounded number that no integer can hold (`x "
+                                   "// 1` keeps it a float)"});
+}
+
 void value_require(Lowering *lowering, const Value *value) {
+    value_require_fit(lowering, value);
     if (value->present && value->picked_by)
         value_check_subscript(lowering, value->present, value->picked_by);
     else if (value->present)

@@ -75,7 +75,7 @@ describe("Printed source", function()
   it("has no vote where all threads plainly reach every barrier", function()
     local kernel = gpu.kernel(
       [[__global__ void k(int *out, int n) {
-          for (int i = 0; i < n; i++) { if (threadIdx.x < i) out[i]++; __syncthreads(); }
+          for (int i = 0; i < n; i++) { if (threadIdx.x < i) out[threadIdx.x]++; __syncthreads(); }
         }]],
       { check = false }
     )

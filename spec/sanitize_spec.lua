@@ -79,6 +79,38 @@ describe("sanitize", function()
     support.raises(function() launch("if (t == 0) a[0] += 1; __threadfence();", 2) end, "data race")
   end)
 
+  it("finds races between blocks before they signal, and after", function()
+    local body = "if (t == 0) { %s __threadfence(); atomicAdd(b, 1); %s }"
+    for _, racy in ipairs { body:format("a[0] += 1;", ""), body:format("", "a[0] += 1;") } do
+      support.raises(function() launch(racy, 2) end, "data race in global memory", "of 'a'")
+    end
+  end)
+
+  it("allows what a lock guards, and finds the races outside it", function()
+    local body = "%s while (atomicCAS(b, 0, 1)) {} a[0] += 1; __threadfence(); %s;"
+    for _, release in ipairs { "atomicExch(b, 0)", "*b = 0" } do
+      local total = ints(2)
+      launch(body:format("s[t] = t; __syncthreads(); s[63 - t] += 1;", release), 3, total)
+      assert.equal(192, total[1])
+    end
+    reports(body:format("s[t] = t; s[63 - t] += 1;", "atomicExch(b, 0)"), "of 's'")
+    reports(body:format("", "atomicExch(b, 0); a[1] += 1"), "data race", "index 1 of 'a'")
+  end)
+
+  it("allows one thread to wait for its whole block", function()
+    local body = [[
+      if (t == 0 && blockIdx.x < 2) while (!((volatile int *)b)[blockIdx.x + 1]) {}
+      %s
+      a[i] = a[i + 64] + 1;
+      __threadfence();
+      __syncthreads();
+      if (t == 0) b[blockIdx.x] = 1;]]
+    local chain = ints(256)
+    launch(body:format "__syncthreads();", 3, chain)
+    assert.equal(3, chain[64])
+    support.raises(function() launch(body:format "", 3) end, "data race in global memory")
+  end)
+
   it("finds reads of shared memory that this block has not written", function()
     local body = "if (blockIdx.x == 0 || t < 60) s[t] = 1; __syncthreads(); a[i] = s[t];"
     launch(body)

@@ -3,6 +3,60 @@ local support = require "spec.support"
 local list = support.list
 
 describe("warps", function()
+  it("get a sync wherever a write would meet another thread's read", function()
+    math.randomseed(6)
+    local forms = {
+      "t", "t + N", "N - t", "t * N", "t * 2 + N", "t * 8 + N", "(t + N) & 31", "(t * 2) & 31",
+      "t >> 1", "N", "t + n", "(t & 1) * N + (t >> 1)", "t & N", "t | N", "t + n * 2", "n - t",
+    }
+    local function pick(choices)
+      return (choices[math.random(#choices)]:gsub("N", math.random(1, 40)))
+    end
+    local function evaluate(text, t) return load("local t, n = ... return " .. text)(t, 3) end
+    local meetings = 0
+    for _ = 1, 1000 do
+      local written, guard = pick(forms), pick { "t < N", "t >= N", "t == N", "t < n", "n > 0" }
+      local read = pick { pick(forms), written, "(" .. written .. ") + N" }
+      local writers, meet = {}, false
+      for t = 0, 31 do
+        writers[t] = evaluate(guard, t) and evaluate(written, t)
+      end
+      for t = 0, 31 do
+        local index = evaluate(guard, t) and evaluate(read, t)
+        for other = 0, 31 do
+          meet = meet or (index and other ~= t and writers[other] == index)
+        end
+      end
+      if meet then
+        meetings = meetings + 1
+        local source = ([[__global__ void k(int *out, int *g, int n) {
+          int t = threadIdx.x;
+          if (%s) { g[%s] = out[t]; out[t] = g[%s]; }
+        }]]):format(guard, written, read)
+        assert.truthy(gpu.kernel(source):source "cuda":find "__syncwarp", source)
+      end
+    end
+    assert.is_true(meetings > 100)
+  end)
+
+  it("get no sync where threads keep to their own elements", function()
+    for _, code in ipairs {
+      "for (int h = 64; h; h /= 2) { if (t < h) s[t] += s[t + h]; __syncthreads(); }",
+      "for (int j = i; j < n; j += gridDim.x * blockDim.x) g[j] += 1;",
+      "for (int j = 1; j < n; j++) g[i * n + j] += g[i * n + j - 1];",
+      "for (int j = 1; j < 8; j++) g[i * 8 + j] += g[i * 8 + j - 1];",
+      "if (i < n) { g[i] += g[i + n]; g[i + 2 * n] = g[i]; }",
+      "g[3 * i] = g[3 * i + 1]; g[3 * i + 2] = g[3 * i];",
+      "if (t == 0) { g[0] += 1; g[1] = g[0]; }",
+    } do
+      local kernel = gpu.kernel([[
+        __global__ void k(int *g, int n) {
+          __shared__ int s[128];
+          int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;]] .. code .. "}")
+      assert.is_nil(kernel:source "cuda":find "__syncwarp", code)
+    end
+  end)
+
   support.each_device(function()
     it("shuffle every type, and give zero from past a block's last thread", function()
       local kernel = gpu.kernel(function(out, wide, real)
@@ -188,21 +242,46 @@ describe("warps", function()
       assert.equal(3 * 31 * 16, total[1])
     end)
 
-    it("read their neighbours' shared elements before overwriting them", function()
+    it("work together under a lock that one of them took, except on OpenCL", function()
       local kernel = gpu.kernel [[
-        __global__ void k(int *out) {
-          __shared__ int s[32];
-          int t = threadIdx.x;
-          s[t] = t + 1;
-          __syncthreads();
-          if (t > 0) s[t] = s[t - 1];
-          __syncthreads();
-          out[t] = s[t];
+        __global__ void k(volatile int *ring, int *lock) {
+          int lane = threadIdx.x % 32;
+          if (lane == 0) while (atomicCAS(lock, 0, 1)) {}
+          __syncwarp();
+          ring[lane] = ring[(lane + 1) % 32] + __shfl_sync(~0u, lane, 1);
+          __threadfence();
+          __syncwarp();
+          if (lane == 0) atomicExch(lock, 0);
         }]]
-      local out = gpu.zeros(32, "i32")
-      kernel:launch({ grid = 1, block = 32 }, out)
-      assert.same(list(32, function(t) return math.max(t - 1, 1) end), out:totable())
+      local ring = gpu.range(0, 31, "i32")
+      local function run() kernel:launch({ grid = 2, block = 96 }, ring, gpu.zeros(1, "i32")) end
+      if gpu.device().backend == "opencl" then
+        return support.raises(run, ":7:", "holds a lock")
+      end
+      run()
+      assert.same(list(32, function(t) return (t + 5) % 32 + 6 end), ring:totable())
     end)
+
+    for _, case in ipairs(require "spec.in_step_programs") do
+      it("run in step to " .. case.name, function()
+        for _, memory in ipairs { "__shared__ int s[128];", "int *s = g + blockIdx.x * 128;" } do
+          local kernel = gpu.kernel(([[
+            __global__ void k(int *out, int *g, int n) {
+              %s
+              int t = threadIdx.y * blockDim.x + threadIdx.x, lane = t %% 32, warp = t / 32, v = 0;
+              s[t] = t;
+              %s
+              out[blockIdx.x * 64 + t] = v;
+            }]]):format(memory, case.code))
+          local out = gpu.zeros(128, "i32")
+          kernel:launch({ grid = 2, block = case.block or 64 }, out, gpu.zeros(256, "i32"), 16)
+          assert.same(list(128, function(i)
+            local t = (i - 1) % 64
+            return case.value(t % 32, t - t % 32)
+          end), out:totable())
+        end
+      end)
+    end
 
     it("fault when a mask expects the threads in a branch's other arm", function()
       local kernel = gpu.kernel [[

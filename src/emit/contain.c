@@ -18,10 +18,7 @@ bool emit_may_fault(const IrInstr *instr) {
 bool may_poll(const IrInstr *instr) {
     if (instr->op != IR_ATOMIC && !(instr->op == IR_LOAD && instr->access.is_volatile))
         return false;
-    for (const IrInstr *outer = instr->list->owner; outer; outer = outer->list->owner)
-        if (outer->op == IR_LOOP)
-            return instr->access.object->space != IR_SPACE_PRIVATE;
-    return false;
+    return instr->access.object->space != IR_SPACE_PRIVATE && ir_enclosing_loop(instr);
 }
 
 static bool may_stop(const IrInstr *instr) {

@@ -42,14 +42,14 @@ static void prepare(Printer *p, const bool *facts) {
     IrKernel *kernel = p->kernel;
     Instrs exact = take_facts(kernel, facts);
     bool is_straight = p->target->needs_straight_barriers;
-    if (!(p->variant & EMIT_CLIPPED))
-        ir_keep_warps_in_step(kernel);
+    bool is_in_step = !(p->variant & EMIT_CLIPPED) && ir_keep_warps_in_step(kernel);
     if (!p->dialect->warp_sync)
         ir_emulate_warps(kernel);
     IR_WALK (instr, &kernel->body)
         kernel->converges_warps |= ir_op_has(instr->op, IR_WARP);
     /* Once the kernel is rewritten, arithmetic may run where it did not before. */
-    bool is_rewritten = kernel->uses_block && (is_straight || !p->dialect->warp_sync);
+    bool is_rewritten =
+        (kernel->uses_block || is_in_step) && (is_straight || !p->dialect->warp_sync);
     if (is_straight)
         ir_straighten_barriers(kernel);
     else

@@ -20,13 +20,6 @@ typedef struct {
     uint32_t *next_set; /* by variable: a position, or 0 */
 } Planner;
 
-static const IrInstr *enclosing_loop(const IrInstr *instr) {
-    do
-        instr = instr->list->owner;
-    while (instr && instr->op != IR_LOOP);
-    return instr;
-}
-
 /* Whether control that passes `instr` comes straight to the end of the body of `construct`. */
 static bool ends_body(const IrInstr *instr, const IrInstr *construct) {
     while (!instr->next && instr->list->owner) {
@@ -40,7 +33,7 @@ static bool ends_body(const IrInstr *instr, const IrInstr *construct) {
 }
 
 static JumpForm choose_jump(const Planner *planner, const IrInstr *jump) {
-    const IrInstr *target = jump->target, *loop = enclosing_loop(jump);
+    const IrInstr *target = jump->target, *loop = ir_enclosing_loop(jump);
     bool leaves_block = target->op == IR_BLOCK;
     if (leaves_block && ends_body(jump, target))
         return JUMP_FALLS;

@@ -24,6 +24,11 @@ IrInstr *ir_emit(IrBuilder *b, IrOp op, IrType type, uint32_t arg_count, IrInstr
 IrInstr *ir_const(IrBuilder *b, IrType type, IrScalar value);
 /* `value` as a BOOL, an integer or a float. As a POINTER it must be 0, and gives null. */
 IrInstr *ir_int(IrBuilder *b, IrType type, int64_t value);
+
+static inline IrInstr *ir_i32(IrBuilder *builder, int64_t value) {
+    return ir_int(builder, IR_I32, value);
+}
+
 IrInstr *ir_float(IrBuilder *b, IrType type, double value);
 IrInstr *ir_parameter(IrBuilder *b, IrType type, uint32_t slot);
 /* THREAD_ID, BLOCK_ID, BLOCK_DIM or GRID_DIM along an axis, or RANK (how many axes the launch

@@ -124,6 +124,13 @@ bool ir_is_inside(const IrInstr *instr, const IrInstr *construct) {
     return false;
 }
 
+IrInstr *ir_enclosing_loop(const IrInstr *instr) {
+    IrInstr *owner = instr->list->owner;
+    while (owner && owner->op != IR_LOOP)
+        owner = owner->list->owner;
+    return owner;
+}
+
 unsigned ir_depth(const IrList *list) {
     unsigned depth = 0;
     for (; list->owner; list = list->owner->list)

@@ -49,6 +49,7 @@ typedef struct {
 
     /* Found by ir_optimize. */
     bool is_read, is_written, has_atomics;
+    bool is_watched;    /* it has atomic or volatile accesses */
     unsigned alignment; /* the size of its widest access; 0 when it has none */
 } IrObject;
 
@@ -226,6 +227,9 @@ IrInstr *ir_walk_next(const IrInstr *instr, const IrList *within);
 
 /* Whether `instr` lies, at any depth, inside `construct`. */
 bool ir_is_inside(const IrInstr *instr, const IrInstr *construct);
+
+/* The innermost LOOP around an instruction in a list, or NULL. */
+IrInstr *ir_enclosing_loop(const IrInstr *instr);
 
 /* How many constructs are around a list. */
 unsigned ir_depth(const IrList *list);

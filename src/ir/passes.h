@@ -15,6 +15,11 @@ void ir_optimize(IrKernel *kernel);
  * A back end calls it again after changing its clone. */
 void ir_tidy(IrKernel *kernel);
 
+/* `scratch` is freed when the pass ends. It returns whether it changed something that matters. */
+typedef bool IrPass(IrKernel *kernel, Arena *scratch);
+
+bool ir_run_pass(IrKernel *kernel, IrPass *pass);
+
 /* What differs between the threads of a block that run an instruction together. Threads that
  * have returned do not count. */
 typedef struct {
@@ -31,9 +36,9 @@ IrDivergence ir_find_divergence(Arena *arena, const IrKernel *kernel,
                                 bool (*leaf_varies)(const IrInstr *leaf, const void *context),
                                 const void *context);
 
-/* By id, the loops of a tidy kernel in which a thread may spin until another changes memory; or
- * NULL when there are none. */
-const bool *ir_find_waiting_loops(Arena *arena, const IrKernel *kernel);
+/* For a tidy kernel: by the id of each loop in which a thread may spin until another changes
+ * memory, the access that it repeats. NULL when there is no such loop. */
+const IrInstr *const *ir_find_waiting_loops(Arena *arena, const IrKernel *kernel);
 
 /* Rewrites a tidy kernel so that each BARRIER and VOTE is reached by all of a block's threads or
  * by none, and leaves it tidy. A thread that has returned, or has nothing left to do but return,

@@ -1,10 +1,7 @@
 #include "ir/warps.h"
 
 #include "ir/passes.h"
-
-static IrInstr *number(IrBuilder *b, int64_t value) {
-    return ir_int(b, IR_I32, value);
-}
+#include "ir/step/spins.h"
 
 static IrInstr *thread_in_block(IrBuilder *b) {
     IrInstr *thread = ir_position(b, IR_THREAD_ID, 2);
@@ -16,7 +13,7 @@ static IrInstr *thread_in_block(IrBuilder *b) {
 }
 
 static IrInstr *within_warp(IrBuilder *b, IrInstr *value) {
-    return ir_op2(b, IR_AND, value, number(b, IR_WARP_SIZE - 1));
+    return ir_op2(b, IR_AND, value, ir_i32(b, IR_WARP_SIZE - 1));
 }
 
 IrInstr *ir_warp_lane(IrBuilder *b) {
@@ -25,7 +22,7 @@ IrInstr *ir_warp_lane(IrBuilder *b) {
 
 /* As PTX defines shfl.sync. */
 static IrInstr *source_lane(IrBuilder *b, IrShuffle mode, IrInstr *operand, IrInstr *width) {
-    IrInstr *own = ir_warp_lane(b), *inner = within_warp(b, ir_op2(b, IR_SUB, width, number(b, 1)));
+    IrInstr *own = ir_warp_lane(b), *inner = within_warp(b, ir_op2(b, IR_SUB, width, ir_i32(b, 1)));
     IrInstr *last = ir_op2(b, IR_OR, own, inner), *first = ir_op2(b, IR_XOR, last, inner);
     if (mode == IR_SHUFFLE_INDEX)
         return ir_op2(b, IR_OR, first, ir_op2(b, IR_AND, operand, inner));
@@ -39,8 +36,8 @@ static IrInstr *source_lane(IrBuilder *b, IrShuffle mode, IrInstr *operand, IrIn
 static IrInstr *shuffle_words(IrBuilder *b, IrInstr *value, IrInstr *lane) {
     switch (value->type) {
     case IR_BOOL:
-        value = ir_op3(b, IR_SELECT, value, number(b, 1), number(b, 0));
-        return ir_op2(b, IR_NE, shuffle_words(b, value, lane), number(b, 0));
+        value = ir_op3(b, IR_SELECT, value, ir_i32(b, 1), ir_i32(b, 0));
+        return ir_op2(b, IR_NE, shuffle_words(b, value, lane), ir_i32(b, 0));
     case IR_F32:
         return ir_op1(b, IR_BITS_F32, shuffle_words(b, ir_op1(b, IR_F32_BITS, value), lane));
     case IR_F64:
@@ -91,7 +88,7 @@ static IrInstr *access_word(IrBuilder *b, const Exchange *exchange, IrInstr *ind
 static Exchange open_exchange(IrKernel *kernel) {
     IrBuilder b = ir_builder_before(kernel, kernel->body.first);
     Exchange exchange = {ir_object_create(kernel, IR_SPACE_SHARED, "lanes", kernel->place),
-                         thread_in_block(&b), NULL, number(&b, 1)};
+                         thread_in_block(&b), NULL, ir_i32(&b, 1)};
     IrObject *words = exchange.words;
     words->element_size = words->alignment = sizeof(uint32_t);
     words->size = IR_MAX_BLOCK_THREADS * sizeof(uint32_t);
@@ -99,31 +96,31 @@ static Exchange open_exchange(IrKernel *kernel) {
     for (uint32_t axis = 0; axis < 3; axis++)
         exchange.warp_end =
             ir_op2(&b, IR_MUL, exchange.warp_end, ir_position(&b, IR_BLOCK_DIM, axis));
-    exchange.warp_start = ir_op2(&b, IR_AND, exchange.thread, number(&b, -IR_WARP_SIZE));
+    exchange.warp_start = ir_op2(&b, IR_AND, exchange.thread, ir_i32(&b, -IR_WARP_SIZE));
     exchange.warp_end = ir_op2(&b, IR_UMIN, exchange.warp_end,
-                               ir_op2(&b, IR_ADD, exchange.warp_start, number(&b, IR_WARP_SIZE)));
-    access_word(&b, &exchange, exchange.thread, number(&b, 0));
+                               ir_op2(&b, IR_ADD, exchange.warp_start, ir_i32(&b, IR_WARP_SIZE)));
+    access_word(&b, &exchange, exchange.thread, ir_i32(&b, 0));
     return exchange;
 }
 
 static IrInstr *word_of_lane(IrBuilder *b, const Exchange *exchange, IrInstr *lane) {
     IrInstr *source = ir_op2(b, IR_OR, exchange->warp_start, within_warp(b, lane));
     return ir_op3(b, IR_SELECT, ir_op2(b, IR_ULT, source, exchange->warp_end),
-                  access_word(b, exchange, source, NULL), number(b, 0));
+                  access_word(b, exchange, source, NULL), ir_i32(b, 0));
 }
 
 static IrInstr *words_together(IrBuilder *b, const Exchange *exchange) {
     IrVariable *at = ir_variable_create(b->kernel, IR_I32, "lane");
     IrVariable *bits = ir_variable_create(b->kernel, IR_I32, "ballot");
     ir_set(b, at, exchange->warp_start);
-    ir_set(b, bits, number(b, 0));
+    ir_set(b, bits, ir_i32(b, 0));
     IrInstr *loop = ir_begin_loop(b), *index = ir_get(b, at);
     IrInstr *done = ir_begin_if(b, ir_op2(b, IR_ULE, exchange->warp_end, index));
     ir_break(b, loop);
     ir_end(b, done);
     IrInstr *bit = ir_op2(b, IR_SHL, access_word(b, exchange, index, NULL), index);
     ir_set(b, bits, ir_op2(b, IR_OR, ir_get(b, bits), bit));
-    ir_set(b, at, ir_op2(b, IR_ADD, index, number(b, 1)));
+    ir_set(b, at, ir_op2(b, IR_ADD, index, ir_i32(b, 1)));
     ir_end(b, loop);
     return ir_get(b, bits);
 }
@@ -136,16 +133,26 @@ static IrInstr *exchange_words(IrBuilder *b, const Exchange *exchange, const IrI
     bool is_ballot = instr->op == IR_BALLOT;
     IrInstr *offered = instr->args[0];
     access_word(b, exchange, exchange->thread,
-                is_ballot ? ir_op3(b, IR_SELECT, offered, number(b, 1), number(b, 0)) : offered);
+                is_ballot ? ir_op3(b, IR_SELECT, offered, ir_i32(b, 1), ir_i32(b, 0)) : offered);
     loose_barrier(b);
     IrInstr *result =
         is_ballot ? words_together(b, exchange) : word_of_lane(b, exchange, instr->args[1]);
     loose_barrier(b);
-    access_word(b, exchange, exchange->thread, number(b, 0));
+    access_word(b, exchange, exchange->thread, ir_i32(b, 0));
     return result;
 }
 
+static bool refuse_calls_under_lock(IrKernel *kernel, Arena *scratch) {
+    const IrInstr *call = find_warp_call_under_lock(scratch, kernel);
+    if (call)
+        source_fail(kernel->arena, call->place,
+                    "a warp's threads work together here while it holds a lock, which would hang "
+                    "on OpenCL; take the lock for the whole block, or use cpu or cuda");
+    return false;
+}
+
 void ir_emulate_warps(IrKernel *kernel) {
+    ir_run_pass(kernel, refuse_calls_under_lock);
     Exchange exchange = {0};
     bool changed = false;
     for (IrInstr *instr = kernel->body.first, *next; instr; instr = next) {

@@ -29,10 +29,13 @@ void ir_warp_sync(IrBuilder *b);
  * ir_optimize sees it, and may leave a check in its place. */
 void ir_warp_mask(IrBuilder *b, IrInstr *mask);
 
+/* Whether ir_keep_warps_in_step would change a tidy kernel. */
+bool ir_relies_on_step(Arena *scratch, const IrKernel *kernel);
+
 /* For a back end's tidy clone, which stays tidy. */
 
-/* Adds a WARP_SYNC on each side of the stores that seem to rely on a warp running in step. */
-void ir_keep_warps_in_step(IrKernel *kernel);
+/* Adds a WARP_SYNC between accesses that may rely on a warp running in step. False if none do. */
+bool ir_keep_warps_in_step(IrKernel *kernel);
 
 /* Replaces warps' operations by shared memory and loose barriers, which have yet to converge. */
 void ir_emulate_warps(IrKernel *kernel);

@@ -23,9 +23,7 @@ void find_preferred_axis(const IrKernel *kernel, KernelTraits *traits) {
     IR_WALK (instr, &kernel->body) {
         if (!ir_op_has(instr->op, IR_ACCESS) || instr->access.object->space != IR_SPACE_GLOBAL)
             continue;
-        int64_t weight = 1;
-        for (const IrInstr *outer = instr->list->owner; outer; outer = outer->list->owner)
-            weight = outer->op == IR_LOOP ? LOOP_WEIGHT : weight;
+        int64_t weight = ir_enclosing_loop(instr) ? LOOP_WEIGHT : 1;
         bool follows_y = follows_axis(instr->args[0], 1, 0);
         if (follows_y != follows_axis(instr->args[0], 0, 0))
             votes[follows_y] += weight;

@@ -1,6 +1,7 @@
 #include "backend/cpu/batch.h"
 
 #include "ir/passes.h"
+#include "ir/warps.h"
 
 enum {
     /* Enough to make dispatch cheap, while a typical kernel's registers stay in the L1 cache. */
@@ -19,6 +20,7 @@ KernelTraits kernel_traits(Arena *scratch, const IrKernel *kernel) {
     IR_WALK (instr, &kernel->body)
         traits.has_loops |= instr->op == IR_LOOP;
     traits.waits = traits.has_loops && ir_find_waiting_loops(scratch, kernel);
+    traits.is_in_step = !traits.uses_block && ir_relies_on_step(scratch, kernel);
     if (!traits.uses_block && !traits.waits)
         find_preferred_axis(kernel, &traits);
     LIST_EACH (object, &kernel->objects)
@@ -39,9 +41,23 @@ static uint32_t lanes_wanted(const KernelTraits *traits, const Launch *launch, d
     return lanes;
 }
 
-static uint32_t size_along(uint32_t block, uint64_t extent, uint32_t room) {
+/* In a block of short rows that is more than a warp, what passes from row to row is a race. */
+static WarpLayout warp_layout(const KernelTraits *traits, const Launch *launch, bool is_exchanged) {
+    if (launch->clipped || (!traits->uses_block && !traits->is_in_step))
+        return WARPS_IGNORED;
+    if (traits->waits)
+        return WARPS_IN_TURNS;
+    uint32_t width = launch->block[is_exchanged];
+    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
+    bool has_whole_rows = width == threads && IR_WARP_SIZE % width == 0;
+    if (traits->uses_block || (!is_exchanged && (width % IR_WARP_SIZE == 0 || has_whole_rows)))
+        return WARPS_ALIGNED;
+    return threads <= IR_WARP_SIZE || width >= IR_WARP_SIZE ? WARPS_SCATTERED : WARPS_IGNORED;
+}
+
+static uint32_t size_along(uint32_t block, uint64_t extent, uint32_t room, uint32_t unit) {
     uint32_t size = block;
-    while (size % 2 == 0 && (size > room || size / 2 >= extent))
+    while (size % (2 * unit) == 0 && (size > room || size / 2 >= extent))
         size /= 2;
     if (size == block)
         while (2 * size <= room && size < extent)
@@ -49,28 +65,41 @@ static uint32_t size_along(uint32_t block, uint64_t extent, uint32_t room) {
     return size;
 }
 
-BatchShape batch_shape(const KernelTraits *traits, const Launch *launch) {
+static void size_free_batch(BatchShape *shape, const KernelTraits *traits, const Launch *launch,
+                            uint32_t room) {
+    bool keeps_blocks = shape->warps == WARPS_SCATTERED;
+    if (keeps_blocks)
+        room /= launch->block[1] * launch->block[2];
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t block = launch->block[axis], unit = keeps_blocks ? block : 1, most = room;
+        if (!axis && traits->transposes && launch_extent(launch, 1) >= TILE_WIDTH)
+            most = room < TILE_WIDTH ? room : TILE_WIDTH;
+        if (!axis && shape->warps == WARPS_ALIGNED)
+            unit = IR_WARP_SIZE;
+        uint32_t size = size_along(block, launch_extent(launch, axis), most, unit);
+        if (axis > 0 && size > room)
+            size = unit;
+        if (size > 1)
+            room = size < room ? room / size : 1;
+        shape->size[axis] = size;
+    }
+}
+
+BatchShape batch_shape(const KernelTraits *traits, const Launch *launch, bool is_exchanged) {
     double threads = 1;
     for (int axis = 0; axis < 3; axis++)
         threads *= (double)launch_extent(launch, axis);
     BatchShape shape = {.is_small_grid = true,
-                        .is_large = threads >= (traits->has_loops ? MANY_LOOPING : MANY_THREADS)};
-    uint32_t room = lanes_wanted(traits, launch, threads);
+                        .is_large = threads >= (traits->has_loops ? MANY_LOOPING : MANY_THREADS),
+                        .is_exchanged = is_exchanged,
+                        .warps = warp_layout(traits, launch, is_exchanged)};
     for (int axis = 0; axis < 3; axis++) {
-        uint32_t block = launch->block[axis], size = block;
-        if (traits->waits) {
-            size = 1;
-        } else if (!traits->uses_block) {
-            bool is_tile = !axis && traits->transposes && launch_extent(launch, 1) >= TILE_WIDTH;
-            size = size_along(block, launch_extent(launch, axis), is_tile ? TILE_WIDTH : room);
-            if (axis > 0 && size > room)
-                size = 1;
-            if (size > 1)
-                room = size < room ? room / size : 1;
-        }
+        uint32_t block = launch->block[axis];
         shape.block[axis] = block;
-        shape.size[axis] = size;
+        shape.size[axis] = traits->waits ? 1 : block;
         shape.is_small_grid &= (uint64_t)launch->grid[axis] * block <= SMALL_GRID - MAX_LANES;
     }
+    if (!traits->waits && !traits->uses_block)
+        size_free_batch(&shape, traits, launch, lanes_wanted(traits, launch, threads));
     return shape;
 }

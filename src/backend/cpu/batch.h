@@ -14,6 +14,7 @@ enum { MAX_LANES = IR_MAX_BLOCK_THREADS };
 typedef struct {
     bool uses_block;
     bool has_loops;
+    bool is_in_step; /* it does not use its block, but a warp's threads may meet in memory */
     bool waits;      /* a thread may spin until another changes memory, so they must take turns */
     bool prefers_y;  /* it is threads along y that use neighbouring elements */
     bool transposes; /* it is those along x for some accesses, and along y for others */
@@ -22,6 +23,13 @@ typedef struct {
 
 KernelTraits kernel_traits(Arena *scratch, const IrKernel *kernel);
 
+typedef enum {
+    WARPS_IGNORED,
+    WARPS_ALIGNED,   /* each lies within an aligned IR_WARP_SIZE lanes */
+    WARPS_SCATTERED, /* each lies within a batch */
+    WARPS_IN_TURNS,  /* a batch is one thread */
+} WarpLayout;
+
 /* What a compiled variant of a kernel assumes. It has no padding, so memcmp compares two. */
 typedef struct {
     uint32_t block[3];
@@ -29,11 +37,12 @@ typedef struct {
     uint32_t is_small_grid; /* every thread's position in the grid is below SMALL_GRID */
     uint32_t is_large;      /* the launch has enough threads to repay more work on its code */
     uint32_t is_exchanged;  /* x and y have changed places, in the launch and in all of the above */
+    WarpLayout warps;
 } BatchShape;
 
 enum { SMALL_GRID = 1 << 30 };
 
-BatchShape batch_shape(const KernelTraits *traits, const Launch *launch);
+BatchShape batch_shape(const KernelTraits *traits, const Launch *launch, bool is_exchanged);
 
 void find_preferred_axis(const IrKernel *kernel, KernelTraits *traits);
 void exchange_kernel_axes(IrKernel *kernel);

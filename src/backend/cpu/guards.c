@@ -30,11 +30,11 @@ static void split_guard(IrKernel *kernel, const Stages *stages, IrInstr *guard, 
     guard->args[0] = is_negated ? ir_emit(&b, IR_NOT, IR_BOOL, 1, &varying) : varying;
 }
 
-void split_guards(IrKernel *kernel, Arena *scratch) {
+bool split_guards(IrKernel *kernel, Arena *scratch) {
     Stages stages = stages_find(scratch, kernel);
     IrInstr **copies = ARENA_ARRAY(scratch, IrInstr *, kernel->instr_count);
     IR_WALK (instr, &kernel->body)
         if (only_leaves_loop(instr))
             split_guard(kernel, &stages, instr, copies);
-    pass_sweep(kernel, scratch);
+    return pass_sweep(kernel, scratch);
 }

@@ -186,9 +186,9 @@ static bool reshape(Reshaper reshaper, void (*change)(Reshaper *)) {
     return reshaper.changed;
 }
 
-void reshape_loops(IrKernel *kernel, Arena *scratch) {
+bool reshape_loops(IrKernel *kernel, Arena *scratch) {
     Reshaper reshaper = {.kernel = kernel, .scratch = scratch, .growth = &(uint32_t){0}};
     for (int round = 0; round < MAX_ROUNDS && reshape(reshaper, unroll_all); round++)
         continue;
-    reshape(reshaper, hoist_all);
+    return reshape(reshaper, hoist_all);
 }

@@ -108,8 +108,8 @@ static bool run_batches(Job *job, Frame *frame, uint64_t first, uint64_t end) {
         if (atomic_load_explicit(&job->first_fault, memory_order_relaxed) < batch)
             return false;
         frame_begin_batch(frame, code, job->launch, origin);
-        if (frame->sanitizer)
-            sanitizer_begin_batch(frame->sanitizer, frame);
+        if (frame->trace)
+            trace_begin_block(frame->trace, frame);
         tier_run_batch(&job->runner->tier, code, frame);
         if (job->watch.halt)
             return false;
@@ -188,6 +188,17 @@ static void share_out(Job *job, Frame *frame) {
         pool_dismiss();
 }
 
+static bool run_sanitized_batches(Job *job, Frame *frame, Error *error) {
+    Sanitizer *sanitizer = sanitizer_create(job->runner->code, frame);
+    frame->trace = sanitizer ? trace_create(sanitizer) : NULL;
+    if (frame->trace)
+        run_batches(job, frame, 0, job->total);
+    bool is_clean = frame->trace ? sanitizer_is_clean(sanitizer, error) : error_no_memory(error);
+    free(frame->trace);
+    sanitizer_destroy(sanitizer);
+    return is_clean;
+}
+
 static bool add_seats(Runner *runner, uint32_t count) {
     Seat *seats = realloc(runner->seats, count * sizeof *seats);
     if (!seats)
@@ -256,12 +267,8 @@ bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
     if (!tier_begin_launch(&runner->tier, code, frame, launch, error))
         return false;
     bool may_last = runner->has_loops || job.total > MOST_UNWATCHED_OPS / code->op_count;
-    if (code->kernel->sanitized && !(frame->sanitizer = sanitizer_create(code, frame)))
-        return error_no_memory(error);
-    if (may_last && !watch_begin(&job.watch, launch, error)) {
-        sanitizer_destroy(frame->sanitizer);
+    if (may_last && !watch_begin(&job.watch, launch, error))
         return false;
-    }
     job.time_weight = is_brief(&job) ? TIMED_EVERY : 1;
     bool is_sampled = job.time_weight == 1 || ++runner->brief_launches % TIMED_EVERY == 0;
     if (is_sampled && tier_is_watching(&runner->tier, code, launch)) {
@@ -269,14 +276,15 @@ bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
         job.timed_since = clock_seconds();
     }
 
-    if (job.threads > 1 && is_sampled)
+    bool is_clean = true;
+    if (code->kernel->sanitized)
+        is_clean = run_sanitized_batches(&job, frame, error);
+    else if (job.threads > 1 && is_sampled)
         share_out(&job, frame);
     else
         run_batches(&job, frame, 0, job.total);
-    bool succeeded = watch_end(&job.watch, code->kernel->name, error) &&
-                     sanitizer_is_clean(frame->sanitizer, error) &&
+    bool succeeded = watch_end(&job.watch, code->kernel->name, error) && is_clean &&
                      (job.first_fault == NO_FAULT || report_first_fault(&job, error));
-    sanitizer_destroy(frame->sanitizer);
     if (job.timed_frame && !job.watch.halt && tier_is_watching(&runner->tier, code, launch))
         report_time(&job);
     if (!succeeded || code->frame_size + job.shared_size > MAX_KEPT_FRAME)

@@ -99,7 +99,7 @@ static Parts separate_loop_variable(Separator *separator, IrBuilder *b, IrInstr 
     return parts;
 }
 
-void separate_patterns(IrKernel *kernel, Arena *scratch) {
+bool separate_patterns(IrKernel *kernel, Arena *scratch) {
     Separator separator = {kernel, stages_find(scratch, kernel), bounds_start(kernel, scratch),
                            ARENA_ARRAY(scratch, Parts, kernel->instr_count), kernel->instr_count};
     IR_WALK (instr, &kernel->body) {
@@ -118,4 +118,5 @@ void separate_patterns(IrKernel *kernel, Arena *scratch) {
             instr->replacement = ir_op2(&b, IR_ADD, parts.uniform, parts.pattern);
     }
     ir_update_all(kernel);
+    return true;
 }

@@ -27,6 +27,7 @@ typedef struct {
     Register **registers, **facts; /* by id */
     Variable *variables;
     Scope *scope;
+    uint32_t syncs, exchanges; /* so far */
 } Lowerer;
 
 static Register *new_register(Lowerer *lowerer, IrType type, bool varies, Stage stage) {
@@ -281,11 +282,14 @@ static void lower_masked_if(Lowerer *lowerer, const IrInstr *branch) {
 
 static Step *lower_loop(Lowerer *lowerer, const IrInstr *loop, bool is_masked) {
     Step *head = add(lowerer, (Step){.kind = STEP_LABEL, .instr = loop});
+    uint32_t syncs = lowerer->syncs, exchanges = lowerer->exchanges;
     lower_list(lowerer, &loop->body);
     if (lowerer->plan->takes_turns)
         add(lowerer, (Step){.kind = STEP_YIELD});
     return add(lowerer, (Step){.kind = is_masked ? STEP_REPEAT : STEP_JUMP,
                                .target = head,
+                               .holds_sync = lowerer->syncs > syncs,
+                               .holds_exchange = lowerer->exchanges > exchanges,
                                .levels = lowerer->scope->level - lowerer->scope->lowest_cleared});
 }
 
@@ -336,9 +340,11 @@ static void lower_instr(Lowerer *lowerer, const IrInstr *instr) {
     } else if (instr->op == IR_SET) {
         lower_set(lowerer, instr);
     } else if (instr->op == IR_BARRIER || instr->op == IR_WARP_SYNC) {
+        lowerer->syncs += instr->op == IR_WARP_SYNC;
         bool has_work = lowerer->plan->takes_turns || lowerer->plan->kernel->sanitized;
         add(lowerer, (Step){.kind = has_work ? STEP_EFFECT : STEP_LABEL, .instr = instr});
     } else if (ir_op_has(instr->op, IR_WARP)) {
+        lowerer->exchanges++;
         lower_exchange(lowerer, instr);
     } else if (instr->op != IR_GET) {
         lower_plain(lowerer, instr, STEP_EFFECT);
@@ -365,11 +371,9 @@ Plan *plan_create(Arena *arena, const IrKernel *specialized, bool takes_turns) {
     lowerer.uses = uses_find(arena, specialized, &lowerer.stages);
     Scope whole = {.resume = new_label(&lowerer)};
     lowerer.scope = &whole;
-    plan->pins_lanes = specialized->sanitized;
-    IR_WALK (instr, &specialized->body)
-        plan->pins_lanes |= ir_op_has(instr->op, IR_WARP);
     find_variables(&lowerer);
     lower_list(&lowerer, &specialized->body);
+    plan->uses_warps = lowerer.syncs || lowerer.exchanges;
     place(&lowerer, STAGE_BATCH, whole.resume);
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         add_to(&lowerer, stage, (Step){.kind = STEP_END});

@@ -64,7 +64,8 @@ typedef struct Step {
     struct Step *repeat;         /* for the LEAVE of a loop */
     uint32_t levels;
     bool inverted, has_otherwise;
-    uint32_t position; /* in its stage */
+    bool holds_sync, holds_exchange; /* of a jump back: the warps' operations in its loop */
+    uint32_t position;               /* in its stage */
 } Step;
 
 typedef LIST(Step *) Steps;
@@ -76,7 +77,7 @@ typedef struct {
     Steps stages[STAGE_COUNT]; /* each ends in an END */
     Registers registers;
     bool takes_turns;
-    bool pins_lanes; /* it matters which lane a thread is in */
+    bool uses_warps;
     uint32_t mask_depth;
     uint32_t slot_counts[SLOT_KIND_COUNT];
 } Plan;

@@ -106,7 +106,7 @@ static Variant *create_variant(CpuProgram *program, const Key *key, Error *error
 }
 
 static bool has_same_batches(const Launch *launch, const Launch *other) {
-    bool is_same = launch->threads == other->threads;
+    bool is_same = launch->threads == other->threads && launch->clipped == other->clipped;
     for (int axis = 0; is_same && axis < 3; axis++)
         is_same = launch->grid[axis] == other->grid[axis] &&
                   launch->block[axis] == other->block[axis] &&
@@ -128,8 +128,7 @@ static Variant *variant_for(CpuProgram *program, Launch *launch, Error *error) {
         EXCHANGE_AXES(launch->block);
         EXCHANGE_AXES(launch->extent);
     }
-    Key key = {.shape = batch_shape(&program->traits, launch)};
-    key.shape.is_exchanged = exchanges;
+    Key key = {.shape = batch_shape(&program->traits, launch, exchanges)};
     if (key.shape.is_large && launch->scalars)
         key.sizes = sizes_choose(&program->sizes, launch);
     Variant **link = &program->variants;

@@ -4,20 +4,16 @@
 #include "ir/passes.h"
 #include "ir/warps.h"
 
-static IrInstr *number(IrBuilder *b, int64_t value) {
-    return ir_int(b, IR_I32, value);
-}
-
 static IrInstr *lane(IrBuilder *b, const BatchShape *shape) {
     uint32_t lanes = batch_lanes(shape);
-    return lanes == 1 ? number(b, 0) : ir_position(b, IR_LANE, lanes);
+    return lanes == 1 ? ir_i32(b, 0) : ir_position(b, IR_LANE, lanes);
 }
 
 /* Lets the passes prove what follows from the block's size, while ids still mean what they say. */
 static void fix_block(IrKernel *kernel, const BatchShape *shape) {
     IrBuilder b = ir_builder_at_end(kernel, &kernel->body);
     for (uint32_t axis = 0; axis < 3; axis++) {
-        ir_replace(ir_position(&b, IR_BLOCK_DIM, axis), number(&b, shape->block[axis]));
+        ir_replace(ir_position(&b, IR_BLOCK_DIM, axis), ir_i32(&b, shape->block[axis]));
         kernel->max_block[axis] = shape->block[axis];
         if (shape->is_small_grid)
             kernel->max_grid[axis] = SMALL_GRID / shape->block[axis];
@@ -33,12 +29,12 @@ static IrInstr *id_in_batch(IrBuilder *b, const BatchShape *shape, IrInstr *firs
         return first;
     IrInstr *position = lane(b, shape);
     for (uint32_t faster = 0; faster < axis; faster++)
-        position = ir_op2(b, IR_UDIV, position, number(b, shape->size[faster]));
-    position = ir_op2(b, IR_UREM, position, number(b, size));
+        position = ir_op2(b, IR_UDIV, position, ir_i32(b, shape->size[faster]));
+    position = ir_op2(b, IR_UREM, position, ir_i32(b, size));
     if (is_block)
-        return ir_op2(b, IR_ADD, first, ir_op2(b, IR_UDIV, position, number(b, block)));
+        return ir_op2(b, IR_ADD, first, ir_op2(b, IR_UDIV, position, ir_i32(b, block)));
     return size < block ? ir_op2(b, IR_ADD, first, position)
-                        : ir_op2(b, IR_UREM, position, number(b, block));
+                        : ir_op2(b, IR_UREM, position, ir_i32(b, block));
 }
 
 static void place_lanes(IrKernel *kernel, const BatchShape *shape) {
@@ -76,14 +72,14 @@ static void interleave_access(IrBuilder *b, IrInstr *instr, const BatchShape *sh
     IrInstr *index = instr->args[0];
     if (index->type == IR_I64)
         index = ir_op1(b, IR_WRAP, index);
-    index = ir_op2(b, IR_MUL, index, number(b, access->scale));
-    index = ir_op2(b, IR_ADD, index, number(b, access->displacement));
+    index = ir_op2(b, IR_MUL, index, ir_i32(b, access->scale));
+    index = ir_op2(b, IR_ADD, index, ir_i32(b, access->displacement));
 
-    IrInstr *turn = ir_op2(b, IR_AND, index, number(b, -per_turn));
-    IrInstr *within = ir_op2(b, IR_AND, index, number(b, per_turn - 1));
-    turn = ir_op2(b, IR_ADD, ir_op2(b, IR_MUL, turn, number(b, batch_lanes(shape))), within);
+    IrInstr *turn = ir_op2(b, IR_AND, index, ir_i32(b, -per_turn));
+    IrInstr *within = ir_op2(b, IR_AND, index, ir_i32(b, per_turn - 1));
+    turn = ir_op2(b, IR_ADD, ir_op2(b, IR_MUL, turn, ir_i32(b, batch_lanes(shape))), within);
     instr->args[0] =
-        ir_op2(b, IR_ADD, turn, ir_op2(b, IR_MUL, lane(b, shape), number(b, per_turn)));
+        ir_op2(b, IR_ADD, turn, ir_op2(b, IR_MUL, lane(b, shape), ir_i32(b, per_turn)));
     access->scale = 1;
     access->displacement = 0;
 }
@@ -104,40 +100,27 @@ static void interleave_private_objects(IrKernel *kernel, const BatchShape *shape
     }
 }
 
-static void reshape_in_scratch(Arena *scratch, void *kernel) {
-    reshape_loops(kernel, scratch);
-}
-
-static void separate_in_scratch(Arena *scratch, void *kernel) {
-    separate_patterns(kernel, scratch);
-}
-
-static void split_in_scratch(Arena *scratch, void *kernel) {
-    split_guards(kernel, scratch);
-}
-
 IrKernel *specialize(Arena *arena, const IrKernel *kernel, const BatchShape *shape,
                      const Sizes *sizes, const SizeSet *fixed) {
     IrKernel *copy = ir_kernel_clone(arena, kernel);
+    if (shape->warps != WARPS_IGNORED && !copy->sanitized)
+        ir_keep_warps_in_step(copy);
     if (shape->is_exchanged)
         exchange_kernel_axes(copy);
-    if (copy->uses_block && !copy->sanitized)
-        ir_keep_warps_in_step(copy);
-    if (copy->uses_block && batch_lanes(shape) == 1)
-        ir_emulate_warps(copy);
+    copy->converges_warps = shape->warps == WARPS_IN_TURNS;
     sizes_fix(copy, sizes, fixed);
     speed_up_float_remainders(copy);
     fix_block(copy, shape);
     if (shape->is_large)
-        arena_with_scratch(arena, reshape_in_scratch, copy);
-    if (copy->uses_block)
+        ir_run_pass(copy, reshape_loops);
+    if (copy->uses_block || copy->converges_warps)
         ir_converge_barriers(copy, true);
     place_lanes(copy, shape);
     interleave_private_objects(copy, shape);
-    arena_with_scratch(arena, separate_in_scratch, copy);
+    ir_run_pass(copy, separate_patterns);
     avoid_division(copy);
     ir_tidy(copy);
     /* Last, since tidying would join them again. */
-    arena_with_scratch(arena, split_in_scratch, copy);
+    ir_run_pass(copy, split_guards);
     return copy;
 }

@@ -4,6 +4,7 @@
 
 #include "backend/cpu/batch.h"
 #include "backend/cpu/sizes.h"
+#include "ir/passes.h"
 
 /* Gives a tidy copy in `arena`, in which:
  * - THREAD_ID and BLOCK_ID are those of the batch's first lane, and LANE tells lanes apart;
@@ -17,8 +18,6 @@ IrKernel *specialize(Arena *arena, const IrKernel *kernel, const BatchShape *sha
 /* Some of its steps. */
 void speed_up_float_remainders(IrKernel *kernel);
 void avoid_division(IrKernel *kernel);
-void reshape_loops(IrKernel *kernel, Arena *scratch);
-void split_guards(IrKernel *kernel, Arena *scratch);
-void separate_patterns(IrKernel *kernel, Arena *scratch);
+IrPass reshape_loops, split_guards, separate_patterns;
 
 #endif

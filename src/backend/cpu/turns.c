@@ -1,6 +1,7 @@
 /* A thread that spins on a lock or a flag would keep the other lanes of its batch from ever
- * releasing it. So here each thread has a frame of its own, and gives way at every barrier and
- * every turn of a loop. Another block joins when those that are running get nowhere. */
+ * releasing it. So here each thread has a frame of its own, and gives way at every barrier, warp's
+ * operation and turn of a loop. Another block joins when those that are running get nowhere. */
+#include "backend/cpu/interpreter/sanitizer.h"
 #include "backend/cpu/run.h"
 #include "backend/cpu/watchdog.h"
 
@@ -16,6 +17,7 @@ typedef struct {
 typedef struct Block {
     struct Block *next;
     char *shared;
+    BlockTrace *trace;
     uint32_t unfinished;
     Thread threads[];
 } Block;
@@ -30,6 +32,7 @@ typedef struct {
     uint32_t next_block[3];
     bool has_more, progressed;
     Watch watch;
+    Sanitizer *sanitizer;
 } Scheduler;
 
 static void retire(Scheduler *scheduler, Block **link) {
@@ -38,8 +41,18 @@ static void retire(Scheduler *scheduler, Block **link) {
     for (uint32_t i = 0; i < scheduler->block_threads; i++)
         free(block->threads[i].frame);
     free(block->shared);
+    free(block->trace);
     free(block);
     scheduler->resident_bytes -= scheduler->block_bytes;
+}
+
+static bool start_trace(Scheduler *scheduler, Block *block, const Frame *frame) {
+    if (!scheduler->sanitizer)
+        scheduler->sanitizer = sanitizer_create(scheduler->code, frame);
+    block->trace = scheduler->sanitizer ? trace_create(scheduler->sanitizer) : NULL;
+    if (block->trace)
+        trace_begin_block(block->trace, frame);
+    return block->trace != NULL;
 }
 
 static bool start_thread(Scheduler *scheduler, Block *block, uint32_t number) {
@@ -59,6 +72,10 @@ static bool start_thread(Scheduler *scheduler, Block *block, uint32_t number) {
     frame_begin_batch(frame, scheduler->code, launch, origin);
     block->threads[number] = (Thread){frame, scheduler->code->stages[STAGE_BATCH]};
     block->unfinished++;
+    if (scheduler->code->kernel->sanitized && !block->trace &&
+        !start_trace(scheduler, block, frame))
+        return false;
+    frame->trace = block->trace;
     return true;
 }
 
@@ -81,42 +98,73 @@ static bool admit_block(Scheduler *scheduler) {
     return true;
 }
 
-static void open_barrier(Scheduler *scheduler, Block *block, uint32_t votes) {
-    for (uint32_t i = 0; i < scheduler->block_threads; i++) {
-        Frame *frame = block->threads[i].frame;
-        if (!block->threads[i].next)
+static uint32_t operand_of(const Thread *thread, size_t position) {
+    if (!thread->next)
+        return 0;
+    const OpDetails *details = thread->frame->stopped_at->details;
+    return position < details->operands.count
+               ? (uint32_t)operand_in_lane(thread->frame, details->operands.items[position], 0).bits
+               : 0;
+}
+
+/* Where a warp or a block has come together, or NULL. Converging made that one place. */
+static const IrInstr *meeting_of(const Thread *threads, uint32_t count, bool is_warp) {
+    const IrInstr *meeting = NULL;
+    for (const Thread *thread = threads; thread < threads + count; thread++) {
+        if (!thread->next)
+            continue;
+        if (thread->frame->state != FRAME_AT_MEETING)
+            return NULL;
+        meeting = thread->frame->stopped_at->details->instr;
+        if (ir_is_barrier(meeting) == is_warp)
+            return NULL;
+    }
+    return meeting;
+}
+
+static void hold_meeting(Block *block, uint32_t first, uint32_t count, bool is_warp) {
+    Thread *threads = block->threads + first;
+    const IrInstr *meeting = meeting_of(threads, count, is_warp);
+    if (!meeting)
+        return;
+    if (block->trace)
+        trace_meeting(block->trace, first, is_warp);
+    uint32_t votes = 0, offered[IR_WARP_SIZE] = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        offered[i % IR_WARP_SIZE] = operand_of(&threads[i], 0);
+        votes += offered[i % IR_WARP_SIZE] << (is_warp ? i : 0);
+    }
+    for (Thread *thread = threads; thread < threads + count; thread++) {
+        Frame *frame = thread->frame;
+        if (!thread->next)
             continue;
         if (frame->stopped_at->result)
-            *(uint32_t *)AT(frame->stopped_at->result) = votes;
+            *(uint32_t *)AT(frame->stopped_at->result) =
+                meeting->op == IR_SHUFFLE ? offered[operand_of(thread, 1) % IR_WARP_SIZE] : votes;
         frame->state = FRAME_YIELDED;
     }
 }
 
 static bool run_round(Scheduler *scheduler, Block *block) {
-    uint32_t waiting = 0, votes = 0;
-    for (uint32_t i = 0; i < scheduler->block_threads; i++) {
-        Thread *thread = &block->threads[i];
+    uint32_t count = scheduler->block_threads;
+    for (Thread *thread = block->threads; thread < block->threads + count; thread++) {
         Frame *frame = thread->frame;
-        if (!thread->next)
+        if (!thread->next || frame->state == FRAME_AT_MEETING)
             continue;
-        if (frame->state != FRAME_AT_BARRIER) {
-            frame_run(frame, thread->next);
-            if (scheduler->watch.halt)
-                return false;
-            thread->next = frame->state == FRAME_FINISHED ? NULL : frame->stopped_at + 1;
-        }
+        frame_run(frame, thread->next);
+        if (scheduler->watch.halt)
+            return false;
         if (frame->state == FRAME_FAULTED)
-            return frame_report(frame, scheduler->code, scheduler->error);
-        if (frame->state == FRAME_AT_BARRIER) {
-            waiting++;
-            votes += frame->votes;
-        } else if (frame->state == FRAME_FINISHED) {
-            block->unfinished--;
-            scheduler->progressed = true;
-        }
+            return sanitizer_is_clean(scheduler->sanitizer, scheduler->error) &&
+                   frame_report(frame, scheduler->code, scheduler->error);
+        thread->next = frame->state == FRAME_FINISHED ? NULL : frame->stopped_at + 1;
+        block->unfinished -= !thread->next;
+        scheduler->progressed |= !thread->next;
     }
-    if (waiting == block->unfinished)
-        open_barrier(scheduler, block, votes);
+    for (uint32_t first = 0; first < count; first += IR_WARP_SIZE)
+        hold_meeting(block, first, count - first < IR_WARP_SIZE ? count - first : IR_WARP_SIZE,
+                     true);
+    hold_meeting(block, 0, count, false);
     return true;
 }
 
@@ -158,5 +206,6 @@ bool run_in_turns(const Code *code, const Launch *launch, Error *error) {
     succeeded &= watch_end(&scheduler.watch, code->kernel->name, error);
     while (scheduler.resident)
         retire(&scheduler, &scheduler.resident);
+    sanitizer_destroy(scheduler.sanitizer);
     return succeeded;
 }

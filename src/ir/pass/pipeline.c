@@ -6,11 +6,9 @@
 /* Further rounds gain little, and a limit keeps compile time linear. */
 enum { MAX_TIDY_ROUNDS = 6, MAX_PROMOTION_ROUNDS = 6 };
 
-typedef bool Pass(IrKernel *kernel, Arena *scratch);
-
 typedef struct {
     IrKernel *kernel;
-    Pass *pass;
+    IrPass *pass;
     bool changed;
 } PassRun;
 
@@ -19,24 +17,24 @@ static void run_in_scratch(Arena *scratch, void *context) {
     job->changed = job->pass(job->kernel, scratch);
 }
 
-static bool run(IrKernel *kernel, Pass *pass) {
+bool ir_run_pass(IrKernel *kernel, IrPass *pass) {
     PassRun job = {kernel, pass, false};
     arena_with_scratch(kernel->arena, run_in_scratch, &job);
     return job.changed;
 }
 
 static void forward_and_sweep(IrKernel *kernel) {
-    run(kernel, pass_forward);
-    run(kernel, pass_sweep);
+    ir_run_pass(kernel, pass_forward);
+    ir_run_pass(kernel, pass_sweep);
 }
 
 void ir_tidy(IrKernel *kernel) {
     forward_and_sweep(kernel);
     for (int round = 0; round < MAX_TIDY_ROUNDS; round++) {
         /* Ranges are read from the form that pass_forward leaves, so they come first. */
-        bool changed = run(kernel, pass_narrow);
-        changed |= run(kernel, pass_hoist);
-        changed |= run(kernel, pass_branches);
+        bool changed = ir_run_pass(kernel, pass_narrow);
+        changed |= ir_run_pass(kernel, pass_hoist);
+        changed |= ir_run_pass(kernel, pass_branches);
         if (!changed)
             break;
         forward_and_sweep(kernel);
@@ -68,6 +66,7 @@ static void note_access(const IrInstr *instr) {
     object->is_read |= instr->op != IR_STORE;
     object->is_written |= instr->op != IR_LOAD;
     object->has_atomics |= instr->op == IR_ATOMIC;
+    object->is_watched |= instr->op == IR_ATOMIC || instr->access.is_volatile;
     if (object->alignment < size)
         object->alignment = size;
 }
@@ -104,20 +103,20 @@ static void survey_objects(IrKernel *kernel) {
 }
 
 void ir_optimize(IrKernel *kernel) {
-    run(kernel, pass_structure);
+    ir_run_pass(kernel, pass_structure);
     ir_verify(kernel);
     if (kernel->checked)
         add_division_checks(kernel);
-    run(kernel, pass_branches);
+    ir_run_pass(kernel, pass_branches);
 
     /* Promoting a pointer may show that what it points to can be promoted too. */
-    run(kernel, pass_promote);
+    ir_run_pass(kernel, pass_promote);
     forward_and_sweep(kernel);
-    for (int round = 1; round < MAX_PROMOTION_ROUNDS && run(kernel, pass_promote); round++)
+    for (int round = 1; round < MAX_PROMOTION_ROUNDS && ir_run_pass(kernel, pass_promote); round++)
         forward_and_sweep(kernel);
 
-    run(kernel, pass_resolve_pointers);
-    run(kernel, pass_check_masks);
+    ir_run_pass(kernel, pass_resolve_pointers);
+    ir_run_pass(kernel, pass_check_masks);
     if (!kernel->checked)
         disarm_checks(kernel);
     ir_tidy(kernel);

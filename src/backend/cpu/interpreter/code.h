@@ -56,10 +56,6 @@ static inline void frame_run(Frame *frame, const Op *op) {
         op = op->run(op, frame);
 }
 
-/* Fills in the thread and block of a lane, given those of its batch's first. */
-void locate_lane(const BatchShape *shape, const uint32_t thread_id[3], const uint32_t block_id[3],
-                 uint32_t lane, Fault *fault);
-
 /* The error for a frame that faulted. Returns false. */
 bool frame_report(const Frame *frame, const Code *code, Error *error);
 

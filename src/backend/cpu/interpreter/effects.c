@@ -70,15 +70,12 @@ const Op *run_vote(const Op *op, Frame *frame) {
     EACH_WORD (word, frame->mask)
         votes += (uint32_t)__builtin_popcountll(
             frame->mask->on.words[word] & truths(frame, op->details->operands.items[0], word));
-    *(uint32_t *)AT(op->result) = frame->votes = votes;
+    *(uint32_t *)AT(op->result) = votes;
     return op + 1;
 }
 
-const Op *run_barrier(const Op *op, Frame *frame) {
-    frame->votes = 0;
-    if (op->result)
-        run_vote(op, frame);
-    return stop(op, frame, FRAME_AT_BARRIER);
+const Op *run_meeting(const Op *op, Frame *frame) {
+    return stop(op, frame, FRAME_AT_MEETING);
 }
 
 const Op *run_clock(const Op *op, Frame *frame) {

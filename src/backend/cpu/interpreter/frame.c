@@ -141,12 +141,12 @@ void frame_begin_batch(Frame *frame, const Code *code, const Launch *launch,
         turn_on_box(frame, code, inside);
 }
 
-void locate_lane(const BatchShape *shape, const uint32_t thread_id[3], const uint32_t block_id[3],
-                 uint32_t lane, Fault *fault) {
+static void locate_fault(const Frame *frame, const BatchShape *shape, Fault *fault) {
+    uint32_t lane = frame->fault.lane;
     for (int axis = 0; axis < 3; lane /= shape->size[axis++]) {
-        uint32_t thread = thread_id[axis] + lane % shape->size[axis];
+        uint32_t thread = frame->thread_id[axis] + lane % shape->size[axis];
         fault->thread[axis] = thread % shape->block[axis];
-        fault->block[axis] = block_id[axis] + thread / shape->block[axis];
+        fault->block[axis] = frame->block_id[axis] + thread / shape->block[axis];
     }
     if (shape->is_exchanged) {
         EXCHANGE_AXES(fault->thread);
@@ -170,6 +170,6 @@ bool frame_report(const Frame *frame, const Code *code, Error *error) {
             instr->args[instr->op == IR_CHECK]->type == IR_I32 && !fault.site->access.is_unsigned;
         fault.index = is_signed_32 ? (int32_t)frame->fault.index : (int64_t)frame->fault.index;
     }
-    locate_lane(&code->shape, frame->thread_id, frame->block_id, frame->fault.lane, &fault);
+    locate_fault(frame, &code->shape, &fault);
     return report_fault(code->kernel, &fault, error);
 }

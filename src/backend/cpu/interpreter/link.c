@@ -123,7 +123,7 @@ static const OpDetails *loop_details(Linker *linker, const Step *repeat) {
         if (step->kind == STEP_ACCESS && step->args.items[ACCESS_FACTS])
             details->packing_ratio = PATTERNED_PACKING_RATIO;
     }
-    if (linker->plan->pins_lanes)
+    if (repeat->holds_exchange || linker->plan->kernel->sanitized)
         details->packing_ratio = MAX_LANES;
     return details;
 }
@@ -185,10 +185,13 @@ static Handler *effect_handler(const Linker *linker, IrOp effect) {
     case IR_PRINT: return run_print;
     case IR_CLOCK: return run_clock;
     case IR_FENCE: return run_fence;
-    case IR_SHUFFLE: return linker->isa->shuffle;
-    case IR_BALLOT: return linker->isa->ballot;
-    default: return linker->plan->takes_turns ? run_barrier : run_vote;
+    default: break;
     }
+    if (linker->plan->takes_turns)
+        return run_meeting;
+    return effect == IR_SHUFFLE  ? linker->isa->shuffle
+           : effect == IR_BALLOT ? linker->isa->ballot
+                                 : run_vote;
 }
 
 static void link_control(Linker *linker, const Step *step, Op *op) {
@@ -236,7 +239,7 @@ static void link_step(Linker *linker, const Step *step, Op *op) {
 
 static void add_sanitizer(Linker *linker, const Step *step, Op *op) {
     bool is_followed = step->kind == STEP_ACCESS ||
-                       (step->kind == STEP_EFFECT &&
+                       (step->kind == STEP_EFFECT && !linker->plan->takes_turns &&
                         (ir_is_barrier(step->instr) || ir_op_has(step->instr->op, IR_WARP)));
     if (!is_followed)
         return;
@@ -260,7 +263,7 @@ static void link_stage(Linker *linker, Stage stage) {
             continue;
         Op *op = &ops[op_at[step->position]];
         link_step(linker, step, op);
-        if (linker->plan->kernel->sanitized && !linker->plan->takes_turns)
+        if (linker->plan->kernel->sanitized)
             add_sanitizer(linker, step, op);
         if (step->target)
             op->target = &ops[op_at[step->target->position]];

@@ -49,7 +49,7 @@ typedef struct {
 } Swap;
 
 typedef struct Op Op;
-typedef struct Sanitizer Sanitizer;
+typedef struct BlockTrace BlockTrace;
 
 typedef struct {
     const Op *op;
@@ -57,7 +57,7 @@ typedef struct {
     uint64_t index, length; /* zero-extended; only a CHECK of a subscript has a length */
 } FrameFault;
 
-typedef enum { FRAME_FINISHED, FRAME_FAULTED, FRAME_YIELDED, FRAME_AT_BARRIER } FrameState;
+typedef enum { FRAME_FINISHED, FRAME_FAULTED, FRAME_YIELDED, FRAME_AT_MEETING } FrameState;
 
 typedef struct {
     Mask *mask;          /* the top of the stack */
@@ -70,7 +70,7 @@ typedef struct {
     bool is_alone;           /* no other thread works on this launch */
     bool streams;            /* the launch's arrays are too large for the caches */
 
-    Sanitizer *sanitizer; /* or NULL */
+    BlockTrace *trace; /* the sanitizer's, or NULL */
     /* Unless NULL, it is held for each atomic step on global memory, whose lanes need no more. */
     atomic_bool *atomics_lock;
 
@@ -82,7 +82,6 @@ typedef struct {
     const Op *stopped_at;
     uint64_t fault_batch;
     FrameFault fault;
-    uint32_t votes;
 
     const uint64_t zero; /* stands for a missing uniform operand */
 } Frame;
@@ -218,7 +217,7 @@ INLINE uint64_t access_index(const Op *op, const Frame *frame, size_t lane) {
 const Op *machine_fault(const Op *op, Frame *frame, size_t first_lane) __attribute__((cold));
 
 /* The handlers that every instruction set shares. */
-Handler run_survey, run_check, run_print, run_clock, run_fence, run_barrier, run_vote, run_yield,
+Handler run_survey, run_check, run_print, run_clock, run_fence, run_meeting, run_vote, run_yield,
     run_end, run_atomic;
 
 /* A loop's REPEAT packs its lanes when that will pay, and its LEAVE puts them back. */

@@ -1,70 +1,64 @@
 /* Each piece of memory has a cell that remembers its last write, and two of the reads or atomics
- * since. A clock ticks at each batch, barrier and warp's operation, so an access's time says
- * whether one of those has come between. */
+ * since. A clock ticks at each barrier, warp's operation and signal, so an access's time says
+ * whether one of those has come between.
+ *
+ * A signal is an atomic or volatile access, in a kernel that spins or that has a fence. Two
+ * accesses count as ordered if the first's thread went on to send any signal, and the second's
+ * has received any since. That may miss a race, but never invents one. */
 #include "backend/cpu/interpreter/sanitizer.h"
 
+#include "backend/cpu/interpreter/shadow.h"
 #include "backend/report.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+enum { MAX_WARPS = MAX_LANES / IR_WARP_SIZE };
+
 typedef struct {
-    uint32_t time; /* 0 for none */
-    uint32_t op : 22, lane : 10;
+    uint32_t block; /* counted from 1 as they begin; 0 for no visit */
+    uint32_t time;
+    uint32_t op : 22, thread : 10;
 } Visit;
 
 typedef struct {
     Visit write, others[2];
 } Cell;
 
-/* Objects that overlap share one. */
 typedef struct {
-    uintptr_t start, end;
-    unsigned shift; /* from bytes to cells */
-    bool is_written;
-    Cell *cells;
-} Shadow;
-
-typedef struct {
-    uint32_t time, thread_id[3], block_id[3];
-} BatchStart;
+    uint32_t id[3], last_sent;
+} BlockRecord;
 
 struct Sanitizer {
     const Code *code;
-    bool passes_values; /* between blocks, by means that cells cannot follow */
-    uint32_t time, barrier_time, warp_times[MAX_LANES / IR_WARP_SIZE];
-    BatchStart *batches;
-    size_t batch_count, batch_capacity;
+    bool has_signals;
+    uint32_t time;
+    BlockRecord *blocks;
+    uint32_t block_count;
+    size_t block_capacity, shared_cell_count;
+    Cell *global_cells;
     bool has_stopped;
     Error error;
-    size_t shadow_count;
     Shadow shadows[];
 };
 
-static void add_shadow(Sanitizer *sanitizer, Shadow added) {
-    for (size_t i = 0; i < sanitizer->shadow_count;) {
-        Shadow *other = &sanitizer->shadows[i++];
-        if (other->start >= added.end || added.start >= other->end)
-            continue;
-        added = (Shadow){other->start < added.start ? other->start : added.start,
-                         other->end > added.end ? other->end : added.end,
-                         other->shift < added.shift ? other->shift : added.shift,
-                         other->is_written || added.is_written, NULL};
-        *other = sanitizer->shadows[--sanitizer->shadow_count];
-        i = 0;
-    }
-    sanitizer->shadows[sanitizer->shadow_count++] = added;
-}
+/* The times of the latest. */
+typedef struct {
+    uint32_t threads[MAX_LANES], warps[MAX_WARPS], block;
+} Signals;
 
-/* That takes a fence, and a way to tell another block that it is done. */
-static bool may_pass_values(const IrKernel *kernel) {
-    bool has_fence = false, has_signal = false;
-    IR_WALK (instr, &kernel->body) {
-        has_fence |= instr->op == IR_FENCE;
-        if (instr->op == IR_ATOMIC || (instr->op == IR_STORE && instr->access.is_volatile))
-            has_signal |= instr->access.object->space == IR_SPACE_GLOBAL;
-    }
-    return has_fence && has_signal;
+struct BlockTrace {
+    Sanitizer *sanitizer;
+    uint32_t block, start_time, barrier_time, warp_times[MAX_WARPS];
+    Signals sent, received;
+    Cell shared_cells[];
+};
+
+static bool has_fence(const IrKernel *kernel) {
+    IR_WALK (instr, &kernel->body)
+        if (instr->op == IR_FENCE)
+            return true;
+    return false;
 }
 
 Sanitizer *sanitizer_create(const Code *code, const Frame *frame) {
@@ -72,38 +66,30 @@ Sanitizer *sanitizer_create(const Code *code, const Frame *frame) {
     if (!sanitizer)
         return NULL;
     sanitizer->code = code;
-    sanitizer->passes_values = may_pass_values(code->kernel);
-    LIST_EACH (placed, &code->windows) {
-        const Window *window = (const Window *)((const char *)frame + placed->offset);
-        const IrAccess *access = &placed->instr->access;
-        const IrObject *object = access->object;
-        size_t size = dtype_info[access->dtype].size;
-        uintptr_t start = (uintptr_t)window->base;
-        if (window->limit && object->space != IR_SPACE_PRIVATE)
-            add_shadow(sanitizer,
-                       (Shadow){start, start + window->count * size,
-                                (unsigned)__builtin_ctzll(size),
-                                object->is_written || object->space == IR_SPACE_SHARED, NULL});
-    }
-    for (Shadow *shadow = sanitizer->shadows; shadow < sanitizer->shadows + sanitizer->shadow_count;
-         shadow++) {
-        if (shadow->is_written)
-            shadow->cells = calloc((shadow->end - shadow->start) >> shadow->shift, sizeof(Cell));
-        if (shadow->is_written && !shadow->cells) {
-            sanitizer_destroy(sanitizer);
-            return NULL;
-        }
-    }
-    return sanitizer;
+    sanitizer->has_signals = code->plan->takes_turns || has_fence(code->kernel);
+    sanitizer->shared_cell_count =
+        shadows_lay_out(sanitizer->shadows, code, frame, IR_SPACE_SHARED);
+    sanitizer->global_cells =
+        calloc(shadows_lay_out(sanitizer->shadows, code, frame, IR_SPACE_GLOBAL) + 1, sizeof(Cell));
+    if (sanitizer->global_cells)
+        return sanitizer;
+    free(sanitizer);
+    return NULL;
 }
 
 void sanitizer_destroy(Sanitizer *sanitizer) {
     if (!sanitizer)
         return;
-    for (size_t i = 0; i < sanitizer->shadow_count; i++)
-        free(sanitizer->shadows[i].cells);
-    free(sanitizer->batches);
+    free(sanitizer->global_cells);
+    free(sanitizer->blocks);
     free(sanitizer);
+}
+
+BlockTrace *trace_create(Sanitizer *sanitizer) {
+    BlockTrace *trace = calloc(1, sizeof *trace + sanitizer->shared_cell_count * sizeof(Cell));
+    if (trace)
+        trace->sanitizer = sanitizer;
+    return trace;
 }
 
 static uint32_t tick(Sanitizer *sanitizer) {
@@ -111,25 +97,31 @@ static uint32_t tick(Sanitizer *sanitizer) {
         return ++sanitizer->time;
     sanitizer->has_stopped = true;
     error_set(&sanitizer->error, ERROR_USAGE,
-              "sanitize can follow at most 2^32 barriers in a launch");
+              "sanitize can follow at most 2^32 blocks, barriers and signals in a launch");
     return sanitizer->time;
 }
 
-void sanitizer_begin_batch(Sanitizer *sanitizer, const Frame *frame) {
-    if (sanitizer->batch_count == sanitizer->batch_capacity) {
-        size_t capacity = 2 * sanitizer->batch_capacity + 1;
-        BatchStart *batches = realloc(sanitizer->batches, capacity * sizeof *batches);
-        if (!batches) {
+void trace_begin_block(BlockTrace *trace, const Frame *frame) {
+    Sanitizer *sanitizer = trace->sanitizer;
+    if (sanitizer->block_count == sanitizer->block_capacity) {
+        size_t capacity = 2 * sanitizer->block_capacity + 1;
+        BlockRecord *blocks = realloc(sanitizer->blocks, capacity * sizeof *blocks);
+        if (!blocks) {
             sanitizer->has_stopped = !error_no_memory(&sanitizer->error);
             return;
         }
-        sanitizer->batches = batches;
-        sanitizer->batch_capacity = capacity;
+        sanitizer->blocks = blocks;
+        sanitizer->block_capacity = capacity;
     }
-    BatchStart *batch = &sanitizer->batches[sanitizer->batch_count++];
-    batch->time = tick(sanitizer);
-    memcpy(batch->thread_id, frame->thread_id, sizeof batch->thread_id);
-    memcpy(batch->block_id, frame->block_id, sizeof batch->block_id);
+    const uint32_t *id = frame->block_id;
+    sanitizer->blocks[sanitizer->block_count] = (BlockRecord){{id[0], id[1], id[2]}, 0};
+    trace->block = ++sanitizer->block_count;
+    trace->start_time = tick(sanitizer);
+}
+
+void trace_meeting(BlockTrace *trace, uint32_t thread, bool is_warp) {
+    *(is_warp ? &trace->warp_times[thread / IR_WARP_SIZE] : &trace->barrier_time) =
+        tick(trace->sanitizer);
 }
 
 static const IrInstr *instr_of(const Sanitizer *sanitizer, Visit visit) {
@@ -137,37 +129,58 @@ static const IrInstr *instr_of(const Sanitizer *sanitizer, Visit visit) {
 }
 
 static Fault fault_at(const Sanitizer *sanitizer, Visit visit) {
-    const BatchStart *batch = sanitizer->batches + sanitizer->batch_count - 1;
-    while (batch->time > visit.time)
-        batch--;
     Fault fault = {.site = instr_of(sanitizer, visit)};
-    locate_lane(&sanitizer->code->shape, batch->thread_id, batch->block_id, visit.lane, &fault);
+    const uint32_t *size = sanitizer->code->shape.block;
+    for (uint32_t axis = 0, rest = visit.thread; axis < 3; rest /= size[axis++]) {
+        fault.thread[axis] = rest % size[axis];
+        fault.block[axis] = sanitizer->blocks[visit.block - 1].id[axis];
+    }
     return fault;
 }
 
-/* One lane's access. */
+/* One thread's access. */
 typedef struct {
-    Sanitizer *sanitizer;
+    BlockTrace *trace;
     const IrInstr *instr;
-    uint32_t batch_time;
     Visit visit;
     uint64_t index;
     bool changes_nothing; /* it stores what is there already */
 } Access;
 
-static bool is_forgotten(const Access *access, Visit earlier) {
-    return earlier.time < access->batch_time &&
-           (!earlier.time || access->sanitizer->passes_values ||
-            access->instr->access.object->space == IR_SPACE_SHARED);
+/* By itself, or through another that it has met. */
+static bool has_signalled(const BlockTrace *trace, const Signals *signals, uint32_t thread,
+                          uint32_t since) {
+    uint32_t warp = thread / IR_WARP_SIZE;
+    return signals->threads[thread] > since ||
+           (signals->warps[warp] > since && trace->warp_times[warp] > since) ||
+           (signals->block > since && trace->barrier_time > since);
 }
 
-static bool comes_after(const Access *access, Visit earlier) {
-    const Sanitizer *sanitizer = access->sanitizer;
-    if (earlier.time < access->batch_time)
-        return is_forgotten(access, earlier);
-    unsigned warp = access->visit.lane / IR_WARP_SIZE;
-    return earlier.lane == access->visit.lane || earlier.time < sanitizer->barrier_time ||
-           (earlier.lane / IR_WARP_SIZE == warp && earlier.time < sanitizer->warp_times[warp]);
+static bool follows_signal(const Access *access, Visit earlier) {
+    const BlockTrace *trace = access->trace;
+    const Sanitizer *sanitizer = trace->sanitizer;
+    uint32_t since = earlier.time > trace->start_time ? earlier.time : trace->start_time;
+    if (!has_signalled(trace, &trace->received, access->visit.thread, since))
+        return false;
+    if (earlier.block != trace->block)
+        return sanitizer->blocks[earlier.block - 1].last_sent > earlier.time;
+    return sanitizer->code->plan->takes_turns &&
+           has_signalled(trace, &trace->sent, earlier.thread, earlier.time);
+}
+
+static inline bool comes_after(const Access *access, Visit earlier) {
+    const BlockTrace *trace = access->trace;
+    unsigned warp = access->visit.thread / IR_WARP_SIZE;
+    bool is_ordered =
+        earlier.block == trace->block
+            ? earlier.thread == access->visit.thread || earlier.time < trace->barrier_time ||
+                  (earlier.thread / IR_WARP_SIZE == warp && earlier.time < trace->warp_times[warp])
+            : !earlier.block || access->instr->access.object->space == IR_SPACE_SHARED;
+    return is_ordered || (trace->sanitizer->has_signals && follows_signal(access, earlier));
+}
+
+static bool is_signal(const IrInstr *access) {
+    return access->op == IR_ATOMIC || access->access.is_volatile;
 }
 
 /* A loop that retries a CAS starts from a plain read, which does no harm if it is stale. */
@@ -179,20 +192,24 @@ static bool may_start_swaps(const IrInstr *read, const IrInstr *swap) {
 static bool races_with(const Access *access, Visit earlier) {
     if (comes_after(access, earlier))
         return false;
-    const IrInstr *now = access->instr, *then = instr_of(access->sanitizer, earlier);
+    const Sanitizer *sanitizer = access->trace->sanitizer;
+    const IrInstr *now = access->instr, *then = instr_of(sanitizer, earlier);
+    if (sanitizer->code->plan->takes_turns && (is_signal(now) || is_signal(then)))
+        return false;
     if (now->op == then->op && (now->op != IR_STORE || access->changes_nothing))
         return false;
     if (may_start_swaps(now, then) || may_start_swaps(then, now))
         return false;
-    bool in_one_warp = earlier.time >= access->batch_time &&
-                       earlier.lane / IR_WARP_SIZE == access->visit.lane / IR_WARP_SIZE;
+    bool in_one_warp = earlier.block == access->visit.block &&
+                       earlier.thread / IR_WARP_SIZE == access->visit.thread / IR_WARP_SIZE;
     if (now->op == IR_ATOMIC || then->op == IR_ATOMIC)
         return !now->access.is_volatile && !then->access.is_volatile;
-    return !(now->access.is_volatile && then->access.is_volatile && in_one_warp);
+    bool is_fenced = sanitizer->has_signals && earlier.block != access->visit.block;
+    return !(now->access.is_volatile && then->access.is_volatile && (in_one_warp || is_fenced));
 }
 
 static bool complain(const Access *access, const Visit *earlier) {
-    Sanitizer *sanitizer = access->sanitizer;
+    Sanitizer *sanitizer = access->trace->sanitizer;
     Fault fault = fault_at(sanitizer, access->visit), other;
     fault.index = (int64_t)access->index;
     if (earlier)
@@ -207,14 +224,14 @@ static void remember(const Access *access, Cell *cell) {
     if (comes_after(access, *first))
         *first = access->visit;
     else if (comes_after(access, *second) ||
-             second->lane / IR_WARP_SIZE == first->lane / IR_WARP_SIZE)
+             second->thread / IR_WARP_SIZE == first->thread / IR_WARP_SIZE)
         *second = access->visit;
 }
 
 static bool visit_cell(const Access *access, Cell *cell) {
     bool stores = access->instr->op == IR_STORE;
     if (!stores && access->instr->access.object->space == IR_SPACE_SHARED &&
-        cell->write.time < access->batch_time)
+        cell->write.block != access->visit.block)
         return complain(access, NULL);
     const Visit *const visits[] = {&cell->write, &cell->others[0], &cell->others[1]};
     for (size_t i = 0; i < COUNT_OF(visits); i++)
@@ -227,58 +244,91 @@ static bool visit_cell(const Access *access, Cell *cell) {
     return true;
 }
 
-static const Shadow *shadow_at(const Sanitizer *sanitizer, uintptr_t address) {
-    for (size_t i = 0; i < sanitizer->shadow_count; i++)
-        if (address >= sanitizer->shadows[i].start && address < sanitizer->shadows[i].end)
-            return &sanitizer->shadows[i];
-    return NULL;
+static const Shadow *shadow_of(const Sanitizer *sanitizer, const Op *op) {
+    size_t position = 0;
+    while (sanitizer->code->windows.items[position].offset != op->window)
+        position++;
+    return &sanitizer->shadows[position];
+}
+
+static uint32_t first_thread(const Code *code, const Frame *frame) {
+    const uint32_t *size = code->shape.block, *id = frame->thread_id;
+    return (id[2] * size[1] + id[1]) * size[0] + id[0];
 }
 
 /* An access out of bounds is left to the real handler. Stores are made here too, so that each lane
  * sees what the earlier ones wrote. */
-static bool follow_access(Sanitizer *sanitizer, const Op *op, Frame *frame) {
+static void follow_access(BlockTrace *trace, const Op *op, Frame *frame) {
+    const Sanitizer *sanitizer = trace->sanitizer;
     const Window *window = AT(op->window);
-    const Shadow *shadow = window->limit ? shadow_at(sanitizer, (uintptr_t)window->base) : NULL;
-    if (!shadow || !shadow->cells)
-        return true;
+    const Shadow *shadow = shadow_of(sanitizer, op);
+    if (!shadow->has_cells)
+        return;
     const Operand *operands = op->details->operands.items;
-    Access access = {
-        .sanitizer = sanitizer,
-        .instr = op->details->instr,
-        .batch_time = sanitizer->batches[sanitizer->batch_count - 1].time,
-        .visit = {sanitizer->time, (uint32_t)(op - sanitizer->code->stages[STAGE_BATCH]), 0}};
-    size_t size = dtype_info[access.instr->access.dtype].size;
+    Access access = {.trace = trace,
+                     .instr = op->details->instr,
+                     .visit = {trace->block, sanitizer->time,
+                               (uint32_t)(op - sanitizer->code->stages[STAGE_BATCH]), 0}};
+    const IrAccess *ir = &access.instr->access;
+    Cell *cells =
+        shadow->first_cell +
+        (ir->object->space == IR_SPACE_SHARED ? trace->shared_cells : sanitizer->global_cells);
+    size_t size = dtype_info[ir->dtype].size;
+    uint32_t first = first_thread(sanitizer->code, frame);
     EACH_LANE (lane) {
-        access.visit.lane = (uint32_t)lane;
+        access.visit.thread = first + (uint32_t)lane;
         access.index = access_index(op, frame, lane);
         if (access.index >= window->limit)
-            return true;
-        char *element = window->base + access.index * window->scale * size;
+            return;
+        size_t offset = access.index * window->scale * size;
         if (access.instr->op == IR_STORE) {
             IrScalar value = operand_in_lane(frame, operands[ACCESS_OPERANDS], lane);
-            access.changes_nothing = memcmp(element, &value, size) == 0;
-            memcpy(element, &value, size);
+            access.changes_nothing = memcmp(window->base + offset, &value, size) == 0;
+            memcpy(window->base + offset, &value, size);
         }
-        Cell *cells = shadow->cells + (((uintptr_t)element - shadow->start) >> shadow->shift);
         for (size_t i = 0; i < size >> shadow->shift; i++)
-            if (!visit_cell(&access, &cells[i]))
-                return false;
+            if (!visit_cell(&access, &cells[(offset >> shadow->shift) + i]))
+                return;
     }
-    return true;
+}
+
+static void note_signal(BlockTrace *trace, Signals *signals, const Frame *frame) {
+    signals->block = tick(trace->sanitizer);
+    EACH_LANE (lane) {
+        size_t thread = first_thread(trace->sanitizer->code, frame) + lane;
+        signals->threads[thread] = signals->warps[thread / IR_WARP_SIZE] = signals->block;
+    }
+}
+
+/* A plain store sends one too if others watch its array, as when it frees a lock. */
+static void follow_signals(BlockTrace *trace, const Op *op, Frame *frame) {
+    const IrInstr *instr = op->details->instr;
+    if (instr->op != IR_STORE && is_signal(instr))
+        note_signal(trace, &trace->received, frame);
+    follow_access(trace, op, frame);
+    if (instr->op != IR_LOAD && instr->access.object->is_watched) {
+        note_signal(trace, &trace->sent, frame);
+        trace->sanitizer->blocks[trace->block - 1].last_sent = trace->sent.block;
+    }
+}
+
+static void follow_meeting(BlockTrace *trace, const IrInstr *instr, const Frame *frame) {
+    uint32_t now = tick(trace->sanitizer);
+    if (ir_is_barrier(instr))
+        trace->barrier_time = now;
+    else
+        EACH_LANE (lane)
+            trace->warp_times[lane / IR_WARP_SIZE] = now;
 }
 
 const Op *run_sanitized(const Op *op, Frame *frame) {
-    Sanitizer *sanitizer = frame->sanitizer;
+    BlockTrace *trace = frame->trace;
     const IrInstr *instr = op->details->instr;
-    if (ir_is_barrier(instr)) {
-        sanitizer->barrier_time = tick(sanitizer);
-    } else if (ir_op_has(instr->op, IR_WARP)) {
-        uint32_t now = tick(sanitizer);
-        EACH_LANE (lane)
-            sanitizer->warp_times[lane / IR_WARP_SIZE] = now;
-    }
-    if (sanitizer->has_stopped ||
-        (ir_op_has(instr->op, IR_ACCESS) && !follow_access(sanitizer, op, frame))) {
+    if (!ir_op_has(instr->op, IR_ACCESS))
+        follow_meeting(trace, instr, frame);
+    else if (!trace->sanitizer->has_stopped)
+        (trace->sanitizer->has_signals ? follow_signals : follow_access)(trace, op, frame);
+    if (trace->sanitizer->has_stopped) {
         frame->state = FRAME_FAULTED;
         return NULL;
     }

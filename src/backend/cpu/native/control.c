@@ -31,8 +31,7 @@ static unsigned lanes_worth_finishing_alone(const Writer *writer, const Step *re
             is_scattered(writer->source, step) ? SCATTER_COST_PER_LANE * writer->lanes : 1;
         scalar_steps += step->kind == STEP_COMPUTE || step->kind == STEP_ACCESS;
     }
-    return scatters && !repeat->levels && writer->lanes > 1 &&
-                   !writer->source->code->plan->pins_lanes
+    return scatters && !repeat->levels && writer->lanes > 1 && !repeat->holds_sync
                ? writer->vectors * vector_cost * SCALAR_STEPS_AT_ONCE / scalar_steps
                : 0;
 }

@@ -169,7 +169,7 @@ static unsigned most_vectors(const Writer *writer, unsigned weight) {
 /* A chunk is whole groups, so that the interpreter can stand in for it. */
 static unsigned vectors_for(const Writer *writer, unsigned weight, LaneRange busy) {
     const Code *code = writer->source->code;
-    unsigned least = code->plan->pins_lanes && can_chunk_by_warps(code) ? IR_WARP_SIZE : GROUP;
+    unsigned least = code->plan->uses_warps && can_chunk_by_warps(code) ? IR_WARP_SIZE : GROUP;
     unsigned vectors = least / writer->lanes, most = most_vectors(writer, weight);
     for (unsigned chunk = least;
          2 * vectors <= most && chunk < busy.end - busy.first && code->lanes % (2 * chunk) == 0;

@@ -63,7 +63,7 @@ static Spans find_spans(Arena *arena, const Plan *plan) {
 }
 
 bool can_chunk_by_warps(const Code *code) {
-    return code->lanes % IR_WARP_SIZE == 0 &&
+    return code->shape.warps == WARPS_ALIGNED && code->lanes % IR_WARP_SIZE == 0 &&
            code->isa->vector_bytes / sizeof(uint32_t) * MAX_VECTORS >= IR_WARP_SIZE;
 }
 

@@ -23,11 +23,8 @@ static bool goes_along_row(const Access *access, const IrInstr *loop) {
         access->ir->object->space != IR_SPACE_GLOBAL ||
         (access->form.stride != IRREGULAR && access->form.stride <= MAX_RECORD_WORDS))
         return false;
-    const IrInstr *innermost = instr->list->owner;
-    while (innermost->op != IR_LOOP)
-        innermost = innermost->list->owner;
     bool is_steady = !access->stores || instr->list == &loop->body;
-    return innermost == loop && is_steady && index_step(uniform, loop) == 1 &&
+    return ir_enclosing_loop(instr) == loop && is_steady && index_step(uniform, loop) == 1 &&
            !ir_is_inside(index->args[index->args[0] == uniform], loop);
 }
 
@@ -63,7 +60,7 @@ void declare_rows(Writer *writer) {
             if (source->steps[at]->kind != STEP_ACCESS)
                 continue;
             Access access = access_of(writer, source->steps[at]);
-            if (source->code->plan->pins_lanes || !goes_along_row(&access, back->target->instr) ||
+            if (back->holds_sync || !goes_along_row(&access, back->target->instr) ||
                 !is_undisturbed(&access, back))
                 continue;
             source->row_ends[at] = after;

@@ -7,13 +7,6 @@ typedef struct {
     bool changed;
 } Followers;
 
-static const IrInstr *loop_around(const IrInstr *instr) {
-    const IrInstr *loop = instr->list->owner;
-    while (loop && loop->op != IR_LOOP)
-        loop = loop->list->owner;
-    return loop;
-}
-
 /* A loop that retries a CAS with the value it last saw, or that draws tickets from a counter, ends
  * without another thread's help. Any other loop that keeps reading one place may be waiting. */
 static bool polls(const IrInstr *instr, const IrInstr *loop) {
@@ -65,22 +58,28 @@ static void visit_list(Followers *followers, const IrList *list, bool is_steered
     }
 }
 
-const bool *ir_find_waiting_loops(Arena *arena, const IrKernel *kernel) {
+const IrInstr *const *ir_find_waiting_loops(Arena *arena, const IrKernel *kernel) {
     Followers followers = {.instrs = ARENA_ARRAY(arena, bool, kernel->instr_count),
                            .variables = ARENA_ARRAY(arena, bool, kernel->variable_count),
                            .objects = ARENA_ARRAY(arena, bool, kernel->objects.count)};
     IR_WALK (instr, &kernel->body)
         mark(&followers, &followers.instrs[instr->id],
-             ir_op_has(instr->op, IR_ACCESS) && polls(instr, loop_around(instr)));
+             ir_op_has(instr->op, IR_ACCESS) && polls(instr, ir_enclosing_loop(instr)));
     if (!followers.changed)
         return NULL;
     while (followers.changed) {
         followers.changed = false;
         visit_list(&followers, &kernel->body, false);
     }
-    bool *waits = ARENA_ARRAY(arena, bool, kernel->instr_count), has_any = false;
-    IR_WALK (instr, &kernel->body)
-        for (const IrInstr *loop = loop_around(instr); polls(instr, loop); loop = loop_around(loop))
-            has_any |= waits[loop->id] = followers.instrs[loop->id];
-    return has_any ? waits : NULL;
+    const IrInstr **found = ARENA_ARRAY(arena, const IrInstr *, kernel->instr_count);
+    bool has_any = false;
+    IR_WALK (instr, &kernel->body) {
+        for (const IrInstr *loop = ir_enclosing_loop(instr); polls(instr, loop);
+             loop = ir_enclosing_loop(loop)) {
+            if (followers.instrs[loop->id] && !found[loop->id])
+                found[loop->id] = instr;
+            has_any |= followers.instrs[loop->id];
+        }
+    }
+    return has_any ? found : NULL;
 }

@@ -1,0 +1,52 @@
+--- Code that is right only if a warp runs in step. `s[t]` starts as `t`, and `n` is 16. `value`
+--- gives what `v` must be, from the thread's lane and the `t` of its warp's first.
+return {
+  {
+    name = "shift",
+    code = "if (lane) s[t] = s[t - 1]; v = s[t];",
+    value = function(lane, first) return first + math.max(lane - 1, 0) end,
+  },
+  {
+    name = "reverse, swap and rotate",
+    code = "s[t] = s[t ^ 31]; s[t] = s[t ^ 1]; s[t] = s[t - lane + (lane + 3) % 32]; v = s[t];",
+    value = function(lane, first) return first + ((lane + 3) % 32 ~ 30) end,
+    block = { 32, 2 },
+  },
+  {
+    name = "reduce in a loop",
+    code = "for (int d = n; d; d /= 2) if (lane < d) s[t] += s[t + d]; v = s[warp * 32];",
+    value = function(_, first) return 32 * first + 496 end,
+  },
+  {
+    name = "reduce at growing strides",
+    code = [[
+      int *w = s + warp * 32;
+      for (int d = 1; d < 32; d *= 2) { int i = 2 * d * lane; if (i < 32) w[i] += w[i + d]; }
+      v = w[0];]],
+    value = function(_, first) return 32 * first + 496 end,
+  },
+  {
+    name = "pass a sum round the warp",
+    code = "for (int k = 0; k < n; k++) s[warp * 32 + (lane + k) % 32] += k; v = s[t];",
+    value = function(lane, first) return first + lane + 120 end,
+  },
+  {
+    name = "follow pointers",
+    code = "s[t] = t - (lane > 0); for (int k = 0; k < 3; k++) s[t] = s[s[t]]; v = s[t];",
+    value = function(lane, first) return first + math.max(lane - 8, 0) end,
+  },
+  {
+    name = "read a counter that the first lane then moves on",
+    code = "v = s[warp * 32]; if (lane == 0) s[warp * 32] = v + 5; v += s[warp * 32];",
+    value = function(_, first) return 2 * first + 5 end,
+  },
+  {
+    name = "clear a flag, raise it, and count with atomics",
+    code = [[
+      s[64 + warp] = 0;
+      if (lane == 3) s[64 + warp] = 100;
+      atomicAdd(&s[64 + warp], 1);
+      v = s[64 + warp];]],
+    value = function() return 132 end,
+  },
+}

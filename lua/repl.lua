@@ -26,10 +26,19 @@ local function show(value, depth)
 end
 
 local plain_print = print
-function _G.print(...)
+
+local function print_in_full(...)
   local values = table.pack(...)
   for i = 1, values.n do values[i] = show(values[i], 0) end
   plain_print(table.unpack(values))
+end
+
+-- Kernels call it too, so with no table to show it keeps to their subset of Lua.
+function _G.print(...)
+  for i = 1, select("#", ...) do
+    if type((select(i, ...))) == "table" then return print_in_full(...) end
+  end
+  plain_print(...)
 end
 
 _G.gpu = require "gpu"

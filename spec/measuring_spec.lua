@@ -132,7 +132,7 @@ describe("gpu.tune", function()
       assert.matches("fastest\n.*rejected", tostring(trials))
       for _, n in ipairs { 128, 256 } do
         args = arguments(n)
-        tuned(table.unpack(args))
+        tuned:compile(table.unpack(args))(table.unpack(args))
         assert.equal(3 * n, args[1]:sum())
       end
       support.raises(function() tuned(args[1], gpu.ones(64, "f32"), args[3]) end, "other shapes")

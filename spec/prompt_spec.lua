@@ -119,6 +119,7 @@ describe("gpu.help", function()
   it("takes names, functions and objects, and spells out options", function()
     assert.equal(gpu.help "sweep", gpu.help(gpu.sweep))
     assert.matches("batch%?: integer", gpu.help "sweep")
+    assert.matches("^gpu.sweep%(options%)\n +batch: integer", gpu.help "batch")
     assert.matches(" reshape ", gpu.help(gpu.zeros(1)))
     assert.matches(" linspace ", gpu.help())
     support.raises(function() gpu.help "swep" end, "did you mean 'sweep'")
@@ -145,14 +146,30 @@ describe("A misspelt name", function()
 end)
 
 describe("The prompt", function()
+  local function typed(lines)
+    return (support.run(("printf %s | LUA_GPU_DEVICE=cpu %s -i lua/repl.lua"):format(
+      support.quote(lines), os.getenv "LUA" or "lua5.4")))
+  end
+
   it("has gpu loaded, and prints tables", function()
-    assert.matches("Try gpu.help.*{2, 3}\n.*array%({1, 2}, i64", (support.run(
-      [[printf 'gpu.zeros{2, 3}.shape\ngpu.range(1, 2)\n' | LUA_GPU_DEVICE=cpu ]] ..
-      (os.getenv "LUA" or "lua5.4") .. " -i lua/repl.lua")))
+    assert.matches("Try gpu.help.*{2, 3}\n.*array%({1, 2}, i64",
+      typed [[gpu.zeros{2, 3}.shape\ngpu.range(1, 2)\n]])
+  end)
+
+  it("lets a kernel print", function()
+    assert.matches("at\t1\t0.5\n",
+      typed [[gpu.kernel(function(x) print("at", gpu.index(), x) end):launch({shape = 1}, .5)\n]])
   end)
 end)
 
 describe("A host", function()
+  it("that has a print of its own still lets a kernel print", function()
+    assert.same({ "7\n", 0 }, { support.run_lua([[
+      print = io.flush
+      require "gpu".kernel(function() print(7) end):launch { shape = 1 }]],
+      { LUA_GPU_DEVICE = "cpu" }) })
+  end)
+
   it("that forbids files and leaves out io and os can still measure, sweep and draw", function()
     local folder <close> = support.temporary_folder()
     host.in_new_state(("local path = %q\n"):format(folder.path .. "/a.png") .. [[

@@ -108,9 +108,11 @@ local function explain(topic)
         parts[#parts + 1] = ("      %s is %s"):format(kind, aliases[kind].text)
       end
       local is_object = OBJECTS[kind] and not (kind == "gpu.Rows" and line:find "^returns")
-      for _, field in ipairs(not is_shown[kind] and not is_object and fields_of[kind] or {}) do
-        parts[#parts + 1] = "      " .. field:gsub(" ", ": ", 1)
+      local fields = not is_shown[kind] and not is_object and fields_of[kind] or {}
+      if fields[1] and line:match "gpu%.%u%w+" ~= kind then
+        parts[#parts + 1] = ("    where each %s has"):format(kind)
       end
+      for _, field in ipairs(fields) do parts[#parts + 1] = "      " .. field:gsub(" ", ": ", 1) end
       is_shown[kind] = true
     end
   end
@@ -134,6 +136,20 @@ local function overview(only)
   end
   parts[#parts + 1] = 'gpu.help "name" explains one, such as "sweep" or "kernel:launch".'
   return table.concat(parts, "\n")
+end
+
+---@param name string
+---@return string[] one for each call that has an option of that name
+local function explain_option(name)
+  local found = {}
+  for _, topic in ipairs(topics) do
+    for field, text in explain(topic):gmatch "\n      ([%w_]+)%?: ([^\n]*)" do
+      if field == name then
+        found[#found + 1] = ("%s\n    %s: %s"):format(topic.heading, name, text)
+      end
+    end
+  end
+  return found
 end
 
 ---@param subject any a name, a function of the module, or an object
@@ -160,6 +176,7 @@ return function(subject)
       end
     end
   end
+  found = found[1] and found or explain_option(name)
   if #found == 0 then
     local _ = gpu[name] -- which raises for another library's name, and says what to write
     local meant = private.nearest(name, names)

@@ -73,7 +73,13 @@ return function(kernel, trial, args)
   function tuned.source(_, ...) return kernel:source(...) end
 
   function tuned.compile(_, ...)
-    kernel:compile(...)
+    if select("#", ...) > args.n then
+      kernel:compile(completed(...), select(2, ...))
+    elseif select("#", ...) == args.n then
+      kernel:compile(completed({}, ...), ...)
+    else
+      kernel:compile(...)
+    end
     return tuned
   end
 

@@ -187,7 +187,7 @@ static IrInstr *is_present(IrBuilder *b, const Value *value) {
  * fault. */
 static const Value *for_comparison(Lowering *lowering, const Value *value, const Value *other) {
     IrBuilder *b = &lowering->b;
-    if (!value->fits || !other->scalar)
+    if (!value->fits || !kind_is_number(other->kind))
         return value;
     Value *compared = value_copy(lowering, value);
     if (other->scalar->type == IR_I64)

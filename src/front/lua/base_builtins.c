@@ -101,12 +101,12 @@ static void refuse_iterator(Lowering *lowering, Call *call) {
 }
 
 const Builtin base_builtins[] = {
+    [BASE_PRINT] = {"print", lower_print, 0, INT_MAX, 0},
     {"assert", lower_assert, 1, INT_MAX, 0},
     {"error", lower_error, 1, 2, 0},
     {"ipairs", refuse_iterator, 0, INT_MAX, 0},
     {"next", refuse_iterator, 0, INT_MAX, 0},
     {"pairs", refuse_iterator, 0, INT_MAX, 0},
-    {"print", lower_print, 0, INT_MAX, 0},
     {"select", lower_select, 1, INT_MAX, 0},
     {"type", lower_type, 1, 1, 0},
     {0},

@@ -16,6 +16,7 @@ typedef struct {
 
 /* Each list ends with a NULL name. Only the gpu_builtins mean nothing outside a kernel. */
 extern const Builtin base_builtins[], math_builtins[], gpu_builtins[], number_builtins[];
+enum { BASE_PRINT = 0 };
 
 /* The arrays' functions of elements, such as gpu.erf. */
 const Builtin *operator_builtin(Operator op);

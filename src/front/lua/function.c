@@ -383,7 +383,10 @@ static void inline_call(Lowering *lowering, const LuaInput *function, Call *call
 }
 
 static void call_builtin(Lowering *lowering, const LuaInput *function, Call *call) {
-    const Builtin *builtin = call->builtin = function->builtin;
+    /* Many hosts put a print of their own in place of Lua's. */
+    bool is_print = !function->builtin && strcmp(function->name, "print") == 0;
+    const Builtin *builtin = call->builtin =
+        is_print ? &base_builtins[BASE_PRINT] : function->builtin;
     if (!builtin)
         lua_refuse(lowering,
                    "'%.100s' is a C function, and cannot run in a kernel: call it before the "
@@ -404,8 +407,10 @@ static void call_builtin(Lowering *lowering, const LuaInput *function, Call *cal
 
 void value_call(Lowering *lowering, const Value *function, Call *call) {
     if (function->kind != VALUE_FUNCTION)
-        lua_refuse(lowering, "attempt to call %s: define the function before the launch",
-                   value_words(lowering, function));
+        lua_refuse(lowering, "attempt to call %s: %s", value_words(lowering, function),
+                   function->kind == VALUE_OTHER
+                       ? "a kernel calls plain Lua functions, not other kernels"
+                       : "define the function before the launch");
     if (function->input->type.kind == INPUT_FUNCTION)
         inline_call(lowering, function->input, call);
     else

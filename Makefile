@@ -101,9 +101,8 @@ $(BUILD)/%.o: %.c | $(AFTER_SETUP)
 	    2>$(@:.o=.warnings); status=$$?; cat $(@:.o=.warnings) >&2; exit $$status
 
 # These files' loops rely on the vectoriser. Clang would warn of each that it leaves.
-$(BUILD)/src/backend/cpu/interpreter/isa_%.o: FILE_FLAGS := $(VECTORISE) -fno-trapping-math \
-    -Wno-pass-failed
-$(BUILD)/src/backend/cpu/exact.o: FILE_FLAGS := $(VECTORISE)
+$(BUILD)/src/backend/cpu/interpreter/isa_%.o $(BUILD)/src/runtime/fuse/loops/isa_%.o: \
+    FILE_FLAGS := $(VECTORISE) -fno-trapping-math -Wno-pass-failed
 
 # A short call feels each PLT stub, and the `rep stos` with which gcc would clear a struct.
 QUICK_CALLS := -fno-plt $(shell $(CC) -Werror -mstringop-strategy=libcall -E -x c /dev/null \

@@ -11,6 +11,7 @@ local SCRIPTS = {
     local doubled = a * 2
     a:slice({}, { 1, 2 }):assign(a:slice({}, { 2, 3 }))
     assert(doubled:transpose():totable()[3][2] == 12 and a:sum() == 25)
+    assert((a % 4):sum() == 13 and a:select(a:gt(5))[1] == 6 and a:take { 4 }[1] == 5)
     assert(gpu.full(3 << 20, 7, "u8")[3 << 20] == 7 and #gpu.full(3, 0.1):tobytes() == 24)]],
   kernels = [[
     local gpu, lent = ...

@@ -18,6 +18,7 @@ typedef struct {
     bool is_gpu;
     bool rounds_correctly; /* float division and sqrt do, and denormals are kept */
     uint32_t compute_units;
+    uint32_t vector_bytes; /* cpu: of the instruction set in use */
     uint64_t total_memory, max_allocation, max_shared;
     uint32_t max_threads, max_block[3];
 } Hardware;
@@ -133,18 +134,6 @@ typedef struct {
     Interruption interruption;
 } SortRequest;
 
-/* For each of some rows in the host's memory: the wrapping 64-bit sum of its integers, or its first
- * extreme, which is a NaN if there is one, or the i64 position of that from 1. */
-typedef struct {
-    enum { EXACT_SUM, EXACT_MIN, EXACT_MAX } kind;
-    bool wants_position;
-    Dtype dtype;
-    const void *elements;
-    void *results;
-    size_t rows, length; /* neither is 0 */
-    uint32_t threads;
-} ExactReduction;
-
 struct Backend {
     const char *name;
 
@@ -215,7 +204,6 @@ struct Backend {
     bool (*multiply)(Queue *queue, const MatrixProduct *product, Error *error);
     /* Optional, with host_memory. */
     bool (*sort)(const SortRequest *request, Error *error);
-    void (*reduce_exactly)(const ExactReduction *request);
 
     /* Optional: a line for gpu.info() on how things stand now. */
     void (*describe)(char *text, size_t size);

@@ -7,7 +7,7 @@
 #include "front/lua/builtins.h"
 #include "runtime/copy.h"
 #include "runtime/fuse/expression.h"
-#include "runtime/gather.h"
+#include "runtime/fuse/loops/loops.h"
 
 #include <sys/random.h>
 
@@ -270,7 +270,7 @@ static int64_t draw_seed(lua_State *L) {
 static bool draw_on_host(const Array *array, int64_t seed) {
     enum { MOST_DRAWN = 48 };
     int64_t count = array->shape.lengths[0];
-    if (count > MOST_DRAWN || !gather_suits(array))
+    if (count > MOST_DRAWN || !loops_for(array_device(array), count))
         return false;
     for (int64_t i = 0; i < count; i++) {
         double number = random_uniform(seed, i + 1, 0);

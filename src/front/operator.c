@@ -145,6 +145,8 @@ static IrInstr *on_integers(IrBuilder *b, Operator op, Dtype dtype, IrInstr *x, 
     case OPERATOR_SHIFT_RIGHT:
         x = shift(b, op == OPERATOR_SHIFT_LEFT, ir_convert(b, x, dtype, DTYPE_I64), y);
         return ir_convert(b, x, DTYPE_I64, dtype);
+    case OPERATOR_SHORT_SHIFT_LEFT: return ir_op2(b, IR_SHL, x, y);
+    case OPERATOR_SHORT_SHIFT_RIGHT: return ir_op2(b, dtype == DTYPE_I32 ? IR_SSHR : IR_USHR, x, y);
     case OPERATOR_MIN: return ir_op2(b, is_signed ? IR_SMIN : IR_UMIN, x, y);
     case OPERATOR_MAX: return ir_op2(b, is_signed ? IR_SMAX : IR_UMAX, x, y);
     case OPERATOR_ABS:

@@ -39,6 +39,8 @@ typedef enum {
     X(INVERT,       "~",        1, BITS,       CONST) \
     X(SHIFT_LEFT,   "<<",       2, SHIFT,      CONST) \
     X(SHIFT_RIGHT,  ">>",       2, SHIFT,      CONST) \
+    X(SHORT_SHIFT_LEFT,  "<<",  2, SHIFT,      CONST) \
+    X(SHORT_SHIFT_RIGHT, ">>",  2, SHIFT,      CONST) \
     X(LT,           "lt",       2, COMPARISON, CONST) \
     X(LE,           "le",       2, COMPARISON, CONST) \
     X(GT,           "gt",       2, COMPARISON, CONST) \

@@ -21,6 +21,15 @@ typedef struct {
  * functions below take only shapes that pass. */
 bool shape_check(const Shape *shape, Error *error);
 
+static inline int64_t lesser(int64_t x, int64_t y) {
+    return x < y ? x : y;
+}
+
+/* Many calls have one group, and would feel a division. */
+static inline int64_t groups_of(int64_t count, int64_t size) {
+    return count <= size ? count > 0 : (count + size - 1) / size;
+}
+
 static inline int64_t shape_size(const Shape *shape) {
     int64_t size = 1;
     for (int axis = 0; axis < shape->rank; axis++)

@@ -2,7 +2,7 @@
 
 #include "runtime/element.h"
 #include "runtime/fuse/elementwise.h"
-#include "runtime/gather.h"
+#include "runtime/fuse/loops/loops.h"
 #include "runtime/hazard.h"
 #include "runtime/read_ahead.h"
 #include "runtime/work.h"
@@ -27,18 +27,18 @@ static bool has_same_bytes(const Array *to, const Array *from) {
            array_is_contiguous(from);
 }
 
-/* One thread's memcpy cannot keep up with memory. A kernel can, if its elements fill its lanes. */
+/* One thread's memcpy cannot keep up with memory. */
 static bool is_worth_threads(const Array *array) {
-    enum { LEAST_BYTES = 4 << 20 };
-    return array_is_on_host(array) && array_bytes(array) >= LEAST_BYTES &&
-           dtype_info[array->dtype].size >= 4;
+    enum { LEAST_BYTES = 512 << 10 };
+    return array_bytes(array) >= LEAST_BYTES &&
+           loops_for(array_device(array), shape_size(&array->shape));
 }
 
 /* On one device, once the hazards are seen to. */
 static bool write_elements(const Array *to, const Array *from, Error *error) {
     if (has_same_bytes(to, from) && !is_worth_threads(to))
         return copy_bytes(to, from, error);
-    return gather_copy(to, from) || elementwise_run(to, from, error);
+    return elementwise_run(to, from, error);
 }
 
 /* Those who read the old elements keep the old memory, so nothing is copied for their sake. */

@@ -1,5 +1,4 @@
 /* The CPU as a device: its description, its memory and its function table. */
-#include "backend/cpu/exact.h"
 #include "backend/cpu/launch.h"
 #include "backend/cpu/native/toolchain.h"
 #include "backend/cpu/openblas.h"
@@ -72,6 +71,7 @@ static void describe_cpu(void) {
                    .max_threads = IR_MAX_BLOCK_THREADS,
                    .max_block = {IR_MAX_BLOCK_THREADS, IR_MAX_BLOCK_THREADS, IR_MAX_BLOCK_THREADS}};
     if (isa) {
+        cpu.vector_bytes = isa->vector_bytes;
         snprintf(cpu.name, sizeof cpu.name, "CPU (%s)", isa->name);
         snprintf(cpu.details, sizeof cpu.details, "SIMD interpreter, %u-bit vectors",
                  8 * isa->vector_bytes);
@@ -193,10 +193,6 @@ static bool sort(const SortRequest *request, Error *error) {
     return cpu_sort(request, isa->vector_bytes, error);
 }
 
-static void reduce_exactly(const ExactReduction *request) {
-    cpu_reduce_exactly(request, isa->vector_bytes);
-}
-
 const Backend cpu_backend = {.name = "cpu",
                              .list = list,
                              .open_queue = cpu_open_queue,
@@ -221,6 +217,5 @@ const Backend cpu_backend = {.name = "cpu",
                              .has_blas = has_blas,
                              .multiply = multiply,
                              .sort = sort,
-                             .reduce_exactly = reduce_exactly,
                              .describe = native_describe,
                              .host_memory = true};

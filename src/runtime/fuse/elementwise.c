@@ -1,6 +1,7 @@
 #include "runtime/fuse/elementwise.h"
 
 #include "runtime/fuse/generator.h"
+#include "runtime/fuse/loops/recipe.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -106,6 +107,9 @@ static bool run(Formula *formula, const void *context, Error *error) {
     formula_simplify(formula, to->shape.rank, 1, formula_add_array(formula, to));
     Scheme scheme = {build_plain, "elementwise", formula->shape.rank - 1, {0}};
     bool is_tiled = choose_tiles(formula, &scheme);
+    Recipe recipe;
+    if (recipe_make(&recipe, formula, formula->results[0]))
+        return recipe_run(&recipe, error);
     LaunchConfig config = {0};
     config_set_shape(&config, &formula->shape);
     if (is_tiled) {

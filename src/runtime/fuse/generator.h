@@ -10,10 +10,6 @@ typedef enum { STEP_ANY, STEP_NONE, STEP_ONE } Step;
 
 typedef struct Generator Generator;
 
-static inline int64_t groups_of(int64_t count, int64_t size) {
-    return (count + size - 1) / size;
-}
-
 /* A kernel's shape around its formula. It has no padding, and is a part of the key, so `build` may
  * depend on nothing else but the formula's terms, types and rank. */
 typedef struct {

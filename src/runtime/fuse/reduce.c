@@ -10,6 +10,7 @@
 #include "runtime/element.h"
 #include "runtime/function.h"
 #include "runtime/fuse/generator.h"
+#include "runtime/fuse/loops/pass.h"
 #include "runtime/work.h"
 
 #include <stdlib.h>
@@ -18,9 +19,9 @@ enum {
     LEAST_ROW = 64,     /* a shorter one is left to one thread */
     LEAST_COLUMNS = 16, /* fewer would leave most lanes idle */
     NARROW_BLOCK = 64,
-    WIDE_BLOCK = 128,
-    GROUP = 8,        /* elements that a thread asks for at once */
-    LEAST_TURNS = 32, /* of a thread's loop */
+    WIDE_BLOCK = MOST_SUM_LANES,
+    GROUP = SUM_GROUP, /* elements that a thread asks for at once */
+    LEAST_TURNS = 32,  /* of a thread's loop */
     MOST_TURNS = 256,
     ENOUGH_THREADS = 1 << 16, /* to keep a large GPU busy */
 };
@@ -345,19 +346,25 @@ static bool run_pass(Formula *formula, const void *context, Error *error) {
 
     int axis = formula->shape.rank - 1, block = choose_block(formula, pass);
     int64_t length = formula->shape.lengths[axis], size = choose_chunk(formula, pass, block);
-    int64_t chunks = (length + size - 1) / size, kept = shape_size(&formula->shape) / length;
+    int64_t chunks = groups_of(length, size), kept = shape_size(&formula->shape) / length;
     bool is_last = chunks == 1 && kept == shape_size(&pass->result->shape);
     if (is_last)
         add_result(formula, pass->result);
     else if (!add_states(formula, pass, chunks, block || pass->fold, error))
         return false;
 
-    Scheme scheme = {
-        block ? build_rows : build_columns,
-        reducer->reduction >= REDUCTION_COUNT ? "reduce" : reduction_names[reducer->reduction],
-        block ? axis : axis - 1,
-        {reducer->reduction, reducer->dtypes[0], reducer->dtypes[1] == DTYPE_I64, block, has_second,
-         is_last, !pass->fold && size >= GROUP * (block ? block : 1)}};
+    LoopPass loops;
+    loops.reducer = reducer, loops.block = block, loops.chunk = size;
+    loops.divisor = is_last && reducer->reduction == REDUCE_MEAN ? &pass->constant : NULL;
+    if (loop_pass_prepare(&loops, formula))
+        return loop_pass_run(&loops, error);
+
+    Scheme scheme = {block ? build_rows : build_columns,
+                     reduction_name(reducer->reduction),
+                     block ? axis : axis - 1,
+                     {reducer->reduction, reducer->dtypes[0], reducer->dtypes[1] == DTYPE_I64,
+                      block, has_second, is_last,
+                      !pass->fold && size >= GROUP * (block ? block : 1)}};
     uint64_t columns = (uint64_t)formula->shape.lengths[axis - 1], rest = (uint64_t)kept / columns;
     LaunchConfig config = {0};
     if (block) {
@@ -395,46 +402,26 @@ static bool fill_for_no_elements(const Array *result, Reduction reduction, Error
     return array_fill(result, element, error);
 }
 
-/* Whether the device has a loop of its own for it, which is then described. */
-static bool is_exact(const Array *source, Reduction reduction, int axis, int64_t length,
-                     ExactReduction *exact) {
+/* Whether it is over rows that lie one after another, and needs no formula or passes. */
+static bool is_exact(const Pass *pass, const Array *source, int64_t length, Exact *exact) {
     enum { FEW_ROWS = 64 };
-    Device *device = array_device(source);
-    if (!device->backend->reduce_exactly || source->buffer->pending ||
-        device->runtime->current_stream || (axis != ALL_AXES && axis != source->shape.rank - 1) ||
-        !array_is_contiguous(source))
-        return false;
-    int64_t rows = axis == ALL_AXES ? 1 : shape_size(&source->shape) / length;
-    Operator op = reduction_operator(reduction);
-    *exact = (ExactReduction){op == OPERATOR_MIN   ? EXACT_MIN
-                              : op == OPERATOR_MAX ? EXACT_MAX
-                                                   : EXACT_SUM,
-                              reduction_finds_position(reduction),
-                              source->dtype,
-                              array_host_address(source, source->offset),
-                              NULL,
-                              (size_t)rows,
-                              (size_t)length,
-                              settings_threads(&device->runtime->settings)};
-    if (length < LEAST_ROW && rows > FEW_ROWS)
-        return false;
-    if (reduction == REDUCE_ANY || reduction == REDUCE_ALL)
-        return source->dtype == DTYPE_BOOL;
-    return reduction == REDUCE_SUM ? !dtype_is_float(source->dtype) : exact->kind != EXACT_SUM;
+    const Loops *loops = loops_for(array_device(source), 0);
+    return loops && !source->buffer->pending &&
+           (pass->axis == ALL_AXES || pass->axis == source->shape.rank - 1) &&
+           array_is_contiguous(source) &&
+           (length >= LEAST_ROW || shape_size(&pass->result->shape) <= FEW_ROWS) &&
+           exact_prepare(exact, loops, pass->reducer.reduction, source->dtype);
 }
 
 static bool reduce_elements(const Pass *pass, const Array *source, int64_t length, Error *error) {
-    Reduction reduction = pass->reducer.reduction;
-    ExactReduction exact;
-    if (!is_exact(source, reduction, pass->axis, length, &exact))
+    Exact exact;
+    if (!is_exact(pass, source, length, &exact))
         return run_passes(*pass, source, pass->reducer.dtypes[0], error);
     if (!buffer_await(source->buffer, false, error))
         return false;
-    Device *device = array_device(source);
-    exact.results = array_host_address(pass->result, 0);
-    work_begin_on_host(device, reduction_names[reduction]);
-    device->backend->reduce_exactly(&exact);
-    work_end_on_host(device);
+    exact_reduce_rows(&exact, array_device(source), array_host_address(pass->result, 0),
+                      array_host_address(source, source->offset), shape_size(&pass->result->shape),
+                      length);
     return true;
 }
 

@@ -1,6 +1,6 @@
 #include "runtime/fuse/reducer.h"
 
-#include <math.h>
+#include "runtime/element.h"
 
 #define AS_NAME(id, name) name,
 const char *const reduction_names[REDUCTION_COUNT] = {REDUCTIONS(AS_NAME)};
@@ -60,24 +60,43 @@ Operator reduction_operator(Reduction reduction) {
     }
 }
 
-static IrInstr *limit_of(IrBuilder *b, Dtype dtype, bool is_highest) {
+static IrScalar limit_of(Dtype dtype, bool is_highest) {
     const DtypeInfo *info = &dtype_info[dtype];
+    uint64_t highest =
+        dtype == DTYPE_BOOL ? 1 : UINT64_MAX >> (64 - 8 * info->size + info->is_signed);
+    IrScalar limit;
     if (dtype_is_float(dtype))
-        return ir_float(b, info->value, is_highest ? INFINITY : -INFINITY);
-    uint64_t highest = UINT64_MAX >> (64 - 8 * info->size + info->is_signed);
-    return ir_int(b, info->value, (int64_t)(is_highest ? highest : info->is_signed ? ~highest : 0));
+        element_from_float(dtype, is_highest ? INFINITY : -INFINITY, &limit);
+    else
+        element_from_integer(dtype,
+                             (int64_t)(is_highest        ? highest
+                                       : info->is_signed ? ~highest
+                                                         : 0),
+                             &limit);
+    return limit;
+}
+
+IrScalar reducer_identity_value(const Reducer *reducer) {
+    Operator op = reduction_operator(reducer->reduction);
+    Dtype dtype = reducer->dtypes[0];
+    if (op == OPERATOR_MIN || op == OPERATOR_MAX)
+        return limit_of(dtype, op == OPERATOR_MIN);
+    IrScalar identity;
+    element_from_integer(dtype,
+                         op != OPERATOR_AND    ? op == OPERATOR_MULTIPLY
+                         : dtype == DTYPE_BOOL ? 1
+                                               : -1,
+                         &identity);
+    return identity;
 }
 
 ReducerState reducer_identity(IrBuilder *b, const Reducer *reducer) {
-    Operator op = reduction_operator(reducer->reduction);
-    Dtype dtype = reducer->dtypes[0];
-    IrInstr *first =
-        op == OPERATOR_MIN || op == OPERATOR_MAX
-            ? limit_of(b, dtype, op == OPERATOR_MIN)
-            : ir_int(b, dtype_info[dtype].value, op == OPERATOR_AND ? -1 : op == OPERATOR_MULTIPLY);
-    return (ReducerState){{first, reduction_finds_position(reducer->reduction)
-                                      ? limit_of(b, reducer->dtypes[1], true)
-                                      : first}};
+    const Dtype *dtypes = reducer->dtypes;
+    IrInstr *first = ir_const(b, dtype_info[dtypes[0]].value, reducer_identity_value(reducer));
+    return (ReducerState){
+        {first, reduction_finds_position(reducer->reduction)
+                    ? ir_const(b, dtype_info[dtypes[1]].value, limit_of(dtypes[1], true))
+                    : first}};
 }
 
 static IrInstr *apply(IrBuilder *b, Operator op, Dtype dtype, IrInstr *x, IrInstr *y) {

@@ -27,6 +27,10 @@ typedef enum {
 
 extern const char *const reduction_names[REDUCTION_COUNT];
 
+static inline const char *reduction_name(Reduction reduction) {
+    return reduction < REDUCTION_COUNT ? reduction_names[reduction] : "reduce";
+}
+
 enum { MOST_STATE_VALUES = 2 };
 
 typedef struct {
@@ -69,6 +73,7 @@ Operator reduction_operator(Reduction reduction);
 
 /* The state that changes nothing that it is merged with. */
 ReducerState reducer_identity(IrBuilder *b, const Reducer *reducer);
+IrScalar reducer_identity_value(const Reducer *reducer); /* its first */
 
 /* A careful sum takes a plain `next`. `is_later` promises that its position is not before that of
  * `state`. */

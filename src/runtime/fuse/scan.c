@@ -5,15 +5,17 @@
 
 #include "runtime/copy.h"
 #include "runtime/fuse/generator.h"
-#include "runtime/gather.h"
-#include "runtime/hazard.h"
+#include "runtime/fuse/loops/gather.h"
+#include "runtime/fuse/loops/running.h"
+#include "runtime/fuse/steps.h"
 
 enum {
-    RUN = 8, /* how many neighbours each thread scans */
+    RUN = SCAN_RUN, /* how many neighbours each thread scans */
     NARROW_BLOCK = 32,
-    WIDE_BLOCK = 256,
+    WIDE_BLOCK = MOST_SCAN_LANES,
     LEAST_ROW = 32,
     LEAST_COLUMNS = 16,
+    FEW_ROWS = 8,
 };
 
 /* The scheme's details. Rows are told apart by the first OUTER_AXES axes. */
@@ -209,6 +211,23 @@ typedef struct {
 static bool scan_as(Array *result, const Array *source, Reduction reduction, Dtype dtype, int axis,
                     Error *error);
 
+static bool has_recipe(const Formula *formula, const Scheme *scheme, Recipe *recipe) {
+    const int *details = scheme->details;
+    return !details[SELECTS] && details[OUTER_AXES] == formula->shape.rank - 1 &&
+           (details[REDUCTION] == REDUCE_SUM || !dtype_is_float(details[DTYPE])) &&
+           dtype_info[details[DTYPE]].value != IR_I32 &&
+           recipe_make(recipe, formula, formula->results[0]);
+}
+
+static bool launch_tiles(Formula *formula, const Scheme *scheme, const LaunchConfig *config,
+                         Error *error) {
+    Recipe recipe;
+    if (!has_recipe(formula, scheme, &recipe))
+        return generator_launch(formula, scheme, config, error);
+    return (scheme->build == build_totals ? running_totals
+                                          : running_tiles)(&recipe, scheme->details[BLOCK], error);
+}
+
 /* Counts the selected elements from the last tile's total, and makes room for them. */
 static bool add_selection(Formula *formula, const Job *job, const Array *offsets, Error *error) {
     IrScalar count = {0};
@@ -229,7 +248,7 @@ static bool add_offsets(Formula *formula, const Job *job, Scheme scheme, const L
         return false;
     int access = formula_add_span(formula, offsets);
     scheme.build = build_totals;
-    if (!generator_launch(formula, &scheme, config, error))
+    if (!launch_tiles(formula, &scheme, config, error))
         return false;
     if (formula->extras[TILES] == 1)
         return true;
@@ -261,7 +280,7 @@ static bool run_tiles(Formula *formula, const Job *job, Scheme scheme, Error *er
         formula->accesses[formula->access_count++] = output;
     }
     if (succeeded && shape_size(&job->result->shape))
-        succeeded = generator_launch(formula, &scheme, &config, error);
+        succeeded = launch_tiles(formula, &scheme, &config, error);
     array_release(&offsets);
     return succeeded;
 }
@@ -296,8 +315,15 @@ static bool run(Formula *formula, const void *context, Error *error) {
                      shape->rank - 1,
                      {job->reduction, job->dtype, 0, outer_axes, false, selects,
                       RUN + formula->device->hardware->is_gpu}};
-    if (selects ||
-        (formula->extras[ROW_LENGTH] >= LEAST_ROW && !(outer_axes && runs_down_columns(formula))))
+    bool has_long_rows =
+        formula->extras[ROW_LENGTH] >= LEAST_ROW && !(outer_axes && runs_down_columns(formula));
+    /* The order cannot change an integer's total. */
+    bool suits_loop = has_long_rows ? !dtype_is_float(job->dtype)
+                                    : shape_size(shape) <= FEW_ROWS * formula->extras[ROW_LENGTH];
+    Recipe recipe;
+    if (suits_loop && has_recipe(formula, &scheme, &recipe))
+        return running_serially(&recipe, job->reduction, scheme.name, error);
+    if (selects || has_long_rows)
         return run_tiles(formula, job, scheme, error);
     Shape rows = *shape;
     rows.rank = outer_axes;
@@ -324,27 +350,33 @@ bool scan(Array *result, const Array *source, Reduction reduction, int axis, Err
            (axis != ALL_AXES || array_reshape(result, (Shape){1, {-1}}, error));
 }
 
-/* Counts first, and then lets the host choose. From an empty array there may still be rows. */
-static bool select_on_host(Array *result, const Array *source, Shape shape, const Array *mask,
-                           Error *error) {
+/* The mask may still choose rows. */
+static bool select_from_empty(Array *result, const Array *source, Shape shape, const Array *mask,
+                              Error *error) {
     Array total;
     IrScalar count = {0};
-    bool has_elements = shape_size(&source->shape) > 0;
-    if (has_elements &&
-        !(buffer_before_read(mask->buffer, error) && buffer_before_read(source->buffer, error)))
-        return false;
     if (!reduce(&total, mask, REDUCE_SUM, ALL_AXES, error) || !array_consume(&total, &count, error))
         return false;
     shape.lengths[0] = count.i64;
-    if (!array_create(result, array_device(mask), source->dtype, &shape, error))
-        return false;
-    if (shape_size(&shape))
-        gather_select(result, source, mask);
-    return true;
+    return array_create(result, array_device(mask), source->dtype, &shape, error);
 }
 
-static bool suits_host(const Array *array) {
-    return gather_suits(array) && array_is_contiguous(array);
+/* A kernel needs no copy of a large expression or view. */
+static bool suits_loops(const Array *source) {
+    enum { MOST_COPIED = 1 << 22 };
+    int64_t size = shape_size(&source->shape);
+    return loops_for(array_device(source), size) &&
+           (size <= MOST_COPIED || (!source->buffer->pending && array_is_contiguous(source)));
+}
+
+static bool select_by_loops(Array *result, const Array *source, Shape shape, const Array *mask,
+                            Error *error) {
+    Steps steps;
+    steps_start(&steps, error);
+    mask = step_packed(&steps, mask, DTYPE_BOOL);
+    source = step_packed(&steps, source, source->dtype);
+    steps.has_failed = steps.has_failed || !gather_select(result, shape, source, mask, error);
+    return steps_finish(&steps, NULL, NULL);
 }
 
 bool scan_select(Array *result, const Array *source, const Array *mask, Error *error) {
@@ -363,8 +395,8 @@ bool scan_select(Array *result, const Array *source, const Array *mask, Error *e
         array_add_axis(&flags, flags.shape.rank);
     }
     int64_t size = shape_size(&source->shape);
-    if (!size || (shape.rank == 1 && suits_host(source) && suits_host(mask)))
-        return select_on_host(result, source, shape, mask, error);
+    if (!size || suits_loops(source))
+        return (size ? select_by_loops : select_from_empty)(result, source, shape, mask, error);
     *result = (Array){.dtype = source->dtype};
     Job job = {result, REDUCE_SUM, size <= INT32_MAX ? DTYPE_I32 : DTYPE_I64, ALL_AXES};
     Source sources[] = {{&flags, job.dtype}, {source, source->dtype}};

@@ -1,6 +1,7 @@
 #include "runtime/fuse/steps.h"
 
 #include "runtime/copy.h"
+#include "runtime/work.h"
 
 Array *steps_next(Steps *steps) {
     Array *next = &steps->results[steps->count++];
@@ -29,6 +30,13 @@ Array *step_element(Steps *steps, Device *device, Dtype dtype, IrScalar element)
     return STEP(steps, made,
                 array_create(made, device, dtype, &(Shape){0}, steps->error) &&
                     array_set(made, 0, element, steps->error));
+}
+
+const Array *step_packed(Steps *steps, const Array *x, Dtype dtype) {
+    if (x->buffer->pending || x->dtype != dtype || !array_is_contiguous(x))
+        return STEP(steps, made, array_copy(made, x, array_device(x), dtype, steps->error));
+    steps->has_failed = steps->has_failed || !buffer_await(x->buffer, false, steps->error);
+    return x;
 }
 
 Array step_flat(Steps *steps, const Array *x) {

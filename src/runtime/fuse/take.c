@@ -1,9 +1,11 @@
 #include "runtime/fuse/take.h"
 
 #include "runtime/fuse/generator.h"
+#include "runtime/fuse/loops/gather.h"
+#include "runtime/fuse/loops/loops.h"
 #include "runtime/fuse/steps.h"
-#include "runtime/gather.h"
 #include "runtime/hazard.h"
+#include "runtime/work.h"
 
 /* The extras describe the axis that is subscripted. */
 enum { LENGTH, STRIDE, START };
@@ -64,6 +66,21 @@ static bool run(Formula *formula, const void *context, Error *error) {
     return generator_launch(formula, &scheme, &config, error);
 }
 
+/* An index that is outside is left for the kernel to report. */
+static bool take_by_loops(const Job *job, bool *is_done, Error *error) {
+    const Array *source = job->source;
+    if (!loops_for(array_device(source), shape_size(&job->result->shape)) ||
+        job->indices->dtype == DTYPE_U64 ||
+        (source->shape.rank > 1 && !array_is_contiguous(source)))
+        return true;
+    Steps steps;
+    steps_start(&steps, error);
+    const Array *indices = step_packed(&steps, job->indices, DTYPE_I64);
+    steps.has_failed = steps.has_failed || !buffer_await(source->buffer, false, error);
+    *is_done = !steps.has_failed && gather_take(job->result, source, indices, job->axis);
+    return steps_finish(&steps, NULL, NULL);
+}
+
 static bool take_along(Array *result, const Array *source, const Array *indices, int axis,
                        Error *error) {
     if (source->shape.rank - 1 + indices->shape.rank > IR_MAX_RANK)
@@ -88,11 +105,10 @@ static bool take_along(Array *result, const Array *source, const Array *indices,
     if (!shape_size(&source->shape))
         return error_set(error, ERROR_USAGE, "every index is out of bounds for shape %s",
                          shape_text(&source->shape).text);
-    if (!buffer_before_read(source->buffer, error))
-        return false;
-    return (source->shape.rank == 1 && gather_take(result, source, indices)) ||
-           formula_with(&spread, &shape, DTYPE_I64, run, &(Job){result, source, indices, axis},
-                        error);
+    Job job = {result, source, indices, axis};
+    bool is_done = false;
+    return buffer_before_read(source->buffer, error) && take_by_loops(&job, &is_done, error) &&
+           (is_done || formula_with(&spread, &shape, DTYPE_I64, run, &job, error));
 }
 
 bool take(Array *result, const Array *source, const Array *indices, int axis, Error *error) {

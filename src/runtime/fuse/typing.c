@@ -102,6 +102,15 @@ static Dtype type_power(const OperandType *exponent, Dtype dtype, Typing *typing
     return value < 0 && !dtype_is_float(dtype) ? DTYPE_F64 : dtype;
 }
 
+/* A shift is Lua's, of 64 bits, unless it is known to stay within the element. */
+static void type_shift(const OperandType *count, Typing *typing) {
+    if (count->is_scalar && count->value.bits < 8 * dtype_info[typing->result].size)
+        typing->op = typing->op == OPERATOR_SHIFT_LEFT ? OPERATOR_SHORT_SHIFT_LEFT
+                                                       : OPERATOR_SHORT_SHIFT_RIGHT;
+    else
+        typing->operands[1] = DTYPE_I64;
+}
+
 static bool divides(Operator op) {
     return op == OPERATOR_FLOOR_DIVIDE || op == OPERATOR_MODULO || op == OPERATOR_FMOD;
 }
@@ -159,7 +168,7 @@ bool operator_type(Operator op, OperandType *operands, Typing *typing, Error *er
     if (rule == RULE_COMPARISON && count == 2)
         type_comparison(operands, typing);
     if (rule == RULE_SHIFT)
-        typing->operands[1] = DTYPE_I64;
+        type_shift(&operands[1], typing);
     if (divides(op) && !dtype_is_float(dtype)) {
         if (operands[1].is_scalar && !operands[1].value.bits)
             return error_set(error, ERROR_USAGE, "integer division by zero");

@@ -1,0 +1,65 @@
+#include "runtime/fuse/loops/loops.h"
+
+#include "backend/cpu/float_mode.h"
+#include "backend/cpu/share.h"
+#include "runtime/work.h"
+
+#include <math.h>
+
+enum {
+    MOST_ELEMENTS = 1 << 28, /* which take a fraction of a second */
+    MOST_UNDER_TIMEOUT = 1 << 20,
+    LEAST_SHARE_BYTES = 256 << 10,
+    SHARES_PER_THREAD = 8,
+};
+
+const Loops *loops_for(const Device *device, int64_t size) {
+    const Runtime *runtime = device->runtime;
+    if (!device->backend->host_memory || runtime->current_stream ||
+        size > (isinf(runtime->settings.timeout) ? MOST_ELEMENTS : MOST_UNDER_TIMEOUT))
+        return NULL;
+#ifdef __x86_64__
+    if (device->hardware->vector_bytes >= 32)
+        return device->hardware->vector_bytes == 64 ? &loops_avx512 : &loops_avx2;
+#endif
+    return &loops_portable;
+}
+
+static MapLoop *own_or_twins(MapLoop *const *by_dtype, Dtype dtype) {
+    bool has_twin = dtype_info[dtype].is_signed && !dtype_is_float(dtype);
+    return by_dtype[dtype] ? by_dtype[dtype] : by_dtype[dtype + has_twin];
+}
+
+MapLoop *loop_of_operator(const Loops *loops, Operator op, Dtype dtype) {
+    return own_or_twins(loops->operators[op], dtype);
+}
+
+MapLoop *loop_of_conversion(const Loops *loops, Dtype from, Dtype to) {
+    return own_or_twins(loops->conversions[from], to);
+}
+
+typedef struct {
+    LoopTask *task;
+    const void *context;
+} Share;
+
+static void run_share(const void *context, size_t first, size_t end) {
+    const Share *share = context;
+    FloatMode mode = float_mode_enter();
+    share->task(share->context, (int64_t)first, (int64_t)end);
+    float_mode_leave(mode);
+}
+
+void loops_share(Device *device, const char *name, LoopTask *task, const void *context,
+                 int64_t count, uint64_t bytes) {
+    Share share = {task, context};
+    work_begin_on_host(device, name);
+    if (bytes < 2 * LEAST_SHARE_BYTES) {
+        run_share(&share, 0, (size_t)count);
+    } else {
+        uint32_t threads = settings_threads(&device->runtime->settings);
+        int64_t shares = lesser((int64_t)(bytes / LEAST_SHARE_BYTES), SHARES_PER_THREAD * threads);
+        share_task(run_share, &share, (size_t)count, (size_t)groups_of(count, shares), threads);
+    }
+    work_end_on_host(device);
+}

@@ -1,0 +1,27 @@
+/* pass.h: one pass of fuse/reduce.c by loops, in which each lane does what a thread would. */
+#ifndef LUAGPU_RUNTIME_FUSE_LOOPS_PASS_H
+#define LUAGPU_RUNTIME_FUSE_LOOPS_PASS_H
+
+#include "runtime/fuse/loops/exact.h"
+#include "runtime/fuse/loops/recipe.h"
+
+typedef struct {
+    const Reducer *reducer;
+    int block;               /* the lanes that share a row, or 0 if each has a column */
+    int64_t chunk;           /* its length */
+    const IrScalar *divisor; /* in the last pass of a mean */
+
+    /* For pass.c. */
+    Recipe recipe;
+    Exact exact;
+    bool is_exact;
+    const FloatLoops *floats; /* for a sum of them */
+    MapLoop *join;
+    int64_t size, chunks, width, strips;
+} LoopPass;
+
+/* The formula is as the kernel would have it, and stays so if this gives false. */
+bool loop_pass_prepare(LoopPass *pass, Formula *formula);
+bool loop_pass_run(const LoopPass *pass, Error *error);
+
+#endif

@@ -1,6 +1,6 @@
 # make          builds $(BUILD)/gpu.so, the whole module, and libluagpu.a and lua_gpu.h for hosts
 # make setup    installs the system packages that are missing (Debian and Ubuntu)
-# make demo     runs three kernels beside plain Lua
+# make demo     runs four kernels beside plain Lua
 # make repl     starts the stock interpreter with gpu loaded
 # make game     builds and runs the example of a host; ARGS goes to it
 # make test     runs the specs on every core; or, given ARGS, one Busted with those arguments,

@@ -22,12 +22,12 @@ describe("gpu.plot", function()
   end)
 
   it("draws the mean of the rows that share a line and an x, for each result", function()
-    local rows = gpu.sweep { params = { n = { 1, 2, 3 }, seed = { 0, 2 }, kind = "k" },
+    local rows = gpu.sweep { params = { n = { 1, 2, 3 }, seed = { 0, 2 } },
       run = function(p) return { t = p.n ^ p.seed, odd = p.n % 2 == 1, name = "x" } end }
     local labels = { "t", "odd" }
     assert.equal(
       gpu.plot({ { 1, 2.5, 5 }, { 1, 0, 1 } }, { text = true, labels = labels, xlabel = "n" }),
-      gpu.plot(rows, { text = true, labels = labels, x = "n", y = labels, by = "kind" }))
+      gpu.plot(rows, { text = true, labels = labels, x = "n", y = labels, by = {} }))
     support.raises(function() gpu.plot(rows) end, "several results", "name, odd, t")
     support.raises(function() gpu.plot(rows, { y = "name" }) end, "must be numbers")
     support.raises(function() gpu.plot(rows, { y = "T" }) end, "did you mean 't'")
@@ -73,6 +73,18 @@ describe("gpu.imshow", function()
       return { hit = p.a == 2 and p.b == 4 }
     end }
     assert.matches("  @@\n[^@]*  @@\n[^@]*└",
+      gpu.imshow(rows, { text = true, width = 4, height = 4 }))
+  end)
+
+  it("puts random samples in bins", function()
+    local unit = { min = 0, max = 1 }
+    local rows = gpu.sweep { samples = 16, params = { a = unit, b = unit }, run = function(p)
+      return p.b
+    end }
+    local bs = rows:column "b"
+    table.sort(bs)
+    for _, row in ipairs(rows) do row.result = row.b > bs[8] end
+    assert.matches("  @@\n[^\n]*  @@\n[^\n]*  @@\n[^\n]*  @@\n",
       gpu.imshow(rows, { text = true, width = 4, height = 4 }))
   end)
 

@@ -7,8 +7,22 @@ local axis, figure = private.import "axis", private.import "figure"
 
 local MOST_CELLS = 1 << 24
 local MOST_SQUARE_ASPECT = 4
+local ROWS_PER_BIN = 4
 
----Rows that share a cell are averaged. The greatest y is at the top.
+---Groups numbers into bins that hold as many each, and are labelled with their middle ones.
+---@param values any[] distinct, and in order
+---@param most integer|false bins, or false for one to each value
+---@return any[] labels, table<any, integer> bin_of
+local function binned(values, most)
+  local count = most and type(values[1]) == "number" and math.min(most, #values) or #values
+  local labels, bin_of = {}, {}
+  for bin = 1, count do labels[bin] = values[(2 * bin - 1) * #values // (2 * count) + 1] end
+  for i, value in ipairs(values) do bin_of[value] = (2 * i - 1) * count // (2 * #values) + 1 end
+  return labels, bin_of
+end
+
+---Rows that share a cell are averaged, and those too sparse for a grid of their values, as random
+---samples are, go in bins. The greatest y is at the top.
 ---@param rows gpu.Rows
 ---@param options table
 ---@return gpu.Array values, gpu.Axis x, gpu.Axis y
@@ -24,22 +38,25 @@ local function grid_of_rows(rows, options)
   local row_xs, row_ys = rows:column(x), rows:column(y)
   local values = figure.numbers(rows, options.value)
   local xs, ys = figure.distinct(rows, x), figure.distinct(rows, y)
-  if #xs * #ys > MOST_CELLS then
+  local most = #xs * #ys > ROWS_PER_BIN * #rows and math.ceil(math.sqrt(#rows / ROWS_PER_BIN))
+  local x_labels, column_of = binned(xs, most)
+  local y_labels, level_of = binned(ys, most)
+  local width, height = #x_labels, #y_labels
+  if width * height > MOST_CELLS then
     fail(("'%s' and '%s' have too many values for a grid: try a scatter plot"):format(x, y))
   end
-  local x_axis = axis.of_cells(xs, options.xlabel or x)
-  local y_axis = axis.of_cells(ys, options.ylabel or y)
   local means, counts = {}, {}
-  for cell = 1, #xs * #ys do means[cell] = 0 / 0 end
+  for cell = 1, width * height do means[cell] = 0 / 0 end
   for i, value in ipairs(values) do
-    local across, up = x_axis.place(row_xs[i]), y_axis.place(row_ys[i])
-    if across and up then
-      local cell = math.floor((1 - up) * #ys) * #xs + math.floor(across * #xs) + 1
+    local column, level = column_of[row_xs[i]], level_of[row_ys[i]]
+    if column and level then
+      local cell = (height - level) * width + column
       means[cell], counts[cell] = figure.mean_with(means[cell], counts[cell] or 0, value)
     end
   end
   options.label = options.label or options.value or rows.results[1]
-  return gpu.array(means, { dtype = "f64", device = "cpu", shape = { #ys, #xs } }), x_axis, y_axis
+  return gpu.array(means, { dtype = "f64", device = "cpu", shape = { height, width } }),
+    axis.of_cells(x_labels, options.xlabel or x), axis.of_cells(y_labels, options.ylabel or y)
 end
 
 ---@param count integer

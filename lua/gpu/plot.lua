@@ -71,8 +71,8 @@ end
 ---@return string[]
 local function column_names(given, rows)
   local names = type(given) == "table" and given or { given }
-  for i = 1, math.max(#names, 1) do rows:column(names[i]) end
-  return names[1] and names or rows.results
+  for _, name in ipairs(names) do rows:column(name) end
+  return names
 end
 
 ---Adds a point to a line, or takes the mean with those that it has at that x.
@@ -97,6 +97,10 @@ local function series_of_rows(rows, options)
   local varied = figure.varied(rows)
   local x_name, others = options.x or varied[#varied] or rows.params[1], {}
   local xs, y_names = rows:column(x_name), column_names(options.y, rows)
+  if not y_names[1] then
+    rows:column() -- which raises unless there is just one result
+    y_names = rows.results
+  end
   options.xlabel = options.xlabel or x_name
   options.ylabel = options.ylabel or #y_names == 1 and y_names[1] or nil
   for _, name in ipairs(varied) do others[#others + 1] = name ~= x_name and name or nil end

@@ -119,6 +119,9 @@ void ir_optimize(IrKernel *kernel) {
     ir_run_pass(kernel, pass_check_masks);
     if (!kernel->checked)
         disarm_checks(kernel);
+    /* A clamp by `if` becomes a minimum, before narrowing takes its test apart. */
+    if (kernel->is_lua && ir_run_pass(kernel, pass_branches))
+        forward_and_sweep(kernel);
     ir_tidy(kernel);
     survey_instructions(kernel);
     survey_objects(kernel);

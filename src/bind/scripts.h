@@ -8,11 +8,13 @@
 /* clang-format off */
 #define SCRIPTS(X) \
     X(FORMAT, format) X(INFO, info) X(RANDOM, random) X(SORT, sort) \
-    X(SWEEP, sweep) X(POINTS, points) X(RECORD, record) X(SHEET, sheet) X(ROWS, rows) \
-    X(TABULATE, tabulate) X(BENCH, bench) X(PROFILE, profile) X(TUNE, tune) X(TIMING, timing) \
-    X(TUNED, tuned) X(REFEREE, referee) X(FAILURE, failure) \
-    X(PLOT, plot) X(IMSHOW, imshow) X(AXIS, axis) X(FIGURE, figure) X(DRAW_PNG, draw_png) \
-    X(DRAW_TEXT, draw_text) X(HELP, help) X(META, meta) X(META_KERNEL, meta_kernel)
+    X(SWEEP, sweep) X(POINTS, points) X(BATCHES, batches) X(PROGRESS, progress) \
+    X(RECORD, record) X(SHEET, sheet) X(ROWS, rows) X(TABULATE, tabulate) \
+    X(BENCH, bench) X(PROFILE, profile) X(TIMING, timing) X(FAILURE, failure) \
+    X(TUNE, tune) X(REFEREE, referee) X(TUNED, tuned) \
+    X(PLOT, plot) X(IMSHOW, imshow) X(AXIS, axis) X(FIGURE, figure) \
+    X(DRAW_PNG, draw_png) X(DRAW_TEXT, draw_text) \
+    X(HELP, help) X(META, meta) X(META_KERNEL, meta_kernel)
 /* clang-format on */
 
 #define AS_ENUM(id, name) SCRIPT_##id,

@@ -33,6 +33,11 @@ describe("gpu.plot", function()
     support.raises(function() gpu.plot(rows, { y = "T" }) end, "did you mean 't'")
   end)
 
+  it("labels even a small picture with round numbers", function()
+    local text = gpu.plot({ 1, 2, 3 }, { text = true, width = 20, height = 4 })
+    assert.matches("^3 ┤.*\n1 ┤.*\n +1 +2 +3$", text)
+  end)
+
   it("copes with any numbers, and names other mistakes", function()
     for _, values in ipairs {
       {}, { 5 }, { 0, 0 }, { 0 / 0, math.huge }, { -1.7e308, 1.7e308 }, { 5e-324, 1e-323 },

@@ -38,6 +38,7 @@ local function round_values(low, high, most)
     local value = (first + k) * step
     if value <= high + step * 1e-9 then values[#values + 1] = value end
   end
+  if #values < 2 and most < FEWEST_TICKS then return round_values(low, high, most + 1) end
   local size = math.max(math.abs(low), math.abs(high))
   if #values < 2 then values = { low, high } end
   return values, math.min(17, math.max(6, math.ceil(math.log(size / step, 10)) + 1))

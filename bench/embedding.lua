@@ -57,14 +57,16 @@ for _, stream in ipairs { false, gpu.stream() } do
 end
 
 local game = os.getenv "LUA_GPU_BUILD" .. "/game %s --headless %s 2>&1"
-local SWARM, PACED = "examples/game/swarm.lua", "--particles 1 --frames 120 --paced"
+local SWARM, PACED = "examples/game/swarm.lua", "--particles 1 --frames 60 --paced"
 for _, run in ipairs {
   { "A frame of the example game, with 1 particle", SWARM, "--particles 1 --frames 100000" },
   { "The same at 60 frames a second, so with cold caches", SWARM, PACED },
-  { "The same with a script that does nothing", "bench/idle_game.lua", PACED },
+  { "The same with the launch left out", "bench/idle_game.lua", PACED },
   { "A frame with 100,000 particles", SWARM, "--frames 5000" },
 } do
-  show(run[1], "%s us", output_of(game:format(run[2], run[3])):match "([%d.]+) microseconds")
+  show(run[1], "%.1f us", repeated(5, function()
+    return assert(tonumber(output_of(game:format(run[2], run[3])):match "([%d.]+) microseconds"))
+  end))
 end
 
 local large, stream = gpu.zeros(1 << 22, "f32"), gpu.stream()

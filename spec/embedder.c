@@ -95,6 +95,13 @@ static int reclaim(lua_State *L) {
     return 0;
 }
 
+static int wait_for_loan(lua_State *L) {
+    if (!luagpu_wait(L, lua_touserdata(L, 1)))
+        return failure(L);
+    lua_pushboolean(L, lua_gettop(L) == 1);
+    return 1;
+}
+
 static int limit(lua_State *L) {
 #define FIELD(name) .name = number_field(L, 1, #name)
     luagpu_limit(L, &(LuaGpuLimits){FIELD(memory), FIELD(timeout), FIELD(threads),
@@ -209,6 +216,7 @@ int luaopen_embedder(lua_State *L) {
         {"release", release},
         {"lend", lend},
         {"reclaim", reclaim},
+        {"wait", wait_for_loan},
         {"limit", limit},
         {"view", view},
         {"ready", ready},

@@ -44,6 +44,21 @@ describe("Lent memory", function()
       assert.equal(ints(0, 2500, 36, 64, 100, 144, 196), host.peek(memory))
     end)
 
+    it("may be written by the host after luagpu_wait, which waits for readers too", function()
+      local memory, stream = memory_of(ints(1, 2)), gpu.stream()
+      local a, loan = host.lend(memory, "i32", { 2 })
+      local copy = gpu.zeros(2, "i32")
+      assert.is_true(host.wait(loan))
+      slowly_double:launch({ stream = stream }, copy)
+      stream:copy(copy, a)
+      assert.is_true(host.wait(loan))
+      host.poke(memory, ints(8, 9))
+      assert.same({ 1, 2 }, copy:totable())
+      gpu.kernel(function(b) b[3] = 1 end):launch({ shape = 1, stream = stream }, a)
+      assert_refused("out of bounds", host.wait(loan))
+      host.reclaim(loan)
+    end)
+
     it("may have any length and the least alignment", function()
       local kernel = gpu.kernel [[
         __global__ void k(float4 *a, int n) {

@@ -45,6 +45,10 @@ typedef struct LuaGpuLoan LuaGpuLoan;
 LUAGPU_API LuaGpuLoan *luagpu_lend(struct lua_State *L, void *data, const char *dtype, int rank,
                                    const int64_t *shape);
 
+/* Waits for the queued work that reads or writes the memory, so that the host may do either. A
+ * kernel's fault is a failure. With no such work it costs next to nothing. */
+LUAGPU_API int luagpu_wait(struct lua_State *L, LuaGpuLoan *loan);
+
 /* Waits for queued work on the memory, makes any later use of it in Lua an error, and frees the
  * loan. It counts as a call on the loan's state, unless that has been closed. Accepts NULL. */
 LUAGPU_API void luagpu_reclaim(LuaGpuLoan *loan);

@@ -53,15 +53,16 @@ static void watch_the_clock(lua_State *L, lua_Debug *where) {
         luaL_error(L, "the script timed out");
 }
 
-/* Reports a failure. */
+static bool report_failure(lua_State *L) {
+    bool has_words = lua_type(L, -1) == LUA_TSTRING;
+    fprintf(stderr, "game: %s\n", has_words ? lua_tostring(L, -1) : "the script failed");
+    lua_pop(L, 1);
+    return false;
+}
+
 static bool call(Script *script, int arguments, int results) {
     script->deadline = seconds_now() + CALL_SECONDS;
-    if (lua_pcall(script->L, arguments, results, 0) == LUA_OK)
-        return true;
-    bool has_words = lua_type(script->L, -1) == LUA_TSTRING;
-    fprintf(stderr, "game: %s\n", has_words ? lua_tostring(script->L, -1) : "the script failed");
-    lua_pop(script->L, 1);
-    return false;
+    return lua_pcall(script->L, arguments, results, 0) == LUA_OK || report_failure(script->L);
 }
 
 /* Nothing here reaches a file, catches the hook's error or makes a finaliser, which no hook sees.
@@ -91,8 +92,6 @@ static int start(lua_State *L) {
     script->loan = luagpu_lend(L, script->particles, "f32", 2, shape);
     if (!script->loan)
         return lua_error(L);
-    lua_pushvalue(L, -1);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, script);
     lua_call(L, 2, 1);
     if (!lua_isfunction(L, -1))
         return luaL_error(L, "%s must return the function to call for each frame", script->path);
@@ -118,13 +117,6 @@ Script *script_load(const char *path, Particle *particles, size_t count) {
     return NULL;
 }
 
-/* The script may have left work on a stream, which must be done before the particles are drawn. */
-static int wait_for_particles(lua_State *L) {
-    lua_rawgetp(L, LUA_REGISTRYINDEX, script_of(L));
-    LuaGpuView view;
-    return luagpu_view(L, -1, &view) ? 0 : lua_error(L);
-}
-
 bool script_step(Script *script, const Moment *moment) {
     lua_State *L = script->L;
     lua_pushvalue(L, 1);
@@ -134,10 +126,9 @@ bool script_step(Script *script, const Moment *moment) {
         lua_pushnumber(L, moment->mouse_x);
         lua_pushnumber(L, moment->mouse_y);
     }
-    if (!call(script, moment->is_pressed ? 4 : 2, 0))
-        return false;
-    lua_pushcfunction(L, wait_for_particles);
-    return call(script, 0, 0);
+    /* The script may have left work on a stream, which must end before the particles are drawn. */
+    return call(script, moment->is_pressed ? 4 : 2, 0) &&
+           (luagpu_wait(L, script->loan) || report_failure(L));
 }
 
 void script_close(Script *script) {

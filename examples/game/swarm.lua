@@ -17,6 +17,7 @@ local step = gpu.kernel(function(rows, dt, goal_x, goal_y)
   if y < 0 or y > 1 then y, vy = row[2], -vy end
   row[1], row[2], row[3], row[4] = x, y, vx, vy
 end, { float = "f32" })
+step:compile(particles, 0.0, 0.0, 0.0)
 
 return function(time, dt, mouse_x, mouse_y)
   local goal_x, goal_y = 0.5 + 0.3 * math.cos(time), 0.5 + 0.3 * math.sin(1.3 * time)

@@ -25,11 +25,11 @@ static inline void condition_wait(pthread_cond_t *condition, pthread_mutex_t *lo
                                   double seconds) {
     enum { NANOSECONDS = 1000 * 1000 * 1000 };
     struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
     long nanoseconds = deadline.tv_nsec + (long)(seconds * NANOSECONDS);
     deadline =
         (struct timespec){deadline.tv_sec + nanoseconds / NANOSECONDS, nanoseconds % NANOSECONDS};
-    pthread_cond_timedwait(condition, lock, &deadline);
+    pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &deadline);
 }
 
 #endif

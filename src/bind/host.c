@@ -109,6 +109,23 @@ LuaGpuLoan *luagpu_lend(lua_State *L, void *data, const char *dtype, int rank,
     return NULL;
 }
 
+static int await_loan(lua_State *L) {
+    const LuaGpuLoan *loan = context_of(L);
+    Error error;
+    if (loan->buffer && !buffer_await(loan->buffer, true, &error))
+        raise_error(L, &error);
+    return 0;
+}
+
+int luagpu_wait(lua_State *L, LuaGpuLoan *loan) {
+    if (!loan->buffer || !loan->buffer->memory.usage->step_count)
+        return true;
+    if (!call_protected(L, await_loan, 0, loan))
+        return false;
+    lua_pop(L, 1);
+    return true;
+}
+
 void luagpu_reclaim(LuaGpuLoan *loan) {
     Buffer *buffer = loan ? loan->buffer : NULL;
     if (buffer) {

@@ -5,14 +5,17 @@
 
 #include <math.h>
 
-enum { TICK_NANOSECONDS = 3 * 1000 * 1000 };
+/* Waking the thread costs a launch more than all else that we do for it. So the first look may wait
+ * for longer than a frame takes, and each frame of a game finds the thread's alarm already set. */
+static const double FIRST_LOOK_SECONDS = 25e-3, TICK_SECONDS = 3e-3;
 
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t needed;
     Watch *watches;
-    bool has_started, is_asleep;
-    bool was_needed; /* since the last tick, so that a run of short launches wakes it only once */
+    bool has_started;
+    double alarm;      /* when the thread will wake by itself, or 0 if it will not */
+    double first_look; /* of the latest watch, which may have ended */
 } watchdog = {.lock = PTHREAD_MUTEX_INITIALIZER, .needed = PTHREAD_COND_INITIALIZER};
 
 static void inspect(Watch *watch, double now) {
@@ -27,16 +30,17 @@ static void inspect(Watch *watch, double now) {
 static void *keep_watch(void *unused) {
     pthread_mutex_lock(&watchdog.lock);
     for (;;) {
-        watchdog.is_asleep = !watchdog.watches && !watchdog.was_needed;
-        while (watchdog.is_asleep)
-            pthread_cond_wait(&watchdog.needed, &watchdog.lock);
-        watchdog.was_needed = false;
-        pthread_mutex_unlock(&watchdog.lock);
-        nanosleep(&(struct timespec){.tv_nsec = TICK_NANOSECONDS}, NULL);
-        pthread_mutex_lock(&watchdog.lock);
         double now = clock_seconds();
-        for (Watch *watch = watchdog.watches; watch; watch = watch->next)
+        double alarm = watchdog.watches ? now + TICK_SECONDS : watchdog.first_look;
+        for (Watch *watch = watchdog.watches; watch; watch = watch->next) {
             inspect(watch, now);
+            alarm = watch->halt ? alarm : fmin(alarm, watch->deadline);
+        }
+        watchdog.alarm = alarm > now ? alarm : 0;
+        if (watchdog.alarm)
+            condition_wait(&watchdog.needed, &watchdog.lock, alarm - now);
+        else
+            pthread_cond_wait(&watchdog.needed, &watchdog.lock);
     }
     return unused;
 }
@@ -56,16 +60,18 @@ bool watch_begin(Watch *watch, const Launch *launch, Error *error) {
     if (!launch->timeout && !launch->interruption.is_due)
         return true;
     pthread_once(&once, watch_for_forks);
-    watch->deadline = launch->timeout ? clock_seconds() + launch->timeout : INFINITY;
+    double now = clock_seconds();
+    watch->deadline = launch->timeout ? now + launch->timeout : INFINITY;
     pthread_mutex_lock(&watchdog.lock);
     watchdog.has_started = watchdog.has_started || thread_start(keep_watch, NULL);
-    bool must_wake = watchdog.is_asleep;
+    watchdog.first_look = fmin(watch->deadline, now + FIRST_LOOK_SECONDS);
+    bool must_wake = !watchdog.alarm || watchdog.first_look < watchdog.alarm;
+    if (must_wake)
+        watchdog.alarm = watchdog.first_look;
     if (watchdog.has_started) {
         watch->launch = launch;
         watch->next = watchdog.watches;
         watchdog.watches = watch;
-        watchdog.was_needed = true;
-        watchdog.is_asleep = false;
     }
     pthread_mutex_unlock(&watchdog.lock);
     if (must_wake)

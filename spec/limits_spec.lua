@@ -39,6 +39,46 @@ describe("A host's limit", function()
       end)]])
   end)
 
+  it("on memory holds for expressions that wait, and for the work of many streams", function()
+    under("{ memory = 1e6, no_compiler = true }", [[
+      gpu.use "cpu"
+      local a, kept = gpu.ones(4), {}
+      refused("out of memory for expressions", function()
+        for i = 1, 1e6 do kept[i] = a + i + i + i + i + i + i + i + i end
+      end)
+      kept = {}
+      for i = 1, 4e5 do kept[1] = a + i end
+      assert(kept[1][1] == 400001)
+
+      local spin, idle = gpu.kernel "function() while true do end end", gpu.kernel "function() end"
+      refused("timed out", function()
+        for i = 1, 2 do
+          kept[i] = { shape = 1, stream = gpu.stream(), timeout = 0.2 }
+          spin:launch(kept[i])
+          for _ = 1, 3000 do idle:launch(kept[i]) end
+        end
+      end)]])
+  end)
+
+  it("on memory holds for what a device builds for each block", function()
+    if support.sanitizer then return pending "a sanitizer holds on to freed memory" end
+    local output = support.run_lua [=[
+      require "embedder".limit { memory = 1e6, threads = 1, no_compiler = true }
+      local gpu = require "gpu"
+      local a, kept = gpu.zeros(1, { dtype = "i32", device = "cpu" }), {}
+      for i = 1, 100 do
+        kept[i] = gpu.kernel [[__global__ void k(int *a) {
+          __shared__ int s[40000];
+          s[threadIdx.x * 37] = 1;
+          __syncthreads();
+          if (threadIdx.x == 0) *a += s[*a % 1000 * 37];
+        }]]
+        for block = 1001, 1016 do kept[i]:launch({ grid = 1, block = block }, a) end
+      end
+      print(a[1], io.open "/proc/self/status":read "a":match "VmHWM:%s*(%d+)")]=]
+    assert.is_true(assert(tonumber(output:match "^1600\t(%d+)\n$"), output) < 100 << 10, output)
+  end)
+
   it("on time holds for launches, and rules out devices that cannot stop", function()
     under("{ timeout = 0.02 }", [[
       assert(os.getenv "LUA_GPU_DEVICE" or gpu.device().backend == "cpu")

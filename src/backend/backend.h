@@ -80,7 +80,14 @@ typedef struct {
     Interruption interruption; /* cpu */
     /* An absolute path, or NULL for no cache. It is valid only during the call. */
     const char *cache_folder;
+    _Atomic uint64_t *built_bytes; /* or NULL; see launch_note_built */
 } Launch;
+
+/* Tells the runtime of host memory that the program has taken for this launch, and will keep. */
+static inline void launch_note_built(const Launch *launch, uint64_t bytes) {
+    if (launch->built_bytes)
+        *launch->built_bytes += bytes;
+}
 
 /* One of the calling Lua state's lines of work on a device. It holds the first fault and the
  * output of the launches made through it, so states never see each other's. A state has one main

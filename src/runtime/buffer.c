@@ -284,6 +284,14 @@ void buffer_reclaim(Buffer *buffer) {
 }
 
 Buffer *buffer_create_pending(Device *device, uint64_t size, size_t room, Error *error) {
+    uint64_t most = limits_room(&device->runtime->settings.limits) / (sizeof(Buffer) + USUAL_ROOM);
+    if (device->pool.pending_count >= most) {
+        error_set(error, ERROR_MEMORY,
+                  "out of memory for expressions: under the host's limit %zu operations may wait "
+                  "to be evaluated",
+                  (size_t)most);
+        return NULL;
+    }
     bool is_usual = room <= USUAL_ROOM;
     bool has_spare = is_usual && device->pool.spare_count;
     Buffer *buffer = has_spare ? take_spare_record(&device->pool)
@@ -296,6 +304,7 @@ Buffer *buffer_create_pending(Device *device, uint64_t size, size_t room, Error 
     start_life(buffer, device, size);
     buffer->memory = (Memory){0};
     buffer->pending = (Expression *)(buffer + 1);
+    device->pool.pending_count++;
     buffer->has_usual_room = is_usual;
     return buffer;
 }
@@ -303,6 +312,7 @@ Buffer *buffer_create_pending(Device *device, uint64_t size, size_t room, Error 
 void buffer_settle(Buffer *buffer, Buffer *contents) {
     buffer->memory = contents->memory;
     buffer->pending = NULL;
+    buffer->device->pool.pending_count--;
     ring_remove(&contents->link);
     free_record(contents);
 }
@@ -311,6 +321,7 @@ static void recycle(Buffer *buffer) {
     Device *device = buffer->device;
     Usage *usage = buffer->memory.usage;
     ring_remove(&buffer->link);
+    device->pool.pending_count -= buffer->pending != NULL;
     if (buffer->pending)
         expression_drop(buffer->pending);
     if (usage && !usage->is_adopted)

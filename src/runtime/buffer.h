@@ -54,7 +54,7 @@ typedef struct {
     Ring live, idle;            /* the latest first */
     Ring buckets[POOL_BUCKETS]; /* the idle ones again, by size */
     Ring spare;                 /* records with no memory, for pending buffers */
-    size_t idle_count, spare_count;
+    size_t idle_count, spare_count, pending_count;
     uint64_t used, cached; /* the bytes in live and in idle buffers */
     uint64_t least_used;   /* since the binding last collected */
 } Pool;

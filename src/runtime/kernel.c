@@ -183,6 +183,11 @@ static bool bind_variables(const Kernel *kernel, Device *device, Binding *bindin
 /* Gives the program, and fills all of the launch but its arguments. */
 static Program *plan(Kernel *kernel, Device *device, const LaunchConfig *config, Launch *launch,
                      Error *error) {
+    Runtime *runtime = device->runtime;
+    Settings *settings = &runtime->settings;
+    if (runtime->built_bytes > limits_room(&settings->limits) &&
+        !modules_drop_programs(runtime, error))
+        return NULL;
     const KernelProgram *built =
         device_is_allowed(device, error) ? program_on(kernel, device, error) : NULL;
     if (!built)
@@ -191,16 +196,18 @@ static Program *plan(Kernel *kernel, Device *device, const LaunchConfig *config,
         name_kernel(kernel, error);
         return NULL;
     }
-    Settings *settings = &device->runtime->settings;
+    launch->built_bytes = &runtime->built_bytes;
     launch->variables_shown = kernel->module->variables_shown;
     launch->threads = settings_threads(settings);
     launch->static_schedule = settings->static_schedule;
-    launch->native = settings->native;
+    /* Nothing stops a wait for the C compiler. */
+    bool is_impatient = settings->limits.timeout && settings->native == NATIVE_ALWAYS;
+    launch->native = is_impatient ? NATIVE_AUTO : settings->native;
     launch->cache_folder = settings_cache_folder(settings);
     launch->timeout = !config->timeout         ? settings_timeout(settings)
                       : isinf(config->timeout) ? 0
                                                : config->timeout;
-    launch->interruption = device->runtime->interruption;
+    launch->interruption = runtime->interruption;
     return built->program;
 }
 

@@ -32,13 +32,10 @@ static void build(void *context) {
     module->kernels = kernels;
 }
 
-/* Under the host's limit on memory, compiled kernels may take as much again as arrays. */
 static bool check_room(const Module *module, Error *error) {
-    enum { LEAST_ROOM = 64 << 20 };
     const Runtime *runtime = module->runtime;
-    uint64_t limit = runtime->settings.limits.memory;
-    uint64_t room = limit < LEAST_ROOM ? LEAST_ROOM : limit;
-    return !limit || runtime->module_bytes + module->arena.size <= room ||
+    uint64_t room = limits_room(&runtime->settings.limits);
+    return runtime->module_bytes + module->arena.size <= room ||
            error_set(error, ERROR_MEMORY,
                      "out of memory for kernels: under the host's limit they may take %s in all",
                      size_text(room).text);
@@ -113,6 +110,20 @@ Module *module_compile(Runtime *runtime, const SourceUnit *unit, const COptions 
     return module_build(runtime, compile_c, &(CSource){unit, options}, error);
 }
 
+static void drop_programs(Module *module) {
+    for (size_t i = 0; module->kernels && i < module->ir->kernels.count; i++)
+        kernel_drop_programs(&module->kernels[i]);
+}
+
+bool modules_drop_programs(Runtime *runtime, Error *error) {
+    if (!runtime_wait(runtime, error))
+        return false;
+    for (Ring *link = runtime->modules.next; link != &runtime->modules; link = link->next)
+        drop_programs(RING_MEMBER(link, Module, link));
+    runtime->built_bytes = 0;
+    return true;
+}
+
 void module_destroy(Module *module) {
     if (!module)
         return;
@@ -123,8 +134,7 @@ void module_destroy(Module *module) {
     if (streams_keep(module))
         return;
     module->runtime->module_bytes -= module->built_size;
-    for (size_t i = 0; module->kernels && i < module->ir->kernels.count; i++)
-        kernel_drop_programs(&module->kernels[i]);
+    drop_programs(module);
     while (module->memories) {
         struct ModuleMemory *memory = module->memories;
         module->memories = memory->next;

@@ -42,4 +42,7 @@ void module_destroy(Module *module);
 /* The memory of one of its variables, initialised on first use. The module keeps the reference. */
 Buffer *module_variable(Module *module, const IrGlobal *global, Device *device, Error *error);
 
+/* Waits for all work, and frees what devices have built for kernels. Launches build it again. */
+bool modules_drop_programs(Runtime *runtime, Error *error);
+
 #endif

@@ -45,6 +45,7 @@ struct Runtime {
     /* Memory newly taken for buffers and modules. The binding clears it when it collects. */
     uint64_t fresh_bytes;
     uint64_t module_bytes;
+    _Atomic uint64_t built_bytes; /* taken by programs since all were last dropped */
     Interruption interruption;
     struct Profile *profile;     /* while one is being taken */
     struct Stopwatch *stopwatch; /* while one wants to hear of new expressions */

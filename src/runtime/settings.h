@@ -52,6 +52,12 @@ bool settings_set(Settings *settings, Setting setting, const char *value, Error 
 /* Replaces the limits, and brings the settings within them. */
 void settings_limit(Settings *settings, const Limits *limits);
 
+/* What each kind of record that is not an array may take, under a limit on memory. */
+static inline uint64_t limits_room(const Limits *limits) {
+    enum { LEAST_ROOM = 64 << 20 };
+    return !limits->memory ? UINT64_MAX : limits->memory < LEAST_ROOM ? LEAST_ROOM : limits->memory;
+}
+
 /* Fails if the limits forbid a launch that long. */
 bool limits_allow_timeout(const Limits *limits, double seconds, Error *error);
 

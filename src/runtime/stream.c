@@ -173,7 +173,14 @@ bool stream_follow(Stream *stream, Step *leader, Error *error) {
                       stream->device->backend->follow(stream->queue, leader->mark, error), error);
 }
 
+/* Under a limit on memory, all of a device's streams hold no more than one can. */
 bool stream_make_room(Stream *stream, Error *error) {
+    const Device *device = stream->device;
+    if (device->runtime->settings.limits.memory)
+        EACH_STREAM (other, device->runtime)
+            if (device->step_count >= MOST_STEPS && other->device == device &&
+                !step_wait(other->newest, error))
+                return false;
     Step *last_too_many = NULL, *step = stream->oldest;
     for (size_t count = stream->step_count; count >= MOST_STEPS; count--, step = step->next)
         last_too_many = step;

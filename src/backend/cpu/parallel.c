@@ -64,6 +64,8 @@ static Frame *take_seat(Job *job, uint32_t number) {
     if (!seat->frame || seat->shared_size < job->shared_size) {
         free(seat->frame);
         *seat = (Seat){frame_create(code, job->shared_size), job->shared_size};
+        if (code->frame_size + job->shared_size <= MAX_KEPT_FRAME)
+            launch_note_built(job->launch, code->frame_size + job->shared_size);
     }
     if (seat->frame) {
         seat->frame->halt = &job->watch.halt;

@@ -139,6 +139,8 @@ static Variant *variant_for(CpuProgram *program, Launch *launch, Error *error) {
             link = &(*link)->next;
     }
     Variant *variant = *link ? *link : create_variant(program, &key, error);
+    if (variant && !*link)
+        launch_note_built(launch, variant->arena.size);
     if (variant && variant != program->variants) {
         *link = variant->next;
         variant->next = program->variants;

@@ -132,6 +132,8 @@ static Variant *get_variant(Program *program, const Launch *launch, unsigned kin
     else
         destroy_variant(program->queue, variant);
     compiling_seconds += clock_seconds() - start;
+    if (program->variants[kind])
+        launch_note_built(launch, program->variants[kind]->arena.size);
     return program->variants[kind];
 }
 

@@ -120,6 +120,7 @@ static NativeBuild *obtain(const Code *code, const Frame *frame, const Launch *l
         build = native_build_find(&request);
         if (!build && may_compile)
             build = native_build_start(&request, error);
+        launch_note_built(launch, build ? strlen(job.source) : 0);
     }
     arena_free(&job.arena);
     return build;

@@ -36,6 +36,11 @@ typedef struct {
     uint64_t offset, size;
 } Binding;
 
+/* For a back end that has host_memory. */
+static inline char *binding_address(Binding binding) {
+    return (char *)binding.memory.handle + binding.offset;
+}
+
 /* A program's source, prepared for one main queue and the side queues beside it. */
 typedef struct Program Program;
 
@@ -82,6 +87,12 @@ typedef struct {
     const char *cache_folder;
     _Atomic uint64_t *built_bytes; /* or NULL; see launch_note_built */
 } Launch;
+
+/* How many threads run along an axis. */
+static inline uint64_t launch_extent(const Launch *launch, int axis) {
+    return launch->clipped ? launch->extent[axis]
+                           : (uint64_t)launch->grid[axis] * launch->block[axis];
+}
 
 /* Tells the runtime of host memory that the program has taken for this launch, and will keep. */
 static inline void launch_note_built(const Launch *launch, uint64_t bytes) {

@@ -2,6 +2,7 @@
 #ifndef LUAGPU_BIND_HANDLES_H
 #define LUAGPU_BIND_HANDLES_H
 
+#include "bind/collector.h"
 #include "bind/values.h"
 #include "runtime/kernel.h"
 

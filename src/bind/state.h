@@ -107,24 +107,4 @@ static inline void *object_test(lua_State *L, const State *state, int index, Cla
 
 void *object_check(lua_State *L, int index, Class class);
 
-/* The collector sees only our handles. This runs it when, with `bytes` more, enough memory has been
- * taken to make that worth while. */
-void collect_if_due(lua_State *L, uint64_t bytes);
-
-/* The same before work of `bytes` that would be done only for handles that may be dead. */
-void collect_if_it_pays(lua_State *L, uint64_t bytes);
-
-/* A cheap collection of recent garbage, now and then, before work of `bytes`. The memory of a
- * loop's dead results is then reused while it is still in the CPU's cache. */
-void collect_young(lua_State *L, uint64_t bytes);
-
-/* Returns, after a collection, only for a first lack of memory. */
-void collect_or_raise(lua_State *L, const Error *error, bool collected);
-
-/* Raises `error` unless `call` succeeds. After a lack of memory it collects and evaluates `call`
- * again, so `call` itself must check the arrays that it uses. */
-#define ATTEMPT(L, error, call)                               \
-    for (bool collected_ = false; !(call); collected_ = true) \
-    collect_or_raise(L, error, collected_)
-
 #endif

@@ -2,6 +2,7 @@
 
 #include "bind/builtins.h"
 #include "bind/closures.h"
+#include "bind/collector.h"
 #include "bind/kernels.h"
 #include "bind/values.h"
 

@@ -149,10 +149,6 @@ bool work_fill(Device *device, Binding to, const void *pattern, size_t size, Err
                 device->backend->fill(work.queue, to, pattern, size, error), error);
 }
 
-static char *host_address(Binding binding) {
-    return (char *)binding.memory.handle + binding.offset;
-}
-
 static bool send_staged(Stream *stream, Binding to, Binding from, Error *error) {
     Device *device = stream->device;
     Work work;
@@ -161,7 +157,7 @@ static bool send_staged(Stream *stream, Binding to, Binding from, Error *error) 
         return false;
     Staging *staging = work.step->staging = staging_take(device, to.size, error);
     if (staging)
-        memcpy(staging->bytes, host_address(from), to.size);
+        memcpy(staging->bytes, binding_address(from), to.size);
     return GIVE(device, work, SPAN_COPY, "upload", to.size,
                 staging && device->backend->send(work.queue, to, staging->bytes, error), error);
 }
@@ -172,7 +168,7 @@ static bool fetch_staged(Stream *stream, Binding to, Binding from, Error *error)
     if (!work_begin_on(&work, stream, (Touch[]){written(to), only_read(from)}, 2, error))
         return false;
     Staging *staging = work.step->staging = staging_take(device, to.size, error);
-    work.step->landing = host_address(to);
+    work.step->landing = binding_address(to);
     work.step->landing_size = to.size;
     return GIVE(device, work, SPAN_COPY, "download", to.size,
                 staging && device->backend->fetch(work.queue, staging->bytes, from, error), error);
@@ -192,8 +188,8 @@ bool work_copy(Device *target, Binding to, Device *source, Binding from, Error *
         return (is_upload ? send_staged : fetch_staged)(stream, to, from, error);
     if (!memory_await_streams(is_upload ? from.memory : to.memory, !is_upload, error))
         return false;
-    return is_upload ? work_upload(target, to, host_address(from), error)
-                     : work_download(source, host_address(to), from, error);
+    return is_upload ? work_upload(target, to, binding_address(from), error)
+                     : work_download(source, binding_address(to), from, error);
 }
 
 bool work_multiply(Device *device, const MatrixProduct *product, Error *error) {

@@ -58,10 +58,4 @@ static inline uint32_t batch_lanes(const BatchShape *shape) {
     return shape->size[0] * shape->size[1] * shape->size[2];
 }
 
-/* How many threads of the launch run along an axis. */
-static inline uint64_t launch_extent(const Launch *launch, int axis) {
-    return launch->clipped ? launch->extent[axis]
-                           : (uint64_t)launch->grid[axis] * launch->block[axis];
-}
-
 #endif

@@ -125,19 +125,15 @@ static void release(Queue *queue, Memory memory, uint64_t size) {
         free(memory.handle);
 }
 
-static char *bytes_of(Binding binding) {
-    return (char *)binding.memory.handle + binding.offset;
-}
-
 static bool upload(Queue *queue, Binding to, const void *from, Error *error) {
     (void)queue, (void)error;
-    memcpy(bytes_of(to), from, to.size);
+    memcpy(binding_address(to), from, to.size);
     return true;
 }
 
 static bool download(Queue *queue, void *to, Binding from, Error *error) {
     (void)queue, (void)error;
-    memcpy(to, bytes_of(from), from.size);
+    memcpy(to, binding_address(from), from.size);
     return true;
 }
 
@@ -149,13 +145,13 @@ typedef struct {
 static bool run_copy(Task *task, Interruption interruption, Error *error) {
     const CopyTask *own = (CopyTask *)task;
     (void)interruption;
-    return upload(NULL, own->to, bytes_of(own->from), error);
+    return upload(NULL, own->to, binding_address(own->from), error);
 }
 
 /* The one call on memory that side queues are given. */
 static bool copy(Queue *queue, Binding to, Binding from, Error *error) {
     if (queue == &cpu_main_queue)
-        return upload(queue, to, bytes_of(from), error);
+        return upload(queue, to, binding_address(from), error);
     CopyTask *own = malloc(sizeof *own);
     if (own)
         *own = (CopyTask){{.run = run_copy}, to, from};
@@ -166,7 +162,7 @@ static bool copy(Queue *queue, Binding to, Binding from, Error *error) {
 static bool fill(Queue *queue, Binding to, const void *pattern, size_t pattern_size, Error *error) {
     enum { MAX_STRETCH = 16 << 10 };
     (void)queue, (void)error;
-    char *bytes = memcpy(bytes_of(to), pattern, pattern_size);
+    char *bytes = memcpy(binding_address(to), pattern, pattern_size);
     for (size_t filled = pattern_size, stretch; filled < to.size; filled += stretch) {
         stretch = filled < MAX_STRETCH ? filled : MAX_STRETCH;
         memcpy(bytes + filled, bytes, stretch < to.size - filled ? stretch : to.size - filled);

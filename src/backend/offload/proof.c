@@ -47,11 +47,6 @@ typedef struct {
     size_t place;
 } Analysis;
 
-static uint64_t threads_along(const Launch *launch, uint32_t axis) {
-    return launch->clipped ? launch->extent[axis]
-                           : (uint64_t)launch->grid[axis] * launch->block[axis];
-}
-
 static int64_t scalar_value(const Launch *launch, const IrInstr *leaf) {
     IrScalar scalar = launch->scalars[leaf->slot];
     return leaf->type == IR_I64 ? scalar.i64 : scalar.i32;
@@ -87,7 +82,7 @@ static void clip(Analysis *analysis, const IrInstr *sum) {
         const IrInstr *thread = unextended(sum->args[side]);
         if (thread->op != IR_THREAD_ID || !is_block_start(sum->args[!side], thread->axis))
             continue;
-        uint64_t count = threads_along(analysis->launch, thread->axis);
+        uint64_t count = launch_extent(analysis->launch, (int)thread->axis);
         if (count <= INT32_MAX)
             bounds_set(&analysis->bounds, sum, (Range){0, (int64_t)count - 1});
     }
@@ -296,7 +291,7 @@ const bool *proof_facts(const Proof *proof) {
 static void write_key(const Proof *proof, const Launch *launch, uint64_t *key) {
     for (uint32_t axis = 0; axis < 3; axis++) {
         *key++ = (uint64_t)launch->grid[axis] << 32 | launch->block[axis];
-        *key++ = threads_along(launch, axis);
+        *key++ = launch_extent(launch, (int)axis);
     }
     LIST_EACH (leaf, &proof->scalars)
         *key++ = (uint64_t)scalar_value(launch, *leaf);

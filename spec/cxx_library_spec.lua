@@ -122,6 +122,41 @@ describe("CUDA's library", function()
       })
     end)
 
+    -- The values are those of cuRAND 10.4's own header, built by NVRTC.
+    it("draws cuRAND's numbers", function()
+      local draws = {
+        { "sizeof state", 48, 64 },
+        { "curand(&state)", 26805179, 2757476469 },
+        { "curand_uniform(&state)", 0.58980399370193481, 0.47046235203742981 },
+        { "curand_uniform_double(&state)", 0.032090101517514402, 0.34754367987625301 },
+        { "curand_normal(&state)", -1.0107420682907104, 0.82700949907302856 },
+        { "curand_normal_double(&state)", 0.26428535988392077, 1.0067466947566805 },
+        { "curand_normal(&state)", 0.077218882739543915, 0.5277666449546814 },
+      }
+      for column, state in ipairs { "curandState", "curandStatePhilox4_32_10_t" } do
+        local cases = {}
+        for i, draw in ipairs(draws) do
+          cases[i] = { draw[1], draw[column + 1] }
+        end
+        c_support.check_values("cuda", cases, {
+          statements = state .. " state; curand_init(0x123456789abd, I(27027), 0, &state);",
+          tolerance = 1e-5,
+        })
+      end
+    end)
+
+    it("skips cuRAND's numbers as if it had drawn them", function()
+      c_support.check_cxx([[
+        template <class State> D bool agree(int count) {
+          State drawn, skipped;
+          curand_init(7, 3, 0, &drawn);
+          curand_init(7, 3, count, &skipped);
+          for (int i = 0; i < count; i++) curand(&drawn);
+          return curand(&drawn) == curand(&skipped);
+        }
+      ]], "", { { "agree<curandState>(1001)", 1 }, { "agree<curandStatePhilox4_32_10_t>(7)", 1 } })
+    end)
+
     it("has complex numbers, and a memcpy between types", function()
       c_support.check_values("cuda", {
         { "cuCrealf(cuCmulf(z, z))", -7 }, { "cuCimagf(cuCdivf(cuConjf(z), z))", -24 / 25 },
@@ -153,6 +188,25 @@ describe("OpenCL C's library", function()
           vstore_half(F(1) / 3, 1, (half *)bits);
           vstorea_half3_rtp(v.xyz / 3, 1, (half *)bits);
         ]],
+      })
+    end)
+
+    it("fills a vector with -1 for true", function()
+      c_support.check_values("opencl", {
+        { "((int4)yes).w", -1 }, { "((char2)(yes)).y", -1 }, { "filled.x", -1 },
+        { "((int2)(yes, yes)).x", 1 }, { "(filled + yes).x", 0 }, { "((int2)(zero == 0)).x", 1 },
+      }, { statements = "bool yes = !zero; int4 filled = yes;" })
+    end)
+
+    it("fuses nothing where FP_CONTRACT is off", function()
+      c_support.check_values("opencl", { { "apart(x)", 0 }, { "together(x)", 2 ^ -24 } }, {
+        declarations = [[
+          float apart(float x) {
+            #pragma OPENCL FP_CONTRACT OFF
+            return x * x - (1 + 0x1p-11f);
+          }
+          float together(float x) { return x * x - (1 + 0x1p-11f); }]],
+        statements = "float x = F(1 + 0x1p-12f);",
       })
     end)
 

@@ -152,6 +152,149 @@ describe("The meaning of CUDA C++", function()
       ]], "Lock lock;", { { "lock.take()", 5 } })
     end)
 
+    -- An empty list of arguments has no memory, so UBSan sees any offset into it.
+    it("chooses among overloads for a call with no arguments", function()
+      check("D int count() { return 0; }  D int count(int) { return 1; }", "", { { "count()", 0 } })
+    end)
+
+    it("makes a new object with each cast", function()
+      check([[
+        struct Base { int x; D int bump() { return ++x; } };
+        struct S : Base {
+          D S &operator+=(S other) { x += other.x; return *this; }
+          D S operator+(S other) const { return S(*this) += other; }
+        };
+      ]], [[
+        S a; a.x = 1;
+        int n = 1;
+        const S &copy = S(a);
+        const int &kept = int{n};
+        S(a).bump(); S{a}.bump(); static_cast<S>(a).bump(); Base(a).bump();
+        S sum = a + a;
+        a.x *= 7; n = 5;
+      ]], { { "a.x", 7 }, { "copy.x", 1 }, { "kept", 1 }, { "sum.x", 2 } })
+    end)
+
+    it("builds results and arguments in their final place", function()
+      check([[
+        struct S {
+          int value, copies, *own;
+          D S(int x) : value(x), copies(0), own(&value) {}
+          D S(const S &other) : value(other.value), copies(other.copies + 1), own(&value) {}
+        };
+        D S fresh() { return S(1); }
+        D S named(int x) { S s(x); if (x) return s; s.value = 9; return s; }
+        D S either(int x) { S s(1), t(2); if (x) return s; return t; }
+        D int through(S s) { s.value = 6; return *s.own; }
+      ]], "S a = fresh(), b = named(zero), c = zero ? S(1) : S(2); a.value = 5; c.value = 7;", {
+        { "*a.own", 5 }, { "*b.own", 9 }, { "b.copies", 0 }, { "*c.own", 7 }, { "through(a)", 6 },
+        { "either(zero).value", 2 }, { "either(zero).copies", 1 },
+      })
+    end)
+
+    it("evaluates the right side of a compound assignment first", function()
+      check("D int set(int &i) { i = 2; return 3; }  D int step(int *&p) { p++; return 1; }", [[
+        int row[3] = {10, 20, 30}, i = 0, bits = 1, *p = row;
+        row[i] += set(i); bits <<= set(bits); p += step(p);
+      ]], { { "row[0]", 10 }, { "row[2]", 33 }, { "bits", 16 }, { "p - row", 2 } })
+    end)
+
+    it("gives ?: and nullptr their own types", function()
+      check([[
+        enum A { X }; enum B { Y };
+        D int kind(A) { return 1; }  D int kind(int) { return 2; }  D int kind(char) { return 3; }
+        D int to(void *) { return 1; }  D int to(std::nullptr_t) { return 2; }
+        template <class T> D bool is_null(T null) { float *p = null; return !p; }
+      ]], "int a[3], b[3] = {4}; char c = 1; signed char s = 1;", {
+        { "kind(zero ? X : X)", 1 }, { "kind(zero ? X : Y)", 2 }, { "kind(zero ? c : s)", 2 },
+        { "sizeof(zero ? a : b)", 12 }, { "*(zero ? a : b)", 4 },
+        { "to(nullptr)", 2 }, { "to(a)", 1 }, { "is_null(nullptr)", 1 },
+      })
+    end)
+
+    it("lays out enums in bit-fields, and alignments with no number", function()
+      check([[
+        enum Way { UP, DOWN, LEFT, RIGHT };  enum Sign { MINUS = -1, PLUS = 1 };
+        struct Move { Way way : 2; Sign sign : 2; };
+        struct __attribute__((aligned)) Wide { char c; };
+        #pragma pack(push, 1)
+        struct Pixel { char r, g, b; };
+        #pragma pack(pop)
+        struct Padded { char c; int i; };
+      ]], "Move move = {RIGHT, MINUS};", {
+        { "move.way", 3 }, { "move.sign", -1 }, { "sizeof(Wide)", 16 }, { "sizeof(Pixel)", 3 },
+        { "sizeof(Padded)", 8 },
+      })
+    end)
+
+    it("declares variables in conditions", function()
+      check("constexpr int sum(int n) { int s = 0; while (int k = n--) s += k; return s; }", [[
+        int chosen = 0, n = I(3), total = 0, row[sum(2)];
+        switch (int k = I(2); k + 1) { case 3: chosen = k; }
+        switch (int k = I(4)) { case 4: chosen += 10 * k; }
+        for (; int k = n--; total += k) continue;
+      ]], { { "chosen", 42 }, { "total", 6 }, { "sum(I(4))", 10 }, { "sizeof row", 12 } })
+    end)
+
+    it("passes lists in braces as std::initializer_list", function()
+      check([[
+        struct Row {
+          int n;
+          D Row(std::initializer_list<int> all) : n(all.size()) {}
+          D Row(int, int) : n(100) {}
+        };
+        template <class T> D T sum(const std::initializer_list<T> &all) {
+          T total = 0;
+          for (T x : all) total += x;
+          return total;
+        }
+      ]], "Row listed{7, 8}, called(7, 8);", {
+        { "listed.n", 2 }, { "called.n", 100 }, { "sum({0.5, 2.0})", 2.5 },
+        { "std::max({1, I(7), 3})", 7 }, { "std::min({4, I(2), 9})", 2 },
+      })
+    end)
+
+    it("has tuples", function()
+      check("", [[
+        auto three = std::make_tuple(1, 2.5, 'a');
+        auto [first, second, third] = three;
+        int a, b;
+        std::tie(a, b) = std::make_pair(3, 4);
+        std::tie(a, b) = std::make_tuple(b, a);
+      ]], { { "std::get<1>(three)", 2.5 }, { "first + third", 98 }, { "10 * a + b", 43 } })
+    end)
+
+    it("answers questions about types and functions", function()
+      check([[
+        struct Base {};  struct Derived : Base { int x; };  enum Small : char {};
+        D int safe() noexcept { return 1; }  D int risky() { return 1; }
+        template <class T> D int wide(T) noexcept(sizeof(T) > 4) { return 1; }
+        template <class F> struct Sizes;
+        template <class R, class A> struct Sizes<R(A)> {
+          enum { both = 10 * sizeof(R) + sizeof(A) };
+        };
+      ]], "", {
+        { "noexcept(safe() + 1)", 1 }, { "noexcept(safe() + risky())", 0 },
+        { "noexcept(wide(1.0))", 1 }, { "noexcept(wide(1))", 0 },
+        { "Sizes<char(double)>::both", 18 }, { "std::is_base_of_v<Base, Derived>", 1 },
+        { "std::is_base_of_v<Derived, Base>", 0 }, { "std::is_class<Small>::value", 0 },
+        { "std::is_enum_v<Small>", 1 }, { "std::is_empty_v<Base>", 1 },
+        { "sizeof(std::underlying_type_t<Small>)", 1 }, { "std::extent_v<int[4]>", 4 },
+      })
+    end)
+
+    it("has literal operators, placement new and lambdas as function pointers", function()
+      check([[
+        D constexpr float operator"" _f(long double x) { return x; }
+        D constexpr int operator""_k(unsigned long long x) { return x * 1024; }
+        struct S { int x; D S(int x) : x(x) {} };
+      ]], [[
+        alignas(S) char room[sizeof(S)];
+        S *placed = new (room) S(I(4));
+        int (*next)(int) = [](int x) { return x + 1; };
+      ]], { { "1.5_f + 2_k", 2049.5 }, { "placed->x", 4 }, { "next(I(2))", 3 } })
+    end)
+
     it("takes dot products of small vectors", function()
       check('#include "nvToolsExt.h"', "char4 bytes = make_char4(1, -2, 3, 4);", {
         { "__dp4a(bytes, bytes, 100)", 130 },

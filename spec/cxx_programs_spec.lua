@@ -78,6 +78,36 @@ describe("a whole CUDA program", function()
       assert.equal(7, out[1])
     end)
 
+    it("gives a kernel under a shorter key, if only one fits", function()
+      local module = gpu.module(PROGRAM)
+      assert.equal(module["demo::count"], module.count)
+      assert.equal(module["demo::fill<float, 64>"], module["fill<float,64>"])
+      assert.is_nil(module.thrice)
+      support.raises(function() return module.twice end, "fits more than one", '"twice(int *)"')
+      support.raises(function() return module["fill<int, 9>"] end, 'name = "fill<int, 9>"')
+      local template = "template <class T> __global__ void k(T *p) {}"
+      support.raises(function() return gpu.module(template).k end, "'k' is a template")
+      module = gpu.module(template .. "template __global__ void k<half>(half *);")
+      assert.equal(module["k<__half>"], module.k)
+      assert.same({ "k<__half>" }, names_of(module))
+    end)
+
+    it("takes long lists of instances, specialisations and constants", function()
+      local lines = { "template <int N> struct S; template <int N> __device__ int f();" }
+      local source = [[
+        template <> struct S<@> { enum { value = @ }; };
+        template <> __device__ int f<@>() { return 2 * @; }
+        void host@() { k<@><<<1, 1>>>(0); }]]
+      lines[2] = "__constant__ float row[] = {" .. ("-0.5, "):rep(250000) .. "};"
+      lines[3] = "template <int N> __global__ void k(int *p) { *p = S<N>::value + f<N>(); }"
+      for i = 1, 1000 do
+        lines[#lines + 1] = source:gsub("@", i)
+      end
+      local module, out = gpu.module(table.concat(lines, "\n")), gpu.zeros(1, "i32")
+      module["k<999>"]:launch(ONE, out)
+      assert.same({ 2997, -0.5 }, { out[1], module:global "row"[250000] })
+    end)
+
     it("says what is wrong with a name", function()
       local function refuses(source, name, ...)
         support.raises(function() gpu.kernel(source, { name = name }) end, ...)
@@ -150,6 +180,27 @@ describe("source that our compiler refuses", function()
         end)
       end
     end
+
+    it("may have recursion, virtual functions and overloaded kernels", function()
+      local source = [[
+        __device__ int sum_to(int n) { return n ? n + sum_to(n - 1) : 0; }
+        __global__ void k(int *out) { *out = sum_to(*out); }
+        __global__ void k(float *out) {}]]
+      local virtual = [[
+        struct Shape { __device__ virtual int sides() { return 0; } };
+        struct Square : Shape { __device__ int sides() override { return 4; } };
+        __global__ void k(int *out) { Square square; Shape &shape = square; *out = shape.sides();}]]
+      if device.backend ~= "cuda" then
+        support.raises(function() gpu.module(source) end, ":1:55: recursion", "'sum_to'")
+        support.raises(function() gpu.module(virtual) end, ":1:24: virtual functions")
+        return
+      end
+      local out = gpu.array({ 4 }, "i32")
+      gpu.module(source)["k(int *)"]:launch(ONE, out)
+      assert.equal(10, out[1])
+      gpu.kernel(virtual):launch(ONE, out)
+      assert.equal(4, out[1])
+    end)
 
     if device.backend == "cuda" then
       it("runs there without its host code", function()

@@ -141,7 +141,12 @@ describe("the preprocessor", function()
   end)
 
   it("drops pragmas", function()
-    assert.equal("a b", expand("#pragma unroll 4\n#warning careful", 'a _Pragma("unroll") b'))
+    assert.equal("a", expand([[
+      #pragma unroll 4
+      #warning careful
+      #define HINT(text) _Pragma(#text)
+      __device__ void spin() { HINT(unroll 2) for (;;) {} }]], "a"))
+    refuses("_Pragma(unroll)", "expected a string in parentheses after _Pragma")
   end)
 
   it("lets C++ host code through", function()

@@ -4,8 +4,9 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { SMALLEST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20, ALIGNMENT = alignof(max_align_t) };
+enum { SMALLEST_CHUNK = 8 << 10, HUGE_PAGE = 2 << 20, ALIGNMENT = alignof(max_align_t) };
 
 /* AddressSanitizer is told which bytes are in use, and each allocation has a gap after it. */
 #if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
@@ -83,23 +84,34 @@ static _Noreturn void fail_too_large(Arena *arena) {
                ARENA_LIMIT >> 20);
 }
 
+/* With small pages, faults and address translation would make large kernels slower for each line.
+ */
+static void *allocate_huge_pages(size_t size) {
+    void *pages = aligned_alloc(HUGE_PAGE, size);
+    if (pages)
+        madvise(pages, size, MADV_HUGEPAGE);
+    return pages;
+}
+
 static void add_chunk(Arena *arena, size_t needed) {
     size_t size = arena->size < SMALLEST_CHUNK ? SMALLEST_CHUNK : arena->size;
-    if (size > LARGEST_CHUNK)
-        size = LARGEST_CHUNK;
-    if (size < needed)
-        size = needed;
+    if (size > HUGE_PAGE)
+        size = HUGE_PAGE;
+    if (size < sizeof(struct ArenaChunk) + needed)
+        size = sizeof(struct ArenaChunk) + needed;
+    if (size > HUGE_PAGE)
+        size = round_up(size, HUGE_PAGE);
     if (arena->size + size > ARENA_LIMIT)
         fail_too_large(arena);
-    struct ArenaChunk *chunk = malloc(sizeof *chunk + size);
+    struct ArenaChunk *chunk = size < HUGE_PAGE ? malloc(size) : allocate_huge_pages(size);
     if (!chunk)
         arena_fail(arena, ERROR_MEMORY, "out of host memory");
     chunk->previous = arena->chunks;
     arena->chunks = chunk;
     arena->next = chunk->bytes;
-    arena->end = chunk->bytes + size;
+    arena->end = (char *)chunk + size;
     arena->size += size;
-    ASAN_POISON_MEMORY_REGION(chunk->bytes, size);
+    ASAN_POISON_MEMORY_REGION(chunk->bytes, size - sizeof *chunk);
 }
 
 void *arena_allocate(Arena *arena, size_t count, size_t size) {

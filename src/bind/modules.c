@@ -231,7 +231,7 @@ void variable_show(lua_State *L, Array *array, Module *module, const IrGlobal *g
     module->variables_shown = true;
 }
 
-/* Both have the module's owner as their second upvalue. */
+/* Each has the module's owner as its second upvalue. */
 static int module_global(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
     const char *name = check_text(L, 2, "a variable's name");
@@ -248,11 +248,54 @@ static int module_tostring(lua_State *L) {
     return 1;
 }
 
-static void set_module_function(lua_State *L, int owner, const char *name, lua_CFunction function) {
+static void refuse_template(lua_State *L, const Module *module, const char *key) {
+    const char *stem = lua_pushlstring(L, key, strcspn(key, "<"));
+    LIST_EACH (title, &module->ir->templates)
+        if (c_name_fits(*title, stem, false))
+            raise_format(
+                L,
+                "'%.200s' is a template: ask for an instance with the option 'name', as in "
+                "name = \"%.200s%s\"",
+                stem, key, strchr(key, '<') ? "" : "<float>");
+}
+
+/* A kernel may also be asked for as the option `name` would, if only one fits. */
+static int module_index(lua_State *L) {
+    state_get(L);
+    if (lua_type(L, 2) != LUA_TSTRING)
+        return 0;
+    const char *key = lua_tostring(L, 2), *found = NULL;
+    if (!strcmp(key, "global")) {
+        lua_pushvalue(L, lua_upvalueindex(3));
+        return 1;
+    }
+    const Module *module = module_at(L, lua_upvalueindex(2));
+    LIST_EACH (kernel, &module->ir->kernels) {
+        const char *title = (*kernel)->name;
+        if (!c_name_fits(title, key, false))
+            continue;
+        if (found)
+            raise_format(L,
+                         "the name '%.200s' fits more than one kernel, such as \"%s\" and \"%s\"",
+                         key, found, title);
+        found = title;
+    }
+    if (!found) {
+        refuse_template(L, module, key);
+        return 0;
+    }
+    luaL_checktype(L, 1, LUA_TTABLE);
+    lua_pushstring(L, found);
+    lua_rawget(L, 1);
+    return 1;
+}
+
+/* Its upvalues are the state, the owner, and `extra` more that are on the stack. */
+static void push_module_function(lua_State *L, int owner, lua_CFunction function, int extra) {
     lua_pushvalue(L, lua_upvalueindex(1));
     lua_pushvalue(L, owner);
-    lua_pushcclosure(L, function, 2);
-    lua_setfield(L, -2, name);
+    lua_rotate(L, -2 - extra, 2);
+    lua_pushcclosure(L, function, 2 + extra);
 }
 
 /* A module is a plain table of kernels, so that `pairs` lists them. */
@@ -268,9 +311,10 @@ static int push_module(lua_State *L, Request *request) {
         lua_setfield(L, -2, module->kernels[i].ir->name);
     }
     lua_createtable(L, 0, 2);
-    set_module_function(L, owner, "__tostring", module_tostring);
-    lua_createtable(L, 0, 1);
-    set_module_function(L, owner, "global", module_global);
+    push_module_function(L, owner, module_tostring, 0);
+    lua_setfield(L, -2, "__tostring");
+    push_module_function(L, owner, module_global, 0);
+    push_module_function(L, owner, module_index, 1);
     lua_setfield(L, -2, "__index");
     lua_setmetatable(L, -2);
     return 1;

@@ -60,6 +60,7 @@ typedef struct {
     Language language;
     LIST(struct IrKernel *) kernels; /* in source order */
     LIST(IrGlobal *) globals;
+    LIST(const char *) templates; /* the names of its kernel templates, for messages */
 } IrModule;
 
 #endif

@@ -105,6 +105,7 @@ void ir_update_all(IrKernel *kernel) {
 }
 
 IrInstr *ir_walk_next(const IrInstr *instr, const IrList *within) {
+    ir_read_ahead(instr);
     if (ir_op_has(instr->op, IR_NESTS) && (instr->body.first || instr->otherwise.first))
         return instr->body.first ? instr->body.first : instr->otherwise.first;
     for (; !instr->next; instr = instr->list->owner) {

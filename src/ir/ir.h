@@ -182,7 +182,13 @@ typedef struct IrKernel {
 /* Visits a list. The body may remove or move `instr`, but not the one after it. */
 #define IR_EACH(instr, list)                                                                \
     for (IrInstr *instr = (list)->first, *instr##_next = instr ? instr->next : NULL; instr; \
-         instr = instr##_next, instr##_next = instr ? instr->next : NULL)
+         ir_read_ahead(instr), instr = instr##_next, instr##_next = instr ? instr->next : NULL)
+
+/* Instructions lie mostly in order, and a long kernel's do not fit in the cache. */
+static inline void ir_read_ahead(const IrInstr *instr) {
+    __builtin_prefetch((const char *)instr + 2048);
+    __builtin_prefetch((const char *)instr + 2048 + 64);
+}
 
 /* Visits a list and all that is nested in it, in order. `instr` must stay where it is. */
 #define IR_WALK(instr, list) \

@@ -215,15 +215,31 @@ static int compile(const Compiler *compiler, const Build *build, void *program) 
     return result;
 }
 
+/* An overloaded kernel is named as in "scale(float *, int)", and NVRTC tells it by a cast. */
+static char *name_expression(const char *name) {
+    size_t length = strlen(name), end = length;
+    for (int depth = 0; end > 0 && (depth > 0 || (end == length && name[end - 1] == ')')); end--)
+        depth += (name[end - 1] == ')') - (name[end - 1] == '(');
+    char *expression;
+    int size = end == length
+                   ? asprintf(&expression, "%s", name)
+                   : asprintf(&expression, "(void (*)%s)%.*s", name + end, (int)end, name);
+    return size < 0 ? NULL : expression;
+}
+
 static bool compile_and_fetch(const Compiler *compiler, const Build *build, void *program,
                               Binary *binary, Error *error) {
     const Nvrtc *nvrtc = compiler->nvrtc;
     const char *entry = NULL;
-    int result = nvrtc->nvrtcAddNameExpression(program, build->entry);
+    char *expression = name_expression(build->entry);
+    if (!expression)
+        return error_no_memory(error);
+    int result = nvrtc->nvrtcAddNameExpression(program, expression);
     if (result == 0)
         result = compile(compiler, build, program);
     if (result == 0)
-        result = nvrtc->nvrtcGetLoweredName(program, build->entry, &entry);
+        result = nvrtc->nvrtcGetLoweredName(program, expression, &entry);
+    free(expression);
     if (result != 0)
         return fail(nvrtc, program, result, error);
     *binary = compiler->is_virtual

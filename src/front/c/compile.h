@@ -26,4 +26,8 @@ IrModule *c_compile(Arena *arena, const SourceUnit *unit, const COptions *option
 IrModule *c_outline(Arena *arena, const SourceUnit *unit, const COptions *options,
                     const char **excerpt);
 
+/* Whether `name` stands for the kernel with this title. Blanks do not count. Unless it `is_whole`,
+ * it may leave out namespaces, template arguments and parameters. */
+bool c_name_fits(const char *title, const char *name, bool is_whole);
+
 #endif

@@ -154,10 +154,26 @@ static void push_or_pop_macro(Preprocessor *preprocessor, const Token *quoted_na
     }
 }
 
+/* From after the parenthesis of pack(), pack(n), pack(push, n) or pack(pop). */
+static void set_packing(Preprocessor *preprocessor, const Token *words, size_t count) {
+    if (token_is(words, "push"))
+        LIST_PUSH(preprocessor->arena, &preprocessor->pushed_packings, preprocessor->packing);
+    else if (token_is(words, "pop") && preprocessor->pushed_packings.count)
+        preprocessor->packing =
+            preprocessor->pushed_packings.items[--preprocessor->pushed_packings.count];
+    else if (count == 1)
+        preprocessor->packing = 0;
+    for (size_t i = 0; i < count; i++)
+        if (words[i].kind == TOKEN_NUMBER)
+            preprocessor->packing = (uint8_t)strtoul(words[i].spelling->text, NULL, 0);
+}
+
 /* All others are hints, or are for the host's compiler. */
-static void obey_pragma(Preprocessor *preprocessor) {
-    const Token *words = preprocessor->line.items;
-    size_t count = preprocessor->line.count;
+void obey_pragma(Preprocessor *preprocessor, const Token *words, size_t count) {
+    if (count == 3 && token_is(&words[1], "FP_CONTRACT"))
+        preprocessor->never_fuses = token_is(&words[2], "OFF");
+    if (count > 2 && token_is(words, "pack"))
+        set_packing(preprocessor, words + 2, count - 2);
     IncludedFile *included = current_file(preprocessor)->included;
     if (count == 1 && token_is(words, "once") && included)
         included->is_once = true;
@@ -195,7 +211,7 @@ static void obey(Preprocessor *preprocessor, Token directive) {
     } else if (ends_group(&directive)) {
         choose_group(preprocessor, directive);
     } else if (token_is(&directive, "pragma")) {
-        obey_pragma(preprocessor);
+        obey_pragma(preprocessor, preprocessor->line.items, preprocessor->line.count);
     } else if (token_is(&directive, "error")) {
         raise_error(preprocessor, &directive);
     } else if (!token_is(&directive, "warning") && !token_is(&directive, "ident") &&

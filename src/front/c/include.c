@@ -23,12 +23,14 @@ static const char device_headers[] =
 
 /* These need not exist even when they are named in quotes, as <any header> need not. */
 static const char optional_headers[] =
-    "assert.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring ctime ctype.h "
-    "cub/* cublas*.h cuda*GL.h cuda_*_interop.h cufft*.h curand.h errno.h float.h helper_cuda.h "
-    "helper_functions.h helper_timer.h inttypes.h iostream limits.h malloc.h math.h memory.h "
-    "nvToolsExt*.h nvtx3/* omp.h "
-    "stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h sys/* thrust/* time.h unistd.h "
-    "vector";
+    "algorithm array assert.h ATen/* c10/* cassert cfloat chrono climits cmath cstddef cstdint "
+    "cstdio cstdlib cstring ctime ctype.h cub/* cublas*.h cuda*GL.h cuda_*_interop.h cudnn*.h "
+    "cufft*.h curand.h cusolver*.h cusparse*.h cutil.h cutil_inline*.h cutil_math.h errno.h "
+    "float.h fstream GL/* GLUT/* helper_cuda*.h helper_functions.h helper_gl.h helper_image.h "
+    "helper_math.h helper_string.h helper_timer.h inttypes.h iomanip iostream limits limits.h "
+    "malloc.h math.h memory memory.h mpi.h nccl.h nvToolsExt*.h nvtx3/* omp.h opencv2/* OpenGL/* "
+    "pthread.h pybind11/* random sstream stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h "
+    "string string.h sys/* thrust/* time.h torch/* unistd.h vector windows.h";
 
 typedef struct {
     const char *name;

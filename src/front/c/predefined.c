@@ -13,7 +13,7 @@ static const Row common_macros[] = {
     "__has_cpp_attribute(name) 0",
     "__has_extension(name) 0",
     "__has_feature(name) 0",
-    "_Pragma(text)",
+    "_Pragma _Pragma",
     "__STDC__ 1",
     "NULL 0",
     "CHAR_BIT 8",

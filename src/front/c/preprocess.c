@@ -1,5 +1,6 @@
 #include "front/c/preprocess.h"
 
+#include "front/c/literal.h"
 #include "front/c/preprocessor.h"
 
 #include <string.h>
@@ -42,19 +43,46 @@ static bool add_for_parser(Spellings *spellings, Language language, TokenList *t
     return token.kind != TOKEN_END;
 }
 
+static TokenList list_tokens(Preprocessor *preprocessor, const SourceFile *file) {
+    TokenList list = {.items = tokenize(preprocessor->spellings, file, preprocessor->language)};
+    while (list.items[list.count].kind != TOKEN_END)
+        list.count++;
+    return list;
+}
+
+/* From after the word of _Pragma("..."). */
+static void obey_pragma_operator(Preprocessor *preprocessor, SourcePlace place) {
+    Token opening = expand_next(preprocessor), string = expand_next(preprocessor);
+    Token closing = expand_next(preprocessor);
+    if (!token_is(&opening, "(") || string.kind != TOKEN_STRING || !token_is(&closing, ")"))
+        source_fail(preprocessor->arena, place, "expected a string in parentheses after _Pragma");
+    SourceFile text = {.name = "_Pragma"};
+    text.text = literal_string(preprocessor->arena, &string, &text.length);
+    TokenList words = list_tokens(preprocessor, &text);
+    obey_pragma(preprocessor, words.items, words.count);
+}
+
 static const Token *expand_all(Preprocessor *preprocessor) {
     TokenList tokens = {0};
-    while (add_for_parser(preprocessor->spellings, preprocessor->language, &tokens,
-                          expand_next(preprocessor)))
-        continue;
-    return match_brackets(preprocessor->arena, tokens);
+    LIST(bool) outer = {0}; /* FP_CONTRACT in a block ends with it */
+    const Spelling *pragma = spelling_of(preprocessor->spellings, "_Pragma", strlen("_Pragma"));
+    for (;;) {
+        Token token = expand_next(preprocessor);
+        token.packing = preprocessor->packing;
+        token.never_fuses = preprocessor->never_fuses;
+        if (token_is(&token, "{"))
+            LIST_PUSH(preprocessor->arena, &outer, preprocessor->never_fuses);
+        else if (token_is(&token, "}") && outer.count)
+            preprocessor->never_fuses = outer.items[--outer.count];
+        if (token.spelling == pragma)
+            obey_pragma_operator(preprocessor, token.place);
+        else if (!add_for_parser(preprocessor->spellings, preprocessor->language, &tokens, token))
+            return match_brackets(preprocessor->arena, tokens);
+    }
 }
 
 static const Token *expand_phrase(Preprocessor *preprocessor, const SourceFile *phrase) {
-    TokenList written = {.items =
-                             tokenize(preprocessor->spellings, phrase, preprocessor->language)};
-    while (written.items[written.count].kind != TOKEN_END)
-        written.count++;
+    TokenList written = list_tokens(preprocessor, phrase);
     expand_open(preprocessor, &written, written.items[written.count].place);
     return expand_all(preprocessor);
 }

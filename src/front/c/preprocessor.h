@@ -93,6 +93,9 @@ typedef struct {
     Map included_by_identity, pushed_macros;
     size_t include_count, source_size;
     bool lacks_headers;
+    bool never_fuses; /* see Token */
+    uint8_t packing;  /* likewise */
+    LIST(uint8_t) pushed_packings;
     Text device_includes;
 
     LIST(Replacement) replacements;
@@ -105,7 +108,10 @@ typedef struct {
     unsigned nesting, counter;
 } Preprocessor;
 
-/* directive.c: the next token of the files that is no part of a directive or a skipped group. */
+/* directive.c */
+/* `words` are those after `#pragma`. */
+void obey_pragma(Preprocessor *preprocessor, const Token *words, size_t count);
+/* The next token of the files that is no part of a directive or a skipped group. */
 Token directive_next_token(Preprocessor *preprocessor);
 
 /* macro.c */

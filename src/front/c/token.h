@@ -42,6 +42,8 @@ typedef struct {
     bool starts_line : 1, follows_space : 1;
     bool never_expands : 1; /* the preprocessor's */
     bool starts_shift : 1;  /* in C++, `>>` comes as two of `>`, which may close two lists */
+    bool never_fuses : 1;   /* `#pragma OPENCL FP_CONTRACT OFF` holds here */
+    unsigned packing : 8;   /* the most alignment that `#pragma pack` allows here, or 0 */
     uint32_t span;          /* from an opening bracket to its match, or 0 if it has none */
 } Token;
 

@@ -129,6 +129,11 @@ struct Expr {
 
 typedef LIST(Expr *) ExprList;
 
+/* Whether its constructors may have kept `this`, so that its bytes must not be moved. */
+static inline bool knows_its_address(const Type *type) {
+    return type->record && type->record->runs_to_copy;
+}
+
 static inline bool is_bit_field(const Expr *expr) {
     return expr->kind == EXPR_MEMBER && expr->bits.width;
 }
@@ -211,6 +216,8 @@ struct Function {
     LIST(Function *) callees;
     LIST(Label *) labels; /* those of cases too */
     unsigned return_count;
+    const Variable
+        *returned; /* the local that every `return` names, if it is built as the result */
 
     bool is_being_inlined; /* lowering's */
 };

@@ -7,6 +7,9 @@
 
 enum { POINTER_SIZE = 8, CUDA_WIDEST_ALIGNMENT = 16, CUDA_MAX_LANES = 4 };
 
+/* Typedefs could make spellings that grow exponentially. */
+enum { LONGEST_PARAMETER_LIST = 200 };
+
 #define AS_TYPE(id, name, CType, ...) \
     {.kind = TYPE_SCALAR, .dtype = DTYPE_##id, .size = sizeof(CType), .alignment = sizeof(CType)},
 static const Type scalars[DTYPE_COUNT] = {DTYPES(AS_TYPE)};
@@ -151,6 +154,8 @@ static const char *base_name(Arena *arena, const Type *type) {
             return type->enumeration->name;
         if (type->variant == VARIANT_HALF)
             return "half";
+        if (type->variant == VARIANT_LONG_LONG && type->dtype == DTYPE_F64)
+            return "long double";
         if (type->variant == VARIANT_LONG_LONG)
             return lane[0] == 'u' ? "unsigned long long" : "long long";
         if (type->dtype == DTYPE_I8 && type->variant != VARIANT_CHAR)
@@ -161,13 +166,23 @@ static const char *base_name(Arena *arena, const Type *type) {
                                              : arena_format(arena, "%s%u", lane, type_lanes(type));
     case TYPE_RECORD: return type->record->name;
     case TYPE_AUTO: return "auto";
+    case TYPE_POINTER: return "std::nullptr_t";
     default: return "void";
     }
 }
 
+static const char *spell_parameters(Arena *arena, const Type *function) {
+    Text text = {.arena = arena};
+    for (uint64_t i = 0; i < function->count && text.length < LONGEST_PARAMETER_LIST; i++)
+        text_format(&text, "%s%s", i ? ", " : "",
+                    type_spelling(arena, function->parameters[i].type));
+    return arena_format(arena, "%.*s", LONGEST_PARAMETER_LIST, text_string(&text));
+}
+
 const char *type_spelling(Arena *arena, const Type *type) {
     const char *declarator = "";
-    for (; type->element && type->kind != TYPE_VECTOR; type = type->element) {
+    for (; type->element && type->kind != TYPE_VECTOR && type->variant != VARIANT_NULLPTR;
+         type = type->element) {
         if (type->kind != TYPE_ARRAY && type->kind != TYPE_FUNCTION) {
             declarator =
                 arena_format(arena, "%s%s%s",
@@ -180,9 +195,10 @@ const char *type_spelling(Arena *arena, const Type *type) {
         if (declarator[0] == '*' || declarator[0] == '&')
             declarator = arena_format(arena, "(%s)", declarator);
         /* A precision of 0 prints nothing for a count of 0. */
-        declarator = type->kind == TYPE_ARRAY ? arena_format(arena, "%s[%.0llu]", declarator,
-                                                             (unsigned long long)type->count)
-                                              : arena_format(arena, "%s()", declarator);
+        declarator =
+            type->kind == TYPE_ARRAY
+                ? arena_format(arena, "%s[%.0llu]", declarator, (unsigned long long)type->count)
+                : arena_format(arena, "%s(%s)", declarator, spell_parameters(arena, type));
     }
     unsigned qualifiers = type->qualifiers;
     return arena_format(arena, "%s%s%s%s%s%s%s", qualifiers & QUALIFIER_LOCAL ? "__local " : "",
@@ -319,7 +335,9 @@ void record_place_bits(Record *record, Member *member) {
     if (width == 0 || start % unit + width > unit)
         start = round_up(start, unit);
     member->offset = start / unit * type_size(member->type);
-    member->bits.unit = member->type->dtype == DTYPE_BOOL ? DTYPE_U8 : member->type->dtype;
+    const Type *type = member->type;
+    Dtype dtype = type->enumeration ? type->enumeration->underlying : type->dtype;
+    member->bits.unit = dtype == DTYPE_BOOL ? DTYPE_U8 : dtype;
     member->bits.shift = (uint8_t)(start % unit);
     record->data_size = larger(record->data_size, (start + width + 7) / 8);
     record->spare_bits = (unsigned)(-(start + width) % 8);

@@ -34,9 +34,10 @@ enum {
 /* What tells apart types that hold the same values. */
 typedef enum {
     VARIANT_NONE,
-    VARIANT_CHAR, /* neither signed nor unsigned */
-    VARIANT_LONG_LONG,
+    VARIANT_CHAR,      /* neither signed nor unsigned */
+    VARIANT_LONG_LONG, /* and long double */
     VARIANT_DIM3,
+    VARIANT_NULLPTR,
     VARIANT_HALF,     /* OpenCL's, which can only be pointed to */
     VARIANT_RVALUE,   /* a reference, or a method, written && */
     VARIANT_DECLTYPE, /* decltype(auto) */
@@ -50,6 +51,7 @@ typedef struct {
     const char *name;
     Scope *scope;
     bool is_scoped;
+    Dtype underlying; /* unsigned unless it is given or a value is negative, as in GCC */
 } Enumeration;
 
 /* Where a bit-field lies in the integer that holds it. */
@@ -70,8 +72,9 @@ typedef struct {
 
 /* A struct, class or union. All types that name it see it become complete. */
 typedef struct {
-    const char *name; /* for messages */
-    const Token *tag; /* or NULL */
+    const char *name;    /* for messages */
+    const Token *tag;    /* or NULL */
+    const Token *packed; /* what asks that it, or a part of it, have no padding; or NULL */
     bool is_union, is_complete;
     LIST(Member) members;
     Map by_name; /* from Spelling * to Member *, those inside anonymous members too */
@@ -87,7 +90,7 @@ typedef struct {
     bool has_mutable;      /* among its members, or theirs */
     bool lends_padding;    /* to the members of a derived class, as one that is not plain C does */
     bool has_constructors; /* that the source wrote, so it is no aggregate */
-    bool takes_lists;      /* one of them takes a std::initializer_list */
+
     /* What it, or a part of it, does with code of its own. */
     bool runs_to_start, runs_to_copy, runs_to_assign, runs_to_end;
 } Record;
@@ -111,9 +114,10 @@ struct Type {
     const Type *element;      /* what it holds, points to or returns */
     const Type *bound;        /* in a pattern, the parameter that is an array's size */
     Record *record;
-    const Enumeration *enumeration;
+    Enumeration *enumeration;
     const Parameter *parameters;
-    const Token *pack; /* the name of a function's parameter pack, or NULL */
+    const Token *pack;        /* the name of a function's parameter pack, or NULL */
+    const Token *noexcept_at; /* a function's `noexcept` or `throw`, or NULL */
 };
 
 extern const Type type_void, type_auto, type_char;

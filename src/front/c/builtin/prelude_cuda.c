@@ -66,6 +66,9 @@ const PreludeRow prelude_cuda[] = {
     {NOT_GENERIC, "int __ffsll(ulong x) { return 64 - clz(x & -x); }"},
     {NOT_GENERIC, "int __builtin_ctz(uint x) { return ctz(x); }"},
     {NOT_GENERIC, "int __builtin_ctzll(ulong x) { return ctz(x); }"},
+    {NOT_GENERIC, "uint __builtin_bswap32(uint x) { return __byte_perm(x, 0, 0x0123); }"},
+    {NOT_GENERIC, "ulong __builtin_bswap64(ulong x) {"
+                  "  return (ulong)__builtin_bswap32(x) << 32 | __builtin_bswap32(x >> 32); }"},
     {NOT_GENERIC, "uint __fns(uint mask, uint base, int offset) {"
                   "  if (offset == 0) return mask >> base & 1 ? base : -1;"
                   "  int step = offset < 0 ? -1 : 1;"

@@ -124,8 +124,8 @@ const PreludeRow prelude_opencl[] = {
                "  T high = mul_hi(x, y) + (low < (U)z) - (z < 0);"
                "  return high == ((T)low < 0 ? (T)-1 : (T)0) ? (T)low"
                "       : high < 0 ? LOWEST : HIGHEST; }"},
-    {INTS, "T mul24(T x, T y) { return x * y; }"},
-    {INTS, "T mad24(T x, T y, T z) { return x * y + z; }"},
+    {WORDS, "T mul24(T x, T y) { return x * y; }"},
+    {WORDS, "T mad24(T x, T y, T z) { return x * y + z; }"},
     {1 << DTYPE_I8, "short upsample(T high, U low) { return high << 8 | low; }"},
     {1 << DTYPE_U8, "ushort upsample(T high, U low) { return high << 8 | low; }"},
     {1 << DTYPE_I16, "int upsample(T high, U low) { return high << 16 | low; }"},

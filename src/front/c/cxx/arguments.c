@@ -38,13 +38,22 @@ static Symbol parse_value_argument(Parser *parser) {
     return (Symbol){.kind = SYMBOL_VALUE, .value = known};
 }
 
+/* `int(float)` and `T()` are types here, while `int(3)` is a value. */
+static bool at_function_type(Parser *parser, Name name) {
+    const Token *opening = name.end ? name.end : peek(parser);
+    return starts_declaration(parser, parser->token) && keyword_of(opening) == '(' &&
+           at_argument_end(after_group(parser, opening)) &&
+           (opening->span == 1 || keyword_of(opening + 2) == PUNCTUATOR_ELLIPSIS ||
+            starts_type(parser, opening + 1));
+}
+
 static void parse_argument(Parser *parser, void *result) {
     Symbol *argument = result;
     Name name = starts_name(parser->token) ? peek_name(parser, parser->token) : (Name){0};
     if (name.symbol && name.symbol->kind == SYMBOL_TEMPLATE) {
         *argument = *name.symbol;
         parser->token = name.end;
-    } else if (starts_type(parser, parser->token)) {
+    } else if (starts_type(parser, parser->token) || at_function_type(parser, name)) {
         *argument = (Symbol){.kind = SYMBOL_TYPE, .type = parse_type_name(parser)};
     } else {
         *argument = parse_value_argument(parser);

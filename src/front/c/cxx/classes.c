@@ -61,13 +61,6 @@ static bool is_destructor(const Outline *outline) {
            keyword_of(outline->name - 1) == '~';
 }
 
-static bool starts_with_list(const Outline *outline) {
-    const Token *token = outline->parameters + 1;
-    while (token->kind == TOKEN_NAME || keyword_of(token) == PUNCTUATOR_SCOPE)
-        token++;
-    return is_word(token - 1, "initializer_list");
-}
-
 void note_method(Parser *parser, const Outline *outline) {
     Record *record =
         home_of(parser->scope, 0)->type ? home_of(parser->scope, 0)->type->record : NULL;
@@ -84,13 +77,7 @@ void note_method(Parser *parser, const Outline *outline) {
     } else {
         record->has_constructors |= is_written;
         record->runs_to_start |= is_run;
-        record->takes_lists |= is_run && starts_with_list(outline);
     }
-}
-
-static void parse_other_member(Parser *parser, void *context) {
-    (void)context;
-    parse_declaration(parser);
 }
 
 /* A data member gives the class its layout, so it cannot be left out as the others can. */
@@ -123,7 +110,7 @@ void parse_class_member(Parser *parser, const Type *whole) {
         Specifiers specifiers = parse_specifiers(parser);
         parse_fields(parser, whole, &specifiers);
     } else {
-        parse_or_skip(parser, &outline, parse_other_member, NULL);
+        declare_or_skip(parser, &outline);
     }
 }
 

@@ -20,16 +20,7 @@ static Expr *call_constructor(Parser *parser, const Type *type, ExprList argumen
         FAIL(parser, place, "'%s' has no constructor; list its parts in braces",
              type->record->name);
     }
-    return call_choice(parser, constructors, choose_overload(parser, constructors, &call), &call);
-}
-
-/* Whether it makes a new object, which C++ puts in its final place with no copy. */
-static bool is_fresh(const Expr *object) {
-    while (object->kind == EXPR_SEQUENCE)
-        object = object->operands[object->operand_count - 1];
-    return object->kind == EXPR_CALL || object->kind == EXPR_CONSTRUCT ||
-           object->kind == EXPR_AGGREGATE ||
-           (object->kind == EXPR_CONDITIONAL && !object->is_place);
+    return call_best(parser, constructors, &call);
 }
 
 void move_if_local(Parser *parser, Expr *result, const Type *type) {
@@ -142,6 +133,28 @@ static Statement *initialize_part(Parser *parser, Expr *target, Expr *value) {
                           value->place, 2, (Expr *[]){target, value}));
 }
 
+Expr *parse_placement(Parser *parser, const Token *word) {
+    SourcePlace place = word->place;
+    if (!parser->body || starts_type(parser, peek(parser)))
+        fail_if_not_covered(parser, word);
+    ExprList where = parse_arguments(parser);
+    const Type *type = parse_conversion_type(parser);
+    if (where.count != 1 || at(parser, '[') || type->kind == TYPE_REFERENCE ||
+        decayed_type(parser, where.items[0]->type)->kind != TYPE_POINTER)
+        fail_if_not_covered(parser, word);
+    Statement *first = NULL, **end = &first;
+    Expr *address = convert(parser, where.items[0], type_pointer(parser->arena, &type_char));
+    address =
+        hold(parser, &end, &type_auto, convert(parser, address, type_pointer(parser->arena, type)));
+    Expr *object = make_dereference(parser, address, place);
+    Expr *value = at(parser, '{')   ? parse_initializer(parser, type)
+                  : at(parser, '(') ? parse_construction(parser, type)
+                                    : default_value(parser, type, place);
+    if (value)
+        append(end, initialize_part(parser, object, value));
+    return make_statement_expression(parser, first, address, place);
+}
+
 /* Gives the new end of the chain. */
 static Statement **copy_part(Parser *parser, Statement **end, Expr *target, Expr *source,
                              bool assigns) {
@@ -235,11 +248,12 @@ Statement *parse_member_initializers(Parser *parser, Function *function) {
         LIST_PUSH(parser->arena, &given, pass_to_base(parser, function));
     if (!function->is_implicit && accept_token(parser, ':')) {
         do
-            LIST_PUSH(parser->arena, &given, parse_given(parser, function->self));
+            for (Expansion item = expansion_at(parser, false); expansion_next(parser, &item);)
+                LIST_PUSH(parser->arena, &given, parse_given(parser, function->self));
         while (accept_token(parser, ','));
         if (!at(parser, '{'))
             fail_expected(parser, "',' or '{'");
-        if (given.items[0].member.position == SIZE_MAX)
+        if (given.count && given.items[0].member.position == SIZE_MAX)
             return initialize_part(parser, object, given.items[0].value);
     }
     /* Members start in the order of their declarations, whatever the list's. */

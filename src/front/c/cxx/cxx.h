@@ -33,7 +33,8 @@ struct Template {
     LIST(TemplateParameter) parameters;
     Outline outline;
     const Template *definition;             /* a class's, or NULL */
-    LIST(const Template *) specializations; /* of a class or variable; partial ones too */
+    LIST(const Template *) specializations; /* of a class or variable, that are tried in turn */
+    Map exact_specializations;              /* the others, by arguments_key */
     bool has_patterns;
     LIST(Parameter) patterns; /* of a function's parameters */
     Map instances;            /* by arguments_key */
@@ -151,8 +152,22 @@ Statement *parse_member_initializers(Parser *parser, Function *function);
  * its parameter's type, or NULL. */
 void declare_implicit(Parser *parser, const Type *whole, const Token *name, const Type *source);
 void inherit_constructors(Parser *parser, const Type *whole, const Type *base);
+/* `new (address) Type(...)`, from the first parenthesis. */
+Expr *parse_placement(Parser *parser, const Token *word);
 /* Fails if an object of the type would have code to run at the end of its life. */
 void refuse_destructor(Parser *parser, const Type *type, SourcePlace place);
+
+/* lists.c */
+/* The T of a std::initializer_list<T>; NULL for any other type. */
+const Type *list_element(const Type *type);
+/* Both start at the brace. The second is for a class that has constructors. */
+Expr *parse_initializer_list(Parser *parser, const Type *type);
+Expr *parse_constructor_list(Parser *parser, const Type *type);
+
+/* traits.c */
+/* A call of `__is_class` or the like, from its parenthesis; NULL if `name` is no such thing. */
+Expr *parse_trait(Parser *parser, const Token *name);
+Expr *parse_noexcept(Parser *parser);
 
 /* user_conversions.c */
 Fit user_fit(Parser *parser, Expr *expr, const Type *type);
@@ -168,6 +183,8 @@ bool suits_object(const Function *method, const Expr *object);
 Choice choose_overload(Parser *parser, FunctionList functions, const Call *call);
 /* Fails unless the choice is clear. */
 Expr *call_choice(Parser *parser, FunctionList functions, Choice choice, const Call *call);
+/* Both of those. */
+Expr *call_best(Parser *parser, FunctionList functions, const Call *call);
 /* The call of the user's own operator, or NULL if none fits. `right` may be NULL. */
 Expr *call_operator(Parser *parser, const Token *sign, Expr *left, Expr *right);
 
@@ -201,6 +218,8 @@ const char *instance_title(Parser *parser, const char *name, SymbolList argument
 /* instances.c */
 /* The class, alias or variable that the arguments at the cursor give. */
 const Symbol *parse_instance(Parser *parser, Template *template);
+/* Of a class or variable. */
+void add_specialization(Parser *parser, Template *primary, const Template *special);
 /* Parses the members of a class template's instance, if the type is one that has not had that. */
 void complete_type(Parser *parser, const Type *type, SourcePlace use);
 /* A function template's instance for a call, or NULL with `*failure` set. `*rank` is higher for a
@@ -226,6 +245,8 @@ Expr *parse_fold(Parser *parser);
 
 /* lambdas.c */
 Expr *parse_lambda(Parser *parser);
+/* What a lambda with no captures gives as a function pointer of that type, or NULL. */
+Function *lambda_as_function(Parser *parser, const Type *closure, const Type *pointer);
 bool has_auto_parameter(const Type *signature);
 /* The version of a function with `auto` parameters that the arguments give, or NULL; any other
  * function is its own. */

@@ -126,11 +126,25 @@ static void match_type(Deduction *deduction, const Type *pattern, const Type *ac
     unnest(parser);
 }
 
+static void match_list(Deduction *deduction, const Type *pattern, const Token *brace) {
+    Parser *parser = deduction->parser;
+    const Token *next = parser->token;
+    parser->token = brace;
+    ExprList values = parse_arguments(parser);
+    parser->token = next;
+    LIST_EACH (value, &values)
+        if ((*value)->kind != EXPR_BRACES)
+            match_type(deduction, pattern, decayed_type(parser, declared_type(*value)));
+}
+
 static void match_argument(Deduction *deduction, const Type *pattern, const Expr *argument) {
     Arena *arena = deduction->parser->arena;
     const Type *target = type_referred(pattern);
-    if (argument->kind == EXPR_BRACES)
+    if (argument->kind == EXPR_BRACES) {
+        if (list_element(target))
+            match_list(deduction, list_element(target), argument->braces);
         return;
+    }
     if (pattern->kind != TYPE_REFERENCE) {
         match_type(deduction, type_unqualified(arena, pattern),
                    decayed_type(deduction->parser, declared_type(argument)));
@@ -145,10 +159,6 @@ static void match_argument(Deduction *deduction, const Type *pattern, const Expr
     match_type(deduction, target,
                forwards && is_lasting ? type_reference(arena, argument->type, false)
                                       : declared_type(argument));
-}
-
-static void parse_parameter_pattern(Parser *parser, void *result) {
-    *(Parameter *)result = parse_parameter(parser);
 }
 
 static void parse_conversion_pattern(Parser *parser, void *result) {
@@ -172,7 +182,7 @@ static void read_parameter_patterns(Parser *parser, Template *template) {
     for (bool has_more = !at(parser, ')'); has_more; has_more = accept_token(parser, ',')) {
         const Token *end = end_of_item(parser, parser->token, false);
         Parameter parameter;
-        if (attempt(parser, parse_parameter_pattern, &parameter))
+        if (attempt_parameter(parser, &parameter))
             parameter = (Parameter){.type = &type_auto,
                                     .is_packed = keyword_of(end - 1) == PUNCTUATOR_ELLIPSIS ||
                                                  keyword_of(end - 2) == PUNCTUATOR_ELLIPSIS};

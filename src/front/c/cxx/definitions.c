@@ -18,10 +18,44 @@ static const Spelling *owner_of(Parser *parser, const Outline *outline) {
                : outline->owner->spelling;
 }
 
+static bool is_specialization(const Template *definition) {
+    return definition->has_header && !definition->parameters.count;
+}
+
+/* Specialisations are also filed by their first argument, so that a long list is not searched. */
+typedef struct {
+    const Spelling *owner, *name, *first_argument;
+} Key;
+
+static const Spelling *spell_first(Parser *parser, SymbolList arguments) {
+    arguments = spread_packs(parser, arguments);
+    if (!arguments.count)
+        return NULL;
+    const Symbol *first = arguments.items;
+    if (first->kind == SYMBOL_VALUE && !type_is_integer(first->value->type))
+        return NULL;
+    const char *text =
+        first->kind == SYMBOL_VALUE
+            ? arena_format(parser->arena, "%x",
+                           (uint32_t)require_integer_constant(parser, first->value, "this"))
+        : first->kind == SYMBOL_TYPE ? arguments_key(parser, (SymbolList){arguments.items, 1, 0})
+                                     : NULL;
+    return text ? spelling_of(parser->spellings, text, strlen(text)) : NULL;
+}
+
+static void read_first_argument(Parser *parser, void *key) {
+    ((Key *)key)->first_argument = spell_first(parser, parse_template_arguments(parser));
+}
+
 void keep_definition(Parser *parser, const Template *definition) {
-    const Spelling *key[] = {owner_of(parser, &definition->outline),
-                             definition->outline.name->spelling};
-    void **list = map_place(parser->arena, &parser->outside_definitions, key, sizeof key);
+    const Outline *outline = &definition->outline;
+    Key key = {owner_of(parser, outline), outline->name->spelling, NULL};
+    if (is_specialization(definition) && outline->arguments && !outline->is_qualified) {
+        Bookmark bookmark = detour(parser, outline->arguments, definition->scope);
+        attempt(parser, read_first_argument, &key);
+        resume(parser, bookmark);
+    }
+    void **list = map_place(parser->arena, &parser->outside_definitions, &key, sizeof key);
     if (!*list)
         *list = ARENA_NEW(parser->arena, Definitions);
     LIST_PUSH(parser->arena, (Definitions *)*list, definition);
@@ -110,14 +144,10 @@ static void try_definition(Parser *parser, void *context) {
     resume(parser, bookmark);
 }
 
-static bool is_specialization(const Template *definition) {
-    return definition->has_header && !definition->parameters.count;
-}
-
-static bool try_definitions(Parser *parser, Function *function, const Definitions *all,
-                            bool specialize) {
-    spend(parser, all->count);
-    for (size_t i = 0; i < all->count; i++) {
+static bool try_definitions(Parser *parser, Function *function, Key key, bool specialize) {
+    const Definitions *all = map_get(&parser->outside_definitions, &key, sizeof key);
+    for (size_t i = 0; all && i < all->count; i++) {
+        spend(parser, 1);
         Trial trial = {all->items[i], function, false};
         if (is_specialization(trial.definition) == specialize &&
             !attempt(parser, try_definition, &trial) && trial.is_found)
@@ -131,8 +161,12 @@ void find_definition(Parser *parser, Function *function) {
     if (function->is_parsed || (is_defined && !function->declared_in->is_templated))
         return;
     const Spelling *owner = function->home->name;
-    const Spelling *key[] = {owner, function->is_constructor ? owner : function->name->spelling};
-    const Definitions *all = map_get(&parser->outside_definitions, key, sizeof key);
-    if (all && !try_definitions(parser, function, all, true) && !is_defined)
-        try_definitions(parser, function, all, false);
+    Key key = {owner, function->is_constructor ? owner : function->name->spelling, NULL},
+        exact = key;
+    if (function->template)
+        exact.first_argument = spell_first(parser, function->declared_in->arguments);
+    bool is_special = (exact.first_argument && try_definitions(parser, function, exact, true)) ||
+                      try_definitions(parser, function, key, true);
+    if (!is_special && !is_defined)
+        try_definitions(parser, function, key, false);
 }

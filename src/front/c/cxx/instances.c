@@ -24,6 +24,34 @@ typedef struct {
     int rank;
 } Version;
 
+/* Of the primary's arguments that a specialisation spells out, as they read in `scope`. */
+static const char *specialized_key(Parser *parser, const Template *primary, const Template *special,
+                                   Scope *scope) {
+    SourcePlace place = special->outline.name->place;
+    Bookmark bookmark = detour(parser, special->outline.arguments, scope);
+    SymbolList found = assign_arguments(parser, primary, parse_template_arguments(parser), place);
+    resume(parser, bookmark);
+    return arguments_key(parser, bind_parameters(parser, primary, found, place)->arguments);
+}
+
+typedef struct {
+    Template *primary;
+    const Template *special;
+} Specializing;
+
+static void index_specialization(Parser *parser, void *context) {
+    const Specializing *job = context;
+    const char *key = specialized_key(parser, job->primary, job->special, job->special->scope);
+    *map_place(parser->arena, &job->primary->exact_specializations, key, strlen(key)) =
+        (void *)job->special;
+}
+
+void add_specialization(Parser *parser, Template *primary, const Template *special) {
+    if (special->parameters.count ||
+        attempt(parser, index_specialization, &(Specializing){primary, special}))
+        LIST_PUSH(parser->arena, &primary->specializations, special);
+}
+
 static void try_specialization(Parser *parser, void *context) {
     Version *version = context;
     const Template *special = version->definition;
@@ -35,11 +63,7 @@ static void try_specialization(Parser *parser, void *context) {
     if (rank < 0)
         return;
     version->scope = bind_parameters(parser, special, found, place);
-    Bookmark bookmark = detour(parser, special->outline.arguments, version->scope);
-    found = assign_arguments(parser, version->primary, parse_template_arguments(parser), place);
-    resume(parser, bookmark);
-    const Scope *bound = bind_parameters(parser, version->primary, found, place);
-    if (strcmp(arguments_key(parser, bound->arguments),
+    if (strcmp(specialized_key(parser, version->primary, special, version->scope),
                arguments_key(parser, version->arguments)) == 0)
         version->rank = rank;
 }
@@ -47,6 +71,11 @@ static void try_specialization(Parser *parser, void *context) {
 /* Its definition is NULL if there is none. */
 static Version choose_version(Parser *parser, const Template *primary, SymbolList arguments,
                               SourcePlace use) {
+    const char *key = primary->exact_specializations.count ? arguments_key(parser, arguments) : "";
+    const Template *exact = map_get(&primary->exact_specializations, key, strlen(key));
+    if (exact)
+        return (Version){primary, exact, arguments,
+                         bind_parameters(parser, exact, (SymbolList){0}, use), INT_MAX};
     Version best = {primary, primary->definition, arguments, NULL, -1};
     for (size_t i = 0; i < primary->specializations.count && best.rank < INT_MAX; i++) {
         Version version = {primary, primary->specializations.items[i], arguments, NULL, -1};

@@ -129,6 +129,25 @@ Expr *parse_lambda(Parser *parser) {
     return object;
 }
 
+Function *lambda_as_function(Parser *parser, const Type *closure, const Type *pointer) {
+    Record *record = closure->record;
+    if (!record || !record->is_closure || record->members.count ||
+        pointer->kind != TYPE_FUNCTION_POINTER)
+        return NULL;
+    const Function *method = find_methods(parser, closure, "operator()").items[0];
+    Type *signature = type_copy(parser->arena, method->type);
+    signature->qualifiers = 0;
+    if (!type_identical(signature, pointer->element))
+        return NULL;
+    Function *function =
+        make_function(parser, record->scope, SPECIFIER_STATIC | SPECIFIER_CONSTEXPR,
+                      &(Declarator){.name = method->name, .type = signature});
+    function->title = method->title;
+    function->scope = method->scope;
+    function->body_start = method->body_start;
+    return function;
+}
+
 Function *version_for_call(Parser *parser, Function *function, ExprList arguments) {
     if (!has_auto_parameter(function->type))
         return function;

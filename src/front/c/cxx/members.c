@@ -66,7 +66,7 @@ Expr *call_method(Parser *parser, Expr *object, const char *name, ExprList argum
     FunctionList methods = find_methods(parser, object->type, name);
     if (!methods.count)
         fail_unknown_member(parser, object->type, call.name);
-    return call_choice(parser, methods, choose_overload(parser, methods, &call), &call);
+    return call_best(parser, methods, &call);
 }
 
 Expr *parse_member_access(Parser *parser, Expr *object) {
@@ -95,5 +95,5 @@ Expr *parse_member_access(Parser *parser, Expr *object) {
     if (!methods.count)
         return make_member(parser, object, call.name);
     parse_call_arguments(parser, &call);
-    return call_choice(parser, methods, choose_overload(parser, methods, &call), &call);
+    return call_best(parser, methods, &call);
 }

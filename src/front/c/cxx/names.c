@@ -10,6 +10,13 @@ bool starts_name(const Token *token) {
 static const Token *parse_operator_name(Parser *parser, SourcePlace place, const Type **result) {
     if (at(parser, KEYWORD_DELETE) || is_word(parser->token, "new"))
         fail_not_covered(parser, place, "allocations in device code");
+    if (parser->token->kind == TOKEN_STRING) {
+        const char *quotes = text_of(advance(parser));
+        return make_name(
+            parser,
+            arena_format(parser->arena, "operator%s%s", quotes, text_of(expect_name(parser))),
+            place);
+    }
     if (parser->token->kind != TOKEN_PUNCTUATOR) {
         *result = parse_conversion_type(parser);
         return make_name(parser, CONVERSION_NAME, place);

@@ -194,6 +194,10 @@ Expr *call_choice(Parser *parser, FunctionList functions, Choice choice, const C
     return is_static ? after_evaluating(parser, call->object, result) : result;
 }
 
+Expr *call_best(Parser *parser, FunctionList functions, const Call *call) {
+    return call_choice(parser, functions, choose_overload(parser, functions, call), call);
+}
+
 static bool is_class(const Expr *operand) {
     return operand && (operand->type->kind == TYPE_RECORD || operand->type->kind == TYPE_VECTOR);
 }

@@ -1,16 +1,6 @@
 /* ranges.c: `for` over a range, and structured bindings. */
 #include "front/c/cxx/cxx.h"
 
-/* Adds the declaration of a variable that the source cannot name, and gives a use of it. */
-static Expr *hold(Parser *parser, Statement ***end, const Type *pattern, Expr *value) {
-    Variable *variable =
-        make_variable(parser, "temporary", value->place, deduce_auto(parser, pattern, value));
-    *end = append(*end, make_declaration(parser, variable,
-                                         convert_implicitly(parser, value, variable->type,
-                                                            "in an initialiser")));
-    return make_use(parser, variable, value->place);
-}
-
 bool at_structured_binding(const Parser *parser, const Specifiers *specifiers) {
     const Token *token =
         at(parser, '&') || at(parser, PUNCTUATOR_AND) ? peek(parser) : parser->token;
@@ -23,6 +13,11 @@ static Expr *part_of(Parser *parser, Expr *whole, size_t position, const Token *
     if (type->record && type->record->scope->is_library && type->record->members.count == 1)
         return part_of(parser, make_field(parser, whole, type->record->members.items), position,
                        name);
+    /* A std::tuple is its first element and a tuple of the rest. */
+    if (type->record && type->record->scope->is_library && is_word(type->record->tag, "tuple") &&
+        position && type->record->members.count)
+        return part_of(parser, make_field(parser, whole, &type->record->members.items[1]),
+                       position - 1, name);
     if (position >= (type->record ? type->record->members.count : type->count))
         FAIL(parser, name->place, "'%s' has no part left for '%s'", TYPE_NAME(parser, type),
              text_of(name));

@@ -122,7 +122,7 @@ static void declare_other_template(Parser *parser, void *context) {
     if (outline->arguments) {
         Template *primary = find_primary(parser, outline);
         if (outline->has_body || !outline->is_class)
-            LIST_PUSH(parser->arena, &primary->specializations, template);
+            add_specialization(parser, primary, template);
     } else if (outline->is_qualified) {
         redeclare(parser, find_primary(parser, outline), template);
     } else if (earlier && earlier->kind == SYMBOL_TEMPLATE) {

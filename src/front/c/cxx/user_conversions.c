@@ -79,6 +79,8 @@ Fit user_fit(Parser *parser, Expr *expr, const Type *type) {
         return FIT_NONE;
     if (base_distance(parser, expr->type, type_referred(type), &(uint64_t){0}) >= 0)
         return FIT_NONE;
+    if (lambda_as_function(parser, expr->type, type))
+        return FIT_USER;
     Conversion conversion = find_operator(parser, expr, type, false);
     if (conversion.function)
         return FIT_USER + conversion.fit;
@@ -87,6 +89,9 @@ Fit user_fit(Parser *parser, Expr *expr, const Type *type) {
 }
 
 Expr *convert_by_user(Parser *parser, Expr *expr, const Type *type) {
+    Function *lambda = lambda_as_function(parser, expr->type, type);
+    if (lambda)
+        return point_to_function(parser, lambda, expr->place);
     Conversion conversion = find_operator(parser, expr, type, false);
     if (conversion.function)
         return call_operator_on(parser, conversion.function, expr);

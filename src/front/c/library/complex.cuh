@@ -12,28 +12,18 @@ template <class T> T __complex_quotient(T a, T b) {
     return __complex_product(over, T{under.x, -under.y}) / (under.x * under.x + under.y * under.y);
 }
 
-float2 make_cuFloatComplex(float real, float imaginary) { return {real, imaginary}; }
+// each float,f,Float double,,Double
+$12 make_cu$3Complex($1 real, $1 imaginary) { return {real, imaginary}; }
+$1 cuCreal$2($12 a) { return a.x; }
+$1 cuCimag$2($12 a) { return a.y; }
+$1 cuCabs$2($12 a) { return hypot(a.x, a.y); }
+$12 cuConj$2($12 a) { return {a.x, -a.y}; }
+$12 cuCadd$2($12 a, $12 b) { return a + b; }
+$12 cuCsub$2($12 a, $12 b) { return a - b; }
+$12 cuCmul$2($12 a, $12 b) { return __complex_product(a, b); }
+$12 cuCdiv$2($12 a, $12 b) { return __complex_quotient(a, b); }
+$12 cuCfma$2($12 a, $12 b, $12 c) { return __complex_product(a, b) + c; }
+
 float2 make_cuComplex(float real, float imaginary) { return {real, imaginary}; }
-float cuCrealf(float2 a) { return a.x; }
-float cuCimagf(float2 a) { return a.y; }
-float cuCabsf(float2 a) { return hypot(a.x, a.y); }
-float2 cuConjf(float2 a) { return {a.x, -a.y}; }
-float2 cuCaddf(float2 a, float2 b) { return a + b; }
-float2 cuCsubf(float2 a, float2 b) { return a - b; }
-float2 cuCmulf(float2 a, float2 b) { return __complex_product(a, b); }
-float2 cuCdivf(float2 a, float2 b) { return __complex_quotient(a, b); }
-float2 cuCfmaf(float2 a, float2 b, float2 c) { return __complex_product(a, b) + c; }
-
-double2 make_cuDoubleComplex(double real, double imaginary) { return {real, imaginary}; }
-double cuCreal(double2 a) { return a.x; }
-double cuCimag(double2 a) { return a.y; }
-double cuCabs(double2 a) { return hypot(a.x, a.y); }
-double2 cuConj(double2 a) { return {a.x, -a.y}; }
-double2 cuCadd(double2 a, double2 b) { return a + b; }
-double2 cuCsub(double2 a, double2 b) { return a - b; }
-double2 cuCmul(double2 a, double2 b) { return __complex_product(a, b); }
-double2 cuCdiv(double2 a, double2 b) { return __complex_quotient(a, b); }
-double2 cuCfma(double2 a, double2 b, double2 c) { return __complex_product(a, b) + c; }
-
 double2 cuComplexFloatToDouble(float2 a) { return {a.x, a.y}; }
 float2 cuComplexDoubleToFloat(double2 a) { return {(float)a.x, (float)a.y}; }

@@ -66,6 +66,15 @@ template <class T> constexpr bool is_reference_v = !is_same_v<T, remove_referenc
 template <class T> constexpr bool is_lvalue_reference_v = is_same_v<T, T &>;
 template <class T> constexpr bool is_rvalue_reference_v = is_reference_v<T> && !is_same_v<T, T &>;
 template <class T> constexpr bool is_const_v = !is_same_v<T, remove_const_t<T>>;
+template <class B, class T> constexpr bool is_base_of_v = __is_base_of(B, T);
+template <class T> constexpr bool is_volatile_v = !is_same_v<T, typename remove_volatile<T>::type>;
+template <class T> constexpr size_t alignment_of_v = alignof(T);
+template <class T> constexpr size_t extent_v = 0;
+template <class T, size_t N> constexpr size_t extent_v<T[N]> = N;
+template <class T> constexpr bool is_array_v = extent_v<T> != 0;
+
+// each class union enum empty trivially_copyable
+template <class T> constexpr bool is_$1_v = __is_$1(T);
 
 template <class T> void __take(T);
 template <class From, class To, class = void> constexpr bool is_convertible_v = false;
@@ -79,17 +88,23 @@ template <class... B> struct disjunction : bool_constant<disjunction_v<B...>> {}
 template <class B> struct negation : bool_constant<!B::value> {};
 template <class A, class B> struct is_convertible : bool_constant<is_convertible_v<A, B>> {};
 template <class A, class B> struct is_same : bool_constant<is_same_v<A, B>> {};
-template <class T> struct is_void : bool_constant<is_void_v<T>> {};
-template <class T> struct is_floating_point : bool_constant<is_floating_point_v<T>> {};
-template <class T> struct is_unsigned : bool_constant<is_unsigned_v<T>> {};
-template <class T> struct is_signed : bool_constant<is_signed_v<T>> {};
-template <class T> struct is_arithmetic : bool_constant<is_arithmetic_v<T>> {};
-template <class T> struct is_integral : bool_constant<is_integral_v<T>> {};
-template <class T> struct is_pointer : bool_constant<is_pointer_v<T>> {};
-template <class T> struct is_reference : bool_constant<is_reference_v<T>> {};
-template <class T> struct is_lvalue_reference : bool_constant<is_lvalue_reference_v<T>> {};
-template <class T> struct is_rvalue_reference : bool_constant<is_rvalue_reference_v<T>> {};
-template <class T> struct is_const : bool_constant<is_const_v<T>> {};
+template <class B, class T> struct is_base_of : bool_constant<is_base_of_v<B, T>> {};
+template <class T> struct alignment_of : integral_constant<size_t, alignof(T)> {};
+template <class T> struct extent : integral_constant<size_t, extent_v<T>> {};
+
+// each void floating_point unsigned signed arithmetic integral pointer reference lvalue_reference
+//      rvalue_reference const class union enum empty trivially_copyable volatile array
+template <class T> struct is_$1 : bool_constant<is_$1_v<T>> {};
+
+template <class T> using underlying_type_t = decltype(__underlying_zero(T));
+template <class T> struct underlying_type { using type = underlying_type_t<T>; };
+template <class F, class... A> using invoke_result_t = decltype(declval<F>()(declval<A>()...));
+template <class F, class... A> struct invoke_result { using type = invoke_result_t<F, A...>; };
+template <size_t Size, size_t Alignment = 16> struct aligned_storage {
+    struct alignas(Alignment) type { unsigned char __bytes[Size]; };
+};
+template <size_t Size, size_t Alignment = 16>
+using aligned_storage_t = typename aligned_storage<Size, Alignment>::type;
 
 template <class T, class I8, class I16, class I32, class I64, class LongLong>
 using __of_size = conditional_t<
@@ -125,6 +140,7 @@ template <class T> struct numeric_limits {
     static constexpr bool is_specialized = true, is_integer = true, is_signed = is_signed_v<T>;
     static constexpr bool has_infinity = false, has_quiet_NaN = false;
     static constexpr int digits = __is_among<T, bool> ? 1 : 8 * sizeof(T) - is_signed;
+    static constexpr int digits10 = digits * 3 / 10;
     static constexpr T max() { return ~0ULL >> (64 - digits); }
     static constexpr T min() { return is_signed ? -max() - 1 : 0; }
     static constexpr T lowest() { return min(); }
@@ -136,6 +152,8 @@ template <class T> struct __float_limits {
     static constexpr bool is_specialized = true, is_integer = false, is_signed = true;
     static constexpr bool has_infinity = true, has_quiet_NaN = true;
     static constexpr int digits = sizeof(T) == 4 ? 24 : 53;
+    static constexpr int digits10 = digits == 24 ? 6 : 15, max_digits10 = digits == 24 ? 9 : 17;
+    static constexpr int max_exponent = digits == 24 ? 128 : 1024, min_exponent = 3 - max_exponent;
     static constexpr T max() { return digits == 24 ? 0x1.fffffep127 : 0x1.fffffffffffffp1023; }
     static constexpr T min() { return digits == 24 ? 0x1p-126 : 0x1p-1022; }
     static constexpr T denorm_min() { return min() * epsilon(); }
@@ -156,14 +174,40 @@ template <class T> constexpr void swap(T &a, T &b) { T first = a; a = b; b = fir
 template <class T> constexpr T min(T a, T b) { return b < a ? b : a; }
 template <class T> constexpr T max(T a, T b) { return a < b ? b : a; }
 template <class T> constexpr T clamp(T x, T low, T high) {
-  return x < low ? low : high < x ? high : x;
+    return x < low ? low : high < x ? high : x;
 }
 
-template <class T> struct plus { constexpr T operator()(T a, T b) const { return a + b; } };
-template <class T> struct minus { constexpr T operator()(T a, T b) const { return a - b; } };
-template <class T> struct multiplies { constexpr T operator()(T a, T b) const { return a * b; } };
-template <class T> struct less { constexpr bool operator()(T a, T b) const { return a < b; } };
-template <class T> struct greater { constexpr bool operator()(T a, T b) const { return a > b; } };
+template <class T> struct initializer_list {
+    const T *__first;
+    size_t __count;
+    constexpr const T *begin() const { return __first; }
+    constexpr const T *end() const { return __first + __count; }
+    constexpr size_t size() const { return __count; }
+};
+
+// each min max
+template <class T> constexpr T $1(initializer_list<T> list) {
+    T best = *list.begin();
+    for (size_t i = 1; i < list.size(); i++) best = $1<T>(best, list.begin()[i]);
+    return best;
+}
+
+template <class T, size_t N> constexpr T *begin(T (&array)[N]) { return array; }
+template <class T, size_t N> constexpr T *end(T (&array)[N]) { return array + N; }
+template <class T, size_t N> constexpr size_t size(const T (&)[N]) { return N; }
+
+// each begin end size
+template <class C> constexpr auto $1(C &range) -> decltype(range.$1()) { return range.$1(); }
+
+// each plus,+ minus,- multiplies,* divides,/ less,< greater,> equal_to,==
+template <class T = void> struct $1 {
+    constexpr auto operator()(T a, T b) const {
+        return conditional_t<is_same_v<decltype(a $2 b), bool>, bool, T>(a $2 b);
+    }
+};
+template <> struct $1<void> {
+    template <class A, class B> constexpr auto operator()(A a, B b) const { return a $2 b; }
+};
 
 template <class A, class B> struct pair {
     using first_type = A;
@@ -176,6 +220,26 @@ template <class A, class B> struct pair {
     constexpr pair(const pair<C, D> &other) : first(other.first), second(other.second) {}
 };
 template <class A, class B> constexpr pair<A, B> make_pair(A a, B b) { return {a, b}; }
+
+template <class... T> struct tuple {};
+template <class T, class... Rest> struct tuple<T, Rest...> {
+    T __first;
+    tuple<Rest...> __rest;
+    tuple() : __first(), __rest() {}
+    constexpr tuple(T first, Rest... rest) : __first(first), __rest{rest...} {}
+    template <class Other> constexpr void __assign(const Other &other) {
+        __first = other.__first;
+        __rest = other.__rest;
+    }
+    template <class... U> constexpr void operator=(const tuple<U...> &other) { __assign(other); }
+    constexpr void operator=(const tuple &other) { __assign(other); }
+    template <class A, class B> constexpr void operator=(const pair<A, B> &other) {
+        __first = other.first;
+        __rest.__first = other.second;
+    }
+};
+template <class... T> constexpr tuple<T...> make_tuple(T... values) { return {values...}; }
+template <class... T> constexpr tuple<T &...> tie(T &...places) { return {places...}; }
 
 template <class T, size_t N> struct array {
     using value_type = T;
@@ -191,6 +255,19 @@ template <class T, size_t N> struct array {
     static constexpr size_t size() { return N; }
     constexpr void fill(const T &value) { for (T &element : elements) element = value; }
 };
+
+template <size_t I, class T, size_t N> constexpr const T &get(const array<T, N> &a) { return a[I]; }
+template <size_t I, class T, size_t N> constexpr T &get(array<T, N> &a) { return a[I]; }
+template <size_t I, class Pair, class = decltype(declval<Pair>().first), class = void>
+constexpr auto &get(Pair &&pair) {
+    if constexpr (I == 0) return pair.first;
+    else return pair.second;
+}
+template <size_t I, class Tuple, class = decltype(declval<Tuple>().__rest)>
+constexpr auto &get(Tuple &&tuple) {
+    if constexpr (I == 0) return tuple.__first;
+    else return get<I - 1>(tuple.__rest);
+}
 
 } // namespace std
 

@@ -20,7 +20,7 @@ static Value lower_straight_body(Lowering *lowering, const Function *function,
     return last->expr ? lower_value(lowering, last->expr) : NULL;
 }
 
-Value lower_body(Lowering *lowering, Function *function) {
+Value lower_body(Lowering *lowering, Function *function, IrInstr *destination) {
     IrBuilder *builder = &lowering->builder;
     const Type *result_type = function->type->element;
     const Statement *last = only_return(function);
@@ -36,7 +36,7 @@ Value lower_body(Lowering *lowering, Function *function) {
         bool needs_block = has_labels || (!is_entry && function->return_count > 0);
         IrInstr *block = needs_block ? ir_begin_block(builder) : NULL;
         frame.exit = is_entry ? NULL : block;
-        frame.result = carrier_create(lowering, result_type);
+        frame.result = carrier_create(lowering, result_type, destination);
         LIST_EACH (label, &function->labels)
             (*label)->instr = ir_label_create(builder);
         lower_statement(lowering, function->body);
@@ -49,14 +49,15 @@ Value lower_body(Lowering *lowering, Function *function) {
     return result;
 }
 
-static Value inline_function(Lowering *lowering, Function *function, const Value *arguments) {
+static Value inline_function(Lowering *lowering, Function *function, const Value *arguments,
+                             IrInstr *destination) {
     if (lowering->evaluation)
         return evaluate_call(lowering, function, arguments);
     bool in_builtin = lowering->in_builtin;
     lowering->in_builtin = function->is_builtin || function->is_library;
     for (size_t i = 0; i < function->parameters.count; i++)
         lower_define(lowering, function->parameters.items[i], arguments[i]);
-    Value result = lower_body(lowering, function);
+    Value result = lower_body(lowering, function, destination);
     lowering->in_builtin = in_builtin;
     return result;
 }
@@ -74,7 +75,7 @@ static Value inline_per_lane(Lowering *lowering, const Expr *call, const Value *
                              : value_of(lowering, lower_offset(lowering, arguments[i][0],
                                                                lane * type_size(type->element)));
         }
-        result[lane] = inline_function(lowering, call->function, scalars)[0];
+        result[lane] = inline_function(lowering, call->function, scalars, NULL)[0];
     }
     return result;
 }
@@ -108,14 +109,15 @@ static Value fold_call(Lowering *lowering, const Expr *call) {
     return value;
 }
 
-Value lower_call(Lowering *lowering, const Expr *call) {
+Value lower_call(Lowering *lowering, const Expr *call, IrInstr *destination) {
     Value known = fold_call(lowering, call);
     if (known)
         return known;
     check_can_inline(lowering, call, call->function);
     const Value *arguments = lower_operands(lowering, call);
-    return call->kind == EXPR_CALL ? inline_function(lowering, call->function, arguments)
-                                   : inline_per_lane(lowering, call, arguments);
+    return call->kind == EXPR_CALL
+               ? inline_function(lowering, call->function, arguments, destination)
+               : inline_per_lane(lowering, call, arguments);
 }
 
 void lower_construction(Lowering *lowering, IrInstr *pointer, const Expr *call) {
@@ -123,7 +125,7 @@ void lower_construction(Lowering *lowering, IrInstr *pointer, const Expr *call) 
     Value *arguments = ARENA_ARRAY(lowering->arena, Value, call->operand_count + 1);
     arguments[0] = value_of(lowering, pointer);
     memcpy(arguments + 1, lower_operands(lowering, call), call->operand_count * sizeof(Value));
-    inline_function(lowering, call->function, arguments);
+    inline_function(lowering, call->function, arguments, NULL);
 }
 
 /* It becomes a choice among all the functions of its type whose addresses are taken. */
@@ -132,7 +134,7 @@ Value lower_indirect_call(Lowering *lowering, const Expr *call) {
         evaluation_stop(lowering);
     const Value *operands = lower_operands(lowering, call);
     IrBuilder *builder = &lowering->builder;
-    Carrier result = carrier_create(lowering, call->type);
+    Carrier result = carrier_create(lowering, call->type, NULL);
     IrInstr *number = operands[0][0], *choice = ir_begin_block(builder);
     LIST_EACH (each, &lowering->output->pointed_to) {
         Function *function = *each;
@@ -143,7 +145,7 @@ Value lower_indirect_call(Lowering *lowering, const Expr *call) {
             continue;
         check_can_inline(lowering, call, function);
         IrInstr *branch = ir_begin_if(builder, matches);
-        carrier_set(lowering, &result, inline_function(lowering, function, operands + 1));
+        carrier_set(lowering, &result, inline_function(lowering, function, operands + 1, NULL));
         ir_break(builder, choice);
         ir_end(builder, branch);
     }

@@ -18,6 +18,7 @@ struct Evaluation {
     Map *variables;           /* of the innermost call: from Variable * to its address */
     Map contents;             /* by IrObject * */
     LIST(IrInstr *) pointers; /* memory holds a pointer as its place here, from 1 */
+    bool has_called; /* otherwise it is no longer than its source, and its steps are free */
 };
 
 /* How a statement ends. */
@@ -188,9 +189,15 @@ static Outcome run(Lowering *lowering, Statement *statement) {
     return is_aimed_at(outcome, STATEMENT_BREAK, statement) ? (Outcome){0} : outcome;
 }
 
+void evaluate_statement(Lowering *lowering, Statement *statement) {
+    if (run(lowering, statement).jump)
+        evaluation_stop(lowering);
+}
+
 Value evaluate_call(Lowering *lowering, const Function *function, const Value *arguments) {
     Map variables = {0}, *callers = lowering->evaluation->variables;
     lowering->evaluation->variables = &variables;
+    lowering->evaluation->has_called = true;
     for (size_t i = 0; i < function->parameters.count; i++) {
         const Variable *parameter = function->parameters.items[i];
         evaluate_definition(lowering, parameter);
@@ -218,14 +225,18 @@ typedef struct {
     const void *bytes;
 } Job;
 
-static void evaluate(void *context) {
+static void evaluate(Arena *arena, void *context) {
     Job *job = context;
     Lowering *lowering = &job->lowering;
+    IrKernel *folder = ir_kernel_create(arena, "constants", job->expr->place);
+    lowering->arena = arena;
+    lowering->builder = ir_builder_at_end(folder, &folder->body);
     const Type *type = job->expr->type;
     if (type_is_aggregate(type)) {
         IrInstr *object = lower_temporary(lowering, type);
         lower_initialize(lowering, object, job->expr);
-        job->bytes = find_bytes(lowering, object, type_size(type), &(uint64_t){0})->bytes;
+        const Contents *contents = find_bytes(lowering, object, type_size(type), &(uint64_t){0});
+        job->bytes = arena_copy(lowering->output->scratch, contents->bytes, type_size(type));
         return;
     }
     Value value = lower_value(lowering, job->expr);
@@ -236,21 +247,26 @@ static void evaluate(void *context) {
     }
 }
 
+/* A table may have a great many values, so none keeps the memory that it was worked out in. */
+static void evaluate_in_scratch(void *context) {
+    Job *job = context;
+    arena_with_scratch(job->lowering.output->scratch, evaluate, job);
+}
+
 /* All of a source's evaluations share one limit, so that many long ones cannot add up. */
 static bool try_to_evaluate(Output *output, Job *job) {
-    if (!output->folder)
-        output->folder = ir_kernel_create(output->scratch, "constants", job->expr->place);
+
     Evaluation evaluation = {.variables = &(Map){0}};
     job->lowering = (Lowering){.output = output,
-                               .arena = output->scratch,
-                               .builder = ir_builder_at_end(output->folder, &output->folder->body),
+
                                .evaluation = &evaluation,
                                .steps = output->evaluation_steps};
 
-    bool is_known = arena_try(output->scratch, evaluate, job, &output->error);
-    output->evaluation_steps = job->lowering.steps < MAX_EVALUATION_STEPS
-                                   ? job->lowering.steps
-                                   : MAX_EVALUATION_STEPS - 100;
+    bool is_known = arena_try(output->scratch, evaluate_in_scratch, job, &output->error);
+    size_t steps = job->lowering.steps;
+    if (evaluation.has_called)
+        output->evaluation_steps =
+            steps < MAX_EVALUATION_STEPS ? steps : MAX_EVALUATION_STEPS - 100;
     return is_known;
 }
 

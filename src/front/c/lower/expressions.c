@@ -42,14 +42,15 @@ static IrInstr *copy_to_temporary(Lowering *lowering, const Expr *expr) {
 }
 
 static IrInstr *lower_address(Lowering *lowering, const Expr *expr);
-static Value lower_conditional(Lowering *lowering, const Expr *expr, bool wants_place);
+static Value lower_choice(Lowering *lowering, const Expr *expr, bool wants_place,
+                          IrInstr *destination);
 static Value lower_store_of(Lowering *lowering, const Expr *expr, Location *target);
 
 /* For what only C++ makes an lvalue. */
 static Location locate_place(Lowering *lowering, const Expr *expr) {
     Location location = {.type = expr->type};
     if (expr->kind == EXPR_CONDITIONAL) {
-        location.pointer = lower_conditional(lowering, expr, true)[0];
+        location.pointer = lower_choice(lowering, expr, true, NULL)[0];
     } else if (expr->kind == EXPR_SEQUENCE) {
         for (uint32_t i = 0; i + 1 < expr->operand_count; i++)
             lower_value(lowering, expr->operands[i]);
@@ -129,32 +130,45 @@ static Value lower_vector(Lowering *lowering, const Expr *expr) {
     return value;
 }
 
-static Value lower_side(Lowering *lowering, const Expr *side, bool wants_place) {
-    return wants_place ? value_of(lowering, lower_address(lowering, side))
-                       : lower_value(lowering, side);
+static void carry_side(Lowering *lowering, const Carrier *result, const Expr *side,
+                       bool wants_place) {
+    if (wants_place)
+        carrier_set(lowering, result, value_of(lowering, lower_address(lowering, side)));
+    else
+        carrier_fill(lowering, result, side);
 }
 
-static Value lower_conditional(Lowering *lowering, const Expr *expr, bool wants_place) {
+static Value lower_choice(Lowering *lowering, const Expr *expr, bool wants_place,
+                          IrInstr *destination) {
     IrInstr *condition = lower_scalar(lowering, expr->operands[0]);
-    if (ir_is_const(condition))
-        return lower_side(lowering, expr->operands[condition->constant.bits ? 1 : 2], wants_place);
+    if (ir_is_const(condition)) {
+        const Expr *side = expr->operands[condition->constant.bits ? 1 : 2];
+        if (destination)
+            lower_initialize(lowering, destination, side);
+        return destination   ? value_of(lowering, destination)
+               : wants_place ? value_of(lowering, lower_address(lowering, side))
+                             : lower_value(lowering, side);
+    }
     if (lowering->evaluation)
         evaluation_stop(lowering);
     Carrier result = carrier_create(
-        lowering, wants_place ? type_pointer(lowering->arena, expr->type) : expr->type);
+        lowering, wants_place ? type_pointer(lowering->arena, expr->type) : expr->type,
+        destination);
     IrBuilder *builder = lower_at(lowering, expr->place);
     IrInstr *branch = ir_begin_if(builder, condition);
-    carrier_set(lowering, &result, lower_side(lowering, expr->operands[1], wants_place));
+    carry_side(lowering, &result, expr->operands[1], wants_place);
     ir_begin_otherwise(builder, branch);
-    carrier_set(lowering, &result, lower_side(lowering, expr->operands[2], wants_place));
+    carry_side(lowering, &result, expr->operands[2], wants_place);
     ir_end(builder, branch);
     return carrier_get(lowering, &result);
 }
 
+Value lower_conditional(Lowering *lowering, const Expr *expr, IrInstr *destination) {
+    return lower_choice(lowering, expr, false, destination);
+}
+
 static Value lower_statements(Lowering *lowering, const Expr *expr) {
-    if (lowering->evaluation)
-        evaluation_stop(lowering);
-    lower_statement(lowering, expr->statements);
+    (lowering->evaluation ? evaluate_statement : lower_statement)(lowering, expr->statements);
     return expr->operand_count ? lower_value(lowering, expr->operands[0]) : NULL;
 }
 
@@ -166,11 +180,11 @@ static Value lower_store_of(Lowering *lowering, const Expr *expr, Location *targ
         lower_store(lowering, *target, value);
         return target->bits.width ? lower_load(lowering, *target) : value;
     }
-    *target = locate(lowering, expr->operands[0]);
-    Update update = {.location = *target}, *outer = lowering->update;
+    Update update = {.target = expr->operands[0]}, *outer = lowering->update;
     lowering->update = &update;
     Value value = lower_value(lowering, expr->operands[1]);
     lowering->update = outer;
+    *target = update.location;
     lower_at(lowering, expr->operands[0]->place);
     lower_store(lowering, update.location, value);
     if (expr->kind == EXPR_POST_UPDATE)
@@ -179,8 +193,9 @@ static Value lower_store_of(Lowering *lowering, const Expr *expr, Location *targ
 }
 
 static Value lower_old_value(Lowering *lowering) {
-    lowering->update->old_value = lower_load(lowering, lowering->update->location);
-    return lowering->update->old_value;
+    Update *update = lowering->update;
+    update->location = locate(lowering, update->target);
+    return update->old_value = lower_load(lowering, update->location);
 }
 
 static void lower_print(Lowering *lowering, const Expr *expr, const Value *operands) {
@@ -240,7 +255,7 @@ static Value lower_by_kind(Lowering *lowering, const Expr *expr) {
     case EXPR_CONSTRUCT:
     case EXPR_REPEAT:
     case EXPR_AGGREGATE: return value_of(lowering, copy_to_temporary(lowering, expr));
-    case EXPR_CONDITIONAL: return lower_conditional(lowering, expr, false);
+    case EXPR_CONDITIONAL: return lower_conditional(lowering, expr, NULL);
     case EXPR_STATEMENTS: return lower_statements(lowering, expr);
     case EXPR_SEQUENCE: return lower_operands(lowering, expr)[expr->operand_count - 1];
     case EXPR_ASSIGN:
@@ -257,7 +272,7 @@ static Value lower_by_kind(Lowering *lowering, const Expr *expr) {
         source_fail(lowering->arena, expr->place, "a list in braces cannot be used here");
     case EXPR_OLD_VALUE: return lower_old_value(lowering);
     case EXPR_CALL:
-    case EXPR_CALL_PER_LANE: return lower_call(lowering, expr);
+    case EXPR_CALL_PER_LANE: return lower_call(lowering, expr, NULL);
     default: return value_of(lowering, lower_instruction(lowering, expr));
     }
 }

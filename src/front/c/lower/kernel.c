@@ -136,6 +136,6 @@ IrKernel *lower_kernel(Output *output, Function *function) {
     lowering.builder = ir_builder_at_end(kernel, &kernel->body);
     LIST_EACH (parameter, &function->parameters)
         receive_parameter(&lowering, *parameter);
-    lower_body(&lowering, function);
+    lower_body(&lowering, function, NULL);
     return kernel;
 }

@@ -8,8 +8,8 @@
 typedef struct {
     Arena *scratch, *lasting;
     IrModule *module;
-    IrKernel *folder; /* a kernel in `scratch` that serves only to fold constants */
-    Error error;      /* for failures that are caught, so that nested attempts need little stack */
+
+    Error error; /* for failures that are caught, so that nested attempts need little stack */
     bool *is_past_limit; /* see COptions */
     size_t evaluation_steps;
     FunctionList pointed_to; /* by their numbers, from 1 */

@@ -33,7 +33,8 @@ typedef struct {
 
 /* The left side of a compound assignment. */
 typedef struct {
-    Location location;
+    const Expr *target;
+    Location location; /* found when the old value is wanted, which is after the right side */
     Value old_value;
 } Update;
 
@@ -53,11 +54,6 @@ typedef struct {
     unsigned depth;
     size_t steps;
 } Lowering;
-
-static inline bool is_made_in_place(const Expr *expr) {
-    return expr->kind == EXPR_AGGREGATE || expr->kind == EXPR_CONSTRUCT ||
-           expr->kind == EXPR_REPEAT;
-}
 
 /* lower.c */
 /* Brackets each step of the walk, to keep it within the limits. */
@@ -82,7 +78,9 @@ IrInstr *lower_offset(Lowering *lowering, IrInstr *pointer, uint64_t bytes);
 Value lower_load(Lowering *lowering, Location location);
 void lower_store(Lowering *lowering, Location location, Value value);
 void lower_initialize(Lowering *lowering, IrInstr *pointer, const Expr *expr);
-Carrier carrier_create(Lowering *lowering, const Type *type);
+/* An aggregate is carried at `memory`, or with NULL in a temporary. */
+Carrier carrier_create(Lowering *lowering, const Type *type, IrInstr *memory);
+void carrier_fill(Lowering *lowering, const Carrier *carrier, const Expr *expr);
 void carrier_set(Lowering *lowering, const Carrier *carrier, Value value);
 Value carrier_get(Lowering *lowering, const Carrier *carrier);
 
@@ -90,6 +88,8 @@ Value carrier_get(Lowering *lowering, const Carrier *carrier);
 /* That of a void expression must not be read. */
 Value lower_value(Lowering *lowering, const Expr *expr);
 IrInstr *lower_scalar(Lowering *lowering, const Expr *expr);
+/* An aggregate is made at `destination`, unless that is NULL. */
+Value lower_conditional(Lowering *lowering, const Expr *expr, IrInstr *destination);
 Value *lower_operands(Lowering *lowering, const Expr *expr);
 
 /* arithmetic.c */
@@ -98,12 +98,13 @@ Value lower_arithmetic(Lowering *lowering, const Expr *expr);
 Value lower_bit_cast(Lowering *lowering, const Expr *expr);
 
 /* calls.c */
-Value lower_call(Lowering *lowering, const Expr *call);
+/* An aggregate result is made at `destination`, unless that is NULL. */
+Value lower_call(Lowering *lowering, const Expr *call, IrInstr *destination);
 Value lower_indirect_call(Lowering *lowering, const Expr *call);
 /* Runs an EXPR_CONSTRUCT on the object at `pointer`. */
 void lower_construction(Lowering *lowering, IrInstr *pointer, const Expr *call);
 /* A function's statements, once its parameters are defined. Gives its result. */
-Value lower_body(Lowering *lowering, Function *function);
+Value lower_body(Lowering *lowering, Function *function, IrInstr *destination);
 
 /* evaluate.c: what lowering does in place of making instructions, when it has an `evaluation`. */
 _Noreturn void evaluation_stop(Lowering *lowering);
@@ -111,6 +112,8 @@ IrInstr *evaluate_load(Lowering *lowering, Dtype dtype, const IrInstr *pointer);
 void evaluate_store(Lowering *lowering, Dtype dtype, const IrInstr *pointer, IrInstr *value);
 IrInstr *evaluate_address(Lowering *lowering, const Variable *variable);
 Value evaluate_call(Lowering *lowering, const Function *function, const Value *arguments);
+
+void evaluate_statement(Lowering *lowering, Statement *statement);
 
 /* statements.c */
 void lower_statement(Lowering *lowering, Statement *statement);

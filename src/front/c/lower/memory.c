@@ -169,6 +169,13 @@ void lower_store(Lowering *lowering, Location location, Value value) {
     }
 }
 
+static bool is_made_in_place(const Lowering *lowering, const Expr *expr) {
+    if (expr->kind == EXPR_CALL || expr->kind == EXPR_CONDITIONAL)
+        return knows_its_address(expr->type) && !lowering->evaluation;
+    return expr->kind == EXPR_AGGREGATE || expr->kind == EXPR_CONSTRUCT ||
+           expr->kind == EXPR_REPEAT;
+}
+
 void lower_initialize(Lowering *lowering, IrInstr *pointer, const Expr *expr) {
     if (expr->kind == EXPR_BITS) {
         lower_store(lowering,
@@ -176,13 +183,17 @@ void lower_initialize(Lowering *lowering, IrInstr *pointer, const Expr *expr) {
                     lower_value(lowering, expr->operands[0]));
         return;
     }
-    if (!is_made_in_place(expr)) {
+    if (!is_made_in_place(lowering, expr)) {
         lower_store(lowering, (Location){.pointer = pointer, .type = expr->type},
                     lower_value(lowering, expr));
         return;
     }
     lower_enter(lowering, expr->place);
-    if (expr->kind == EXPR_REPEAT) {
+    if (expr->kind == EXPR_CALL) {
+        lower_call(lowering, expr, pointer);
+    } else if (expr->kind == EXPR_CONDITIONAL) {
+        lower_conditional(lowering, expr, pointer);
+    } else if (expr->kind == EXPR_REPEAT) {
         sweep_array(lowering, &(Sweep){expr->type, pointer, NULL, expr->operands[0]});
     } else if (expr->kind == EXPR_CONSTRUCT) {
         if (expr->clears)
@@ -198,10 +209,10 @@ void lower_initialize(Lowering *lowering, IrInstr *pointer, const Expr *expr) {
     lower_leave(lowering);
 }
 
-Carrier carrier_create(Lowering *lowering, const Type *type) {
+Carrier carrier_create(Lowering *lowering, const Type *type, IrInstr *memory) {
     Carrier carrier = {.type = type};
     if (type_is_aggregate(type)) {
-        carrier.memory = lower_temporary(lowering, type);
+        carrier.memory = memory ? memory : lower_temporary(lowering, type);
     } else if (type->kind != TYPE_VOID) {
         carrier.lanes = ARENA_ARRAY(lowering->arena, IrVariable *, type_lanes(type));
         for (unsigned i = 0; i < type_lanes(type); i++)
@@ -216,6 +227,13 @@ void carrier_set(Lowering *lowering, const Carrier *carrier, Value value) {
         copy(lowering, carrier->type, carrier->memory, value[0]);
     for (unsigned i = 0; carrier->lanes && i < type_lanes(carrier->type); i++)
         ir_set(&lowering->builder, carrier->lanes[i], value[i]);
+}
+
+void carrier_fill(Lowering *lowering, const Carrier *carrier, const Expr *expr) {
+    if (carrier->memory)
+        lower_initialize(lowering, carrier->memory, expr);
+    else
+        carrier_set(lowering, carrier, lower_value(lowering, expr));
 }
 
 Value carrier_get(Lowering *lowering, const Carrier *carrier) {

@@ -15,9 +15,12 @@ static void lower_declare(Lowering *lowering, const Statement *statement) {
         lower_define(lowering, variable, lower_value(lowering, statement->expr));
         return;
     }
-    lower_define(lowering, variable, NULL);
+    IrInstr *result =
+        variable == lowering->frame->function->returned ? lowering->frame->result.memory : NULL;
+    lower_define(lowering, variable, result ? value_of(lowering, result) : NULL);
     if (statement->expr)
-        lower_initialize(lowering, lower_variable_address(lowering, variable), statement->expr);
+        lower_initialize(lowering, result ? result : lower_variable_address(lowering, variable),
+                         statement->expr);
 }
 
 /* A chain of `else if` is followed by a loop, however long it is. */
@@ -88,8 +91,8 @@ static void lower_switch(Lowering *lowering, Statement *statement) {
 
 static void lower_return(Lowering *lowering, const Statement *statement) {
     const Frame *frame = lowering->frame;
-    if (statement->expr)
-        carrier_set(lowering, &frame->result, lower_value(lowering, statement->expr));
+    if (statement->expr && !frame->function->returned)
+        carrier_fill(lowering, &frame->result, statement->expr);
     IrBuilder *builder = lower_at(lowering, statement->place);
     if (frame->exit)
         ir_break(builder, frame->exit);

@@ -34,6 +34,10 @@ IrObject *lower_bound_object(Lowering *lowering, IrSpace space, const char *name
 void lower_define(Lowering *lowering, Variable *variable, Value value) {
     const Type *type = variable->type;
     variable->value = NULL;
+    if (value && knows_its_address(type)) {
+        variable->value = value; /* the caller made it for this */
+        return;
+    }
     if (value && !variable->needs_memory && !type_is_aggregate(type)) {
         variable->value = value;
         if (value[0]->list && !value[0]->name && !lowering->in_builtin)

@@ -21,8 +21,9 @@ Expr *decay(Parser *parser, Expr *expr) {
 }
 
 bool is_null_constant(const Expr *expr) {
-    return expr->kind == EXPR_CONSTANT && !expr->constant.bits &&
-           !dtype_is_float(expr->type->dtype);
+    return expr->type->variant == VARIANT_NULLPTR ||
+           (expr->kind == EXPR_CONSTANT && !expr->constant.bits &&
+            !dtype_is_float(expr->type->dtype));
 }
 
 static Expr *conversion_node(Parser *parser, Expr *expr, const Type *type) {
@@ -58,14 +59,12 @@ static Expr *shift_between_classes(Parser *parser, Expr *pointer, const Type *to
     if (pointer->kind == EXPR_ADDRESS || !parser->body)
         return make_node(parser, EXPR_ADVANCE, bytes, place, 2, (Expr *[]){start, step});
     /* A null pointer stays null. */
-    Variable *held = make_variable(parser, "temporary", place, bytes);
-    Expr *use = make_use(parser, held, place);
+    Statement *first = NULL, **end = &first;
+    Expr *use = hold(parser, &end, &type_auto, start);
     Expr *factors[] = {step, convert(parser, convert_to_condition(parser, use), count)};
     Expr *operands[] = {use, make_operation(parser, IR_MUL, count, place, 2, factors)};
     Expr *shifted = make_node(parser, EXPR_ADVANCE, bytes, place, 2, operands);
-    shifted = make_node(parser, EXPR_STATEMENTS, bytes, place, 1, &shifted);
-    shifted->statements = make_declaration(parser, held, start);
-    return shifted;
+    return make_statement_expression(parser, first, shifted, place);
 }
 
 Expr *convert(Parser *parser, Expr *expr, const Type *type) {
@@ -127,7 +126,7 @@ static Fit target_fit(Parser *parser, const Type *from, const Type *to) {
 static Fit pointer_fit(Parser *parser, const Expr *expr, const Type *from, const Type *to) {
     if (is_null_constant(expr))
         return FIT_CONVERTED;
-    if (from->kind != TYPE_POINTER || to->kind != TYPE_POINTER)
+    if (from->kind != TYPE_POINTER || to->kind != TYPE_POINTER || to->variant == VARIANT_NULLPTR)
         return FIT_NONE;
     Fit fit = target_fit(parser, from->element, to->element);
     if (fit != FIT_NONE || (from->element->kind != TYPE_VOID && to->element->kind != TYPE_VOID))
@@ -158,7 +157,8 @@ bool takes_temporaries(const Type *type) {
 
 static Fit scalar_fit(const Parser *parser, const Type *from, const Type *to) {
     if (from->kind != TYPE_SCALAR)
-        return is_any_pointer(from) && to->dtype == DTYPE_BOOL ? FIT_LOOSE + 1 : FIT_NONE;
+        return is_any_pointer(from) && to->dtype == DTYPE_BOOL && !from->variant ? FIT_LOOSE + 1
+                                                                                 : FIT_NONE;
     if (to->enumeration || (from->enumeration && from->enumeration->is_scoped))
         return tolerated_fit(parser);
     Dtype promoted = from->dtype == DTYPE_F32 ? DTYPE_F64 : dtype_promoted(from->dtype);
@@ -180,7 +180,7 @@ static void try_braces(Parser *parser, void *context) {
 static Fit braces_fit(Parser *parser, const Expr *braces, const Type *type) {
     if (attempt(parser, try_braces, &(BracesTrial){braces, type}))
         return FIT_NONE;
-    return type->kind == TYPE_SCALAR ? FIT_CONVERTED : FIT_USER;
+    return list_element(type) ? FIT_EXACT : type->kind == TYPE_SCALAR ? FIT_CONVERTED : FIT_USER;
 }
 
 Fit standard_fit(Parser *parser, Expr *expr, const Type *type) {
@@ -255,6 +255,14 @@ static Expr *bind_reference(Parser *parser, Expr *expr, const Type *reference) {
     return make_address(parser, expr, expr->place);
 }
 
+/* OpenCL's `true` fills a vector's lanes with -1. */
+static Expr *widen_truth(Parser *parser, Expr *expr, const Type *type) {
+    if (is_cuda(parser) || type->kind != TYPE_VECTOR || expr->type->kind != TYPE_SCALAR ||
+        expr->type->dtype != DTYPE_BOOL)
+        return expr;
+    return make_unary(parser, make_name(parser, "-", expr->place), expr);
+}
+
 Expr *convert_implicitly(Parser *parser, Expr *expr, const Type *type, const char *purpose) {
     if (expr->kind == EXPR_BRACES)
         return parse_braces_as(parser, expr, type);
@@ -273,7 +281,7 @@ Expr *convert_implicitly(Parser *parser, Expr *expr, const Type *type, const cha
     if (type->variant == VARIANT_DIM3 && expr->type->kind == TYPE_SCALAR)
         return make_aggregate(parser, type, (ExprList){&expr, 1, 0}, expr->place);
     return type->record ? copy_object(parser, convert_to_base(parser, expr, type))
-                        : convert(parser, expr, type);
+                        : convert(parser, widen_truth(parser, expr, type), type);
 }
 
 static bool is_pointer_or_integer(const Type *type) {
@@ -297,7 +305,7 @@ Expr *convert_explicitly(Parser *parser, Expr *expr, const Type *type, SourcePla
     if (type->kind == TYPE_REFERENCE)
         return cast_to_reference(parser, expr, type, place);
     if (type->record && is_cuda(parser))
-        return construct(parser, type, (ExprList){&expr, 1, 0}, place);
+        return make_new_value(parser, construct(parser, type, (ExprList){&expr, 1, 0}, place));
     if (type->kind != TYPE_VOID) {
         Expr *converted = call_conversion(parser, expr, type);
         expr = converted ? converted : convert_to_operand(parser, expr);
@@ -309,10 +317,7 @@ Expr *convert_explicitly(Parser *parser, Expr *expr, const Type *type, SourcePla
     if (type->kind != TYPE_VOID && !are_numbers && standard_fit(parser, expr, type) == FIT_NONE &&
         !(is_pointer_or_integer(type) && is_pointer_or_integer(expr->type)))
         fail_to_convert(parser, expr, type, "in a cast");
-    Expr *result = convert(parser, expr, type);
-    bool must_be_value = result == expr && is_lvalue(expr) && !type_is_aggregate(type);
-    return must_be_value ? conversion_node(parser, expr, type_unqualified(parser->arena, type))
-                         : result;
+    return make_new_value(parser, convert(parser, widen_truth(parser, expr, type), type));
 }
 
 Expr *make_bit_cast(Parser *parser, Expr *expr, const Type *type, SourcePlace place) {
@@ -322,4 +327,16 @@ Expr *make_bit_cast(Parser *parser, Expr *expr, const Type *type, SourcePlace pl
              "cannot reinterpret '%s' as '%s': they must be numbers of the same size",
              TYPE_NAME(parser, expr->type), TYPE_NAME(parser, type));
     return make_node(parser, EXPR_BIT_CAST, type, place, 1, &expr);
+}
+
+Expr *make_new_value(Parser *parser, Expr *expr) {
+    static const uint64_t start = 0;
+    const Type *type = type_unqualified(parser->arena, expr->type);
+    if (type->kind == TYPE_ARRAY || (type->record ? is_fresh(expr) : !is_lvalue(expr)))
+        return expr;
+    if (!type->record)
+        return conversion_node(parser, expr, type);
+    Expr *copy = make_node(parser, EXPR_AGGREGATE, type, expr->place, 1, &expr);
+    copy->offsets = &start;
+    return copy;
 }

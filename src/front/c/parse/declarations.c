@@ -20,7 +20,11 @@ void declare_typedef(Parser *parser, const Declarator *declarator) {
         aligned->alignment = declarator->attributes.alignment;
         type = aligned;
     }
-    if (type->record && !type->record->tag)
+    /* The library makes `__half` from a template, which messages and kernels' names must not show.
+     */
+    bool is_disguised =
+        parser->scope == parser->library && type->record && strchr(type->record->name, '<');
+    if (is_disguised || (type->record && !type->record->tag))
         type->record->name = text_of(declarator->name);
     const Symbol *earlier = scope_find_here(parser, parser->scope, declarator->name->spelling);
     if (!earlier || earlier->kind != SYMBOL_TYPE || !type_same(earlier->type, type))
@@ -48,7 +52,7 @@ static Statement *declare_object(Parser *parser, unsigned flags, const Declarato
     return NULL;
 }
 
-Statement *parse_declarators(Parser *parser, const Specifiers *specifiers) {
+static Statement *parse_declarators(Parser *parser, const Specifiers *specifiers) {
     Statement *first = NULL, **end = &first;
     Scope *scope = parser->scope;
     bool has_body = false;

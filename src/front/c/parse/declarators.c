@@ -27,9 +27,16 @@ void check_type_limits(Parser *parser, const Type *type, SourcePlace place) {
         fail_too_large(parser, place);
 }
 
+void refuse_long_double(Parser *parser, const Type *type, SourcePlace place) {
+    if (type->dtype == DTYPE_F64 && type->variant == VARIANT_LONG_LONG)
+        fail_not_covered(parser, place,
+                         "long doubles in arrays, structs and 'sizeof', or behind pointers,");
+}
+
 const Type *make_array_type(Parser *parser, const Type *element, uint64_t count,
                             SourcePlace place) {
     require_complete(parser, element, place, "the array's element");
+    refuse_long_double(parser, element, place);
     if (element->kind == TYPE_REFERENCE)
         FAIL(parser, place, "an array cannot hold references");
     if (count > max_type_size / type_size(element))
@@ -58,14 +65,18 @@ Parameter parse_parameter(Parser *parser) {
     return parameter;
 }
 
-static void try_parameter(Parser *parser, void *result) {
+static void read_parameter(Parser *parser, void *result) {
     *(Parameter *)result = parse_parameter(parser);
+}
+
+const char *attempt_parameter(Parser *parser, Parameter *parameter) {
+    return attempt(parser, read_parameter, parameter);
 }
 
 /* A launch can pass a pointer without knowing what it points to. */
 static Parameter parse_parameter_loosely(Parser *parser) {
     Parameter parameter;
-    const char *error = attempt(parser, try_parameter, &parameter);
+    const char *error = attempt_parameter(parser, &parameter);
     if (!error)
         return parameter;
     const Token *end = end_of_item(parser, parser->token, true);
@@ -95,8 +106,10 @@ static const Type *parse_trailing_result(Parser *parser, const Type *signature) 
 static void parse_after_parameters(Parser *parser, Type *signature) {
     for (;;) {
         const Token *token = parser->token;
+        if (at(parser, KEYWORD_NOEXCEPT) || is_word(token, "throw"))
+            signature->noexcept_at = token;
         bool is_hint =
-            at(parser, KEYWORD_NOEXCEPT) || is_word(token, "throw") || is_word(token, "final") ||
+            signature->noexcept_at == token || is_word(token, "final") ||
             is_word(token, "override") ||
             specifier_of(token) & (SPECIFIER_MUTABLE | SPECIFIER_CONSTEXPR | SPECIFIER_DEVICE);
         if (accept_token(parser, PUNCTUATOR_ARROW)) {
@@ -215,6 +228,8 @@ static const Type *parse_pointers(Parser *parser, const Type *type, Attributes *
             FAIL(parser, sign->place, "OpenCL C has no function pointers");
         if (type->kind == TYPE_REFERENCE && keyword_of(sign) == '*')
             FAIL(parser, sign->place, "a pointer cannot point to a reference");
+        if (keyword_of(sign) == '*')
+            refuse_long_double(parser, type, sign->place);
         type = keyword_of(sign) == '*'
                    ? type_pointer(parser->arena, type)
                    : type_reference(parser->arena, type, keyword_of(sign) != '&');
@@ -246,6 +261,8 @@ static void parse_declared_name(Parser *parser, Declarator *declarator, bool is_
     declarator->is_pack = accept_token(parser, PUNCTUATOR_ELLIPSIS);
     if (is_cuda(parser))
         declarator->qualifier = parse_qualifier(parser);
+    if (declarator->qualifier && at(parser, '*'))
+        fail_not_covered(parser, parser->token->place, "pointers to members");
     if (declarator->qualifier &&
         (is_parameter || parser->body || parser->scope->kind == SCOPE_CLASS))
         FAIL(parser, parser->token->place, "a name that is declared here cannot have a '::'");

@@ -108,11 +108,6 @@ static Dtype printed_dtype(const Conversion *conversion, Dtype dtype) {
     return conversion->is_long || dtype == DTYPE_POINTER ? DTYPE_I64 : dtype_promoted(dtype);
 }
 
-static void add_literally(Text *format, const char *text) {
-    for (; *text; text++)
-        text_add_chars(format, *text == '%' ? "%%" : text, *text == '%' ? 2 : 1);
-}
-
 static void add_conversion(Printing *printing) {
     Parser *parser = printing->parser;
     Conversion conversion = read_conversion(printing);
@@ -124,7 +119,7 @@ static void add_conversion(Printing *printing) {
              length_so_far(printing, &conversion), conversion.start, need,
              TYPE_NAME(parser, decayed_type(parser, type)));
     if (strncmp(conversion.start, "%s", 2) == 0 && string_literal_of(argument)) {
-        add_literally(&printing->format, string_literal_of(argument));
+        text_add_to_format(&printing->format, string_literal_of(argument));
         return;
     }
     printing->value_count += conversion.lanes;

@@ -5,7 +5,7 @@ static Dtype narrowest_for(int64_t value) {
     return value == (int32_t)value ? DTYPE_I32 : value == (uint32_t)value ? DTYPE_U32 : DTYPE_I64;
 }
 
-static const Type *enum_type(Parser *parser, Dtype dtype, const Enumeration *enumeration) {
+static const Type *enum_type(Parser *parser, Dtype dtype, Enumeration *enumeration) {
     Type *type = type_copy(parser->arena, type_scalar(dtype));
     type->enumeration = is_cuda(parser) ? enumeration : NULL;
     return type;
@@ -19,8 +19,7 @@ static void declare_enumerator(Parser *parser, const Enumeration *enumeration, c
 }
 
 /* Gives the enum's type: `fixed` if there is one, and otherwise one that holds every value. */
-static const Type *parse_enumerators(Parser *parser, const Enumeration *enumeration,
-                                     const Type *fixed) {
+static const Type *parse_enumerators(Parser *parser, Enumeration *enumeration, const Type *fixed) {
     Dtype widest = DTYPE_I32;
     bool has_negative = false, is_huge = false;
     ExprList values = {0};
@@ -48,6 +47,8 @@ static const Type *parse_enumerators(Parser *parser, const Enumeration *enumerat
     scope_close(parser);
     if (has_negative && widest == DTYPE_U32)
         widest = DTYPE_I64;
+    if (!fixed)
+        enumeration->underlying = dtype_integer(dtype_info[widest].size, has_negative);
     const Type *type = enum_type(parser, fixed ? fixed->dtype : widest, enumeration);
     /* In C++ they all have the enum's own type from here on. */
     for (size_t i = 0; i < values.count && is_cuda(parser) && !fixed; i++) {
@@ -58,9 +59,11 @@ static const Type *parse_enumerators(Parser *parser, const Enumeration *enumerat
     return type;
 }
 
-static const Enumeration *create_enumeration(Parser *parser, const Token *tag, bool is_scoped) {
+static Enumeration *create_enumeration(Parser *parser, const Token *tag, bool is_scoped,
+                                       const Type *fixed) {
     Enumeration enumeration = {tag ? qualified_title(parser, parser->scope, tag) : "int",
-                               scope_create(parser, SCOPE_BLOCK, parser->scope), is_scoped};
+                               scope_create(parser, SCOPE_BLOCK, parser->scope), is_scoped,
+                               fixed ? fixed->dtype : DTYPE_I32};
     enumeration.scope->prefix = arena_format(parser->arena, "%s::", enumeration.name);
     return arena_copy(parser->arena, &enumeration, sizeof enumeration);
 }
@@ -76,7 +79,8 @@ static const Type *parse_underlying_type(Parser *parser) {
 const Type *parse_enum(Parser *parser) {
     advance(parser);
     bool is_scoped = accept_token(parser, KEYWORD_STRUCT);
-    const Token *tag = parse_tag(parser, &(Attributes){0});
+    Attributes attributes = {0};
+    const Token *tag = parse_tag(parser, &attributes);
     const Type *fixed = is_scoped ? type_scalar(DTYPE_I32) : NULL;
     if (accept_token(parser, ':'))
         fixed = parse_underlying_type(parser);
@@ -88,10 +92,13 @@ const Type *parse_enum(Parser *parser) {
     }
     /* One with a fixed type may be declared before it is defined. */
     bool is_known = type && fixed && type->enumeration;
-    const Enumeration *enumeration =
-        is_known ? type->enumeration : create_enumeration(parser, tag, is_scoped);
+    Enumeration *enumeration =
+        is_known ? type->enumeration : create_enumeration(parser, tag, is_scoped, fixed);
     type = fixed && !at(parser, '{') ? enum_type(parser, fixed->dtype, enumeration)
                                      : parse_enumerators(parser, enumeration, fixed);
+    parse_attributes(parser, &attributes);
+    if (attributes.packed && !fixed)
+        fail_not_covered(parser, attributes.packed->place, "packed enums");
     if (tag && !is_known)
         declare_tag(parser, parser->scope, tag, type);
     return type;

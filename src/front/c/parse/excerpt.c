@@ -92,7 +92,9 @@ static bool survey_names(Excerpt *excerpt, const Outline *outline, Piece *piece)
         if (matters && is_identifier(token) && keyword_of(token + 1) &&
             strchr(",;=[){}", keyword_of(token + 1)))
             note_declarer(excerpt, token, piece);
-        bool skips = opens_group(token) && keyword != '(' && !is_enum;
+        bool is_declarator =
+            keyword == '(' && (token == outline->start || keyword_of(token - 1) != ')');
+        bool skips = opens_group(token) && !is_declarator && !is_enum;
         token = keyword == '=' ? end_of_item(excerpt->parser, token + 1, false)
                 : skips        ? after_group(excerpt->parser, token)
                                : token + 1;

@@ -1,13 +1,15 @@
 /* expressions.c: the grammar of operators. */
 #include "front/c/cxx/cxx.h"
 
-static Expr *parse_argument(Parser *parser) {
-    if (!at(parser, '{') || !is_cuda(parser))
-        return parse_assignment(parser);
+Expr *parse_braces(Parser *parser) {
     Expr *braces = make_node(parser, EXPR_BRACES, &type_void, parser->token->place, 0, NULL);
     braces->braces = parser->token;
     parser->token = after_group(parser, parser->token);
     return braces;
+}
+
+static Expr *parse_argument(Parser *parser) {
+    return at(parser, '{') && is_cuda(parser) ? parse_braces(parser) : parse_assignment(parser);
 }
 
 ExprList parse_arguments(Parser *parser) {
@@ -73,7 +75,7 @@ static Expr *parse_cast(Parser *parser) {
     SourcePlace place = parser->token->place;
     const Type *type = parse_parenthesized_type(parser);
     if (at(parser, '{'))
-        return parse_postfix(parser, parse_initializer(parser, type));
+        return parse_postfix(parser, parse_typed_list(parser, type));
     if (type->kind == TYPE_VECTOR && !is_cuda(parser) && at(parser, '(') &&
         !at_parenthesized_type(parser))
         return parse_postfix(parser, make_vector(parser, type, parse_arguments(parser), place));
@@ -92,6 +94,7 @@ static Expr *parse_type_query(Parser *parser) {
     end_unevaluated(parser, mark);
     type = type_referred(type);
     require_complete(parser, type, keyword->place, "the operand");
+    refuse_long_double(parser, type, keyword->place);
     if (keyword_of(keyword) == KEYWORD_VEC_STEP)
         return make_integer(parser, type_scalar(DTYPE_I32),
                             type_lanes(type) == 3 ? 4 : type_lanes(type), keyword->place);
@@ -112,6 +115,7 @@ static Expr *parse_prefixed(Parser *parser) {
     case PUNCTUATOR_DECREMENT:
         advance(parser);
         return make_increment(parser, sign, parse_unary(parser), false);
+    case KEYWORD_NOEXCEPT: return parse_noexcept(parser);
     case KEYWORD_SIZEOF:
     case KEYWORD_ALIGNOF:
     case KEYWORD_VEC_STEP: return parse_type_query(parser);

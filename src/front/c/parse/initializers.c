@@ -346,10 +346,10 @@ Expr *parse_initializer(Parser *parser, const Type *type) {
         (type->variant || type->element->qualifiers & QUALIFIER_CONST) &&
         !(is_identifier(peek(parser)) && keyword_of(parser->token + 2) == '}')) {
         value = make_address(parser, parse_initializer(parser, type->element), place);
+    } else if (list_element(type)) {
+        value = parse_initializer_list(parser, type);
     } else if (type->record && type->record->has_constructors) {
-        if (type->record->takes_lists && keyword_of(peek(parser)) != '}')
-            fail_not_covered(parser, place, "constructors that take a std::initializer_list");
-        value = construct(parser, type, parse_arguments(parser), place);
+        value = parse_constructor_list(parser, type);
     } else {
         advance(parser);
         value = parse_list(parser, type, place);
@@ -359,6 +359,12 @@ Expr *parse_initializer(Parser *parser, const Type *type) {
     parser->in_angles = in_angles;
     unnest(parser);
     return value;
+}
+
+Expr *parse_typed_list(Parser *parser, const Type *type) {
+    Expr *value = parse_initializer(parser, type);
+    return type->kind == TYPE_REFERENCE ? make_dereference(parser, value, value->place)
+                                        : make_new_value(parser, value);
 }
 
 Expr *parse_braces_as(Parser *parser, const Expr *braces, const Type *type) {

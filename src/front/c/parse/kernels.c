@@ -1,4 +1,5 @@
 /* kernels.c: which kernels a source has, and which of them a name stands for. */
+#include "front/c/compile.h"
 #include "front/c/cxx/cxx.h"
 
 void add_failed_kernel(Parser *parser, const Token *name, const char *error) {
@@ -12,17 +13,41 @@ static bool is_generic(const Function *kernel) {
     return !kernel->type && kernel->template;
 }
 
-static void add_once(Parser *parser, FunctionList *kernels, Function *kernel) {
-    spend(parser, kernels->count / 8);
-    LIST_EACH (known, kernels) {
-        if (*known == kernel)
-            return;
-        /* A template's prototype and its definition give the same instance. */
-        if ((*known)->template && kernel->template && strcmp((*known)->title, kernel->title) == 0 &&
-            type_identical_parameters((*known)->type, kernel->type))
-            return;
+/* As "(float *, int)". */
+static const char *parameters_of(Parser *parser, const Function *kernel) {
+    ExprList parameters = {0};
+    for (uint64_t i = 0; kernel->type && i < kernel->type->count; i++)
+        LIST_PUSH(parser->arena, &parameters,
+                  make_placeholder(parser, kernel->type->parameters[i].type, kernel->name->place));
+    return describe_arguments(parser, parameters);
+}
+
+typedef struct {
+    FunctionList kernels;
+    Map generics;  /* from a Spelling * to the FunctionList of the templates with that name */
+    Map instances; /* by title and parameters, since a prototype and a definition each give one */
+} Listing;
+
+static Listing start_listing(Parser *parser) {
+    Listing listing = {0};
+    LIST_EACH (kernel, &parser->kernels) {
+        if (!is_generic(*kernel))
+            continue;
+        void **list = map_place(parser->arena, &listing.generics, &(*kernel)->name->spelling,
+                                sizeof(Spelling *));
+        *list = *list ? *list : ARENA_NEW(parser->arena, FunctionList);
+        LIST_PUSH(parser->arena, (FunctionList *)*list, *kernel);
     }
-    LIST_PUSH(parser->arena, kernels, kernel);
+    return listing;
+}
+
+static void add_instance(Parser *parser, Listing *listing, Function *instance) {
+    const char *key =
+        arena_format(parser->arena, "%s%s", instance->title, parameters_of(parser, instance));
+    void **known = map_place(parser->arena, &listing->instances, key, strlen(key));
+    if (!*known)
+        LIST_PUSH(parser->arena, &listing->kernels, instance);
+    *known = instance;
 }
 
 typedef struct {
@@ -47,18 +72,16 @@ static void parse_mention(Parser *parser, void *context) {
 }
 
 /* Adds the instances that a name and the arguments after it give. Gives the last failure. */
-static const char *add_instances(Parser *parser, FunctionList *kernels, const Token *name) {
+static const char *add_instances(Parser *parser, Listing *listing, const Token *name) {
     const char *failure = NULL;
-    spend(parser, parser->kernels.count);
-    for (size_t i = 0; i < parser->kernels.count; i++) {
-        Mention mention = {parser->kernels.items[i], name, NULL};
-        if (!is_generic(mention.generic) || mention.generic->name->spelling != name->spelling)
-            continue;
+    const FunctionList *generics = map_get(&listing->generics, &name->spelling, sizeof(Spelling *));
+    for (size_t i = 0; generics && i < generics->count; i++) {
+        Mention mention = {generics->items[i], name, NULL};
         const char *error = attempt(parser, parse_mention, &mention);
         if (error)
             failure = error;
         else
-            add_once(parser, kernels, mention.instance);
+            add_instance(parser, listing, mention.instance);
     }
     return failure;
 }
@@ -66,24 +89,17 @@ static const char *add_instances(Parser *parser, FunctionList *kernels, const To
 /* Overloads are told apart by their parameters, as in "scale(float *, int)". */
 static void title_overloads(Parser *parser, FunctionList kernels) {
     Map first_by_title = {0};
-    FunctionList clashing = {0};
     LIST_EACH (kernel, &kernels) {
         const char *title = (*kernel)->title;
         void **first = map_place(parser->arena, &first_by_title, title, strlen(title));
-        if (*first) {
-            add_once(parser, &clashing, *first);
-            LIST_PUSH(parser->arena, &clashing, *kernel);
+        if (!*first) {
+            *first = *kernel;
+            continue;
         }
-        *first = *first ? *first : *kernel;
-    }
-    LIST_EACH (kernel, &clashing) {
-        const Type *type = (*kernel)->type;
-        ExprList parameters = {0};
-        for (uint64_t i = 0; type && i < type->count; i++)
-            LIST_PUSH(parser->arena, &parameters,
-                      make_placeholder(parser, type->parameters[i].type, (*kernel)->name->place));
-        (*kernel)->title = arena_format(parser->arena, "%s%s", (*kernel)->title,
-                                        describe_arguments(parser, parameters));
+        Function *clashing[] = {*first, *kernel};
+        for (size_t i = 0; i < COUNT_OF(clashing); i++)
+            clashing[i]->title =
+                arena_format(parser->arena, "%s%s", title, parameters_of(parser, clashing[i]));
     }
 }
 
@@ -94,40 +110,48 @@ static bool is_defined(Parser *parser, Function *kernel) {
 }
 
 FunctionList list_kernels(Parser *parser, const Token *source) {
-    FunctionList declared = {0}, defined = {0};
-    Map generic_names = {0};
+    Listing listing = start_listing(parser);
+    Arena *lasting = parser->output->lasting;
     LIST_EACH (kernel, &parser->kernels) {
         if (is_generic(*kernel))
-            *map_place(parser->arena, &generic_names, &(*kernel)->name->spelling,
-                       sizeof(Spelling *)) = *kernel;
+            LIST_PUSH(lasting, &parser->output->module->templates,
+                      keep_text(parser, (*kernel)->title));
         else
-            LIST_PUSH(parser->arena, &declared, *kernel);
+            LIST_PUSH(parser->arena, &listing.kernels, *kernel);
     }
-    for (const Token *token = source; generic_names.count && token->kind != TOKEN_END; token++)
-        if (token->spelling->names_template &&
-            map_get(&generic_names, &token->spelling, sizeof(Spelling *)))
-            add_instances(parser, &declared, token);
-    LIST_EACH (kernel, &declared)
+    for (const Token *token = source; listing.generics.count && token->kind != TOKEN_END; token++)
+        if (token->spelling->names_template)
+            add_instances(parser, &listing, token);
+    FunctionList defined = {0};
+    LIST_EACH (kernel, &listing.kernels)
         if (is_defined(parser, *kernel))
             LIST_PUSH(parser->arena, &defined, *kernel);
     title_overloads(parser, defined);
     return defined;
 }
 
-/* Blanks do not count, and a name may leave out namespaces. */
-static bool title_matches(Parser *parser, const char *title, const char *name, bool is_whole) {
-    Text texts[] = {{.arena = parser->arena}, {.arena = parser->arena}};
-    const char *sources[] = {title, name};
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        text_add(&texts[i], "::");
-        for (const char *letter = sources[i]; *letter; letter++)
-            text_add_chars(&texts[i], letter, *letter != ' ');
+/* What is left of `title` once `name` is taken from its start, or NULL. Blanks do not count. */
+static const char *after_name(const char *title, const char *name) {
+    for (;; title++, name++) {
+        title += strspn(title, " ");
+        name += strspn(name, " ");
+        if (!*name)
+            return title;
+        if (*title != *name)
+            return NULL;
     }
-    const char *found = strstr(text_string(&texts[0]), text_string(&texts[1]));
-    if (!found)
-        return false;
-    char next = found[texts[1].length];
-    return is_whole ? texts[0].length == texts[1].length : !next || next == '<' || next == '(';
+}
+
+bool c_name_fits(const char *title, const char *name, bool is_whole) {
+    for (;;) {
+        const char *rest = after_name(title, name);
+        if (rest && (!*rest || (!is_whole && (*rest == '<' || *rest == '('))))
+            return true;
+        title += strcspn(title, ":<(");
+        if (is_whole || *title != ':')
+            return false;
+        title += strspn(title, ":");
+    }
 }
 
 static const char *titles_of(Parser *parser, FunctionList kernels) {
@@ -141,29 +165,29 @@ static FunctionList match_titles(Parser *parser, FunctionList kernels, const cha
                                  bool is_whole) {
     FunctionList found = {0};
     LIST_EACH (kernel, &kernels)
-        if (title_matches(parser, (*kernel)->title, name, is_whole))
+        if (c_name_fits((*kernel)->title, name, is_whole))
             LIST_PUSH(parser->arena, &found, *kernel);
     return found;
 }
 
 static FunctionList match_instances(Parser *parser, const char *name, const Token *phrase) {
-    FunctionList instances = {0};
     const Token *word = phrase;
     while (is_identifier(word) && keyword_of(word + 1) == PUNCTUATOR_SCOPE)
         word += 2;
     if (!is_identifier(word) || keyword_of(word + 1) != '<' ||
         after_angles(parser, word + 1)->kind != TOKEN_END)
-        return instances;
-    const char *failure = add_instances(parser, &instances, word);
-    if (failure && !instances.count)
+        return (FunctionList){0};
+    Listing listing = start_listing(parser);
+    const char *failure = add_instances(parser, &listing, word);
+    if (failure && !listing.kernels.count)
         fail_again(parser, failure);
-    return match_titles(parser, instances, arena_string(parser->arena, name, strcspn(name, "<")),
-                        false);
+    return match_titles(parser, listing.kernels,
+                        arena_string(parser->arena, name, strcspn(name, "<")), false);
 }
 
 void fail_if_only_templates(Parser *parser, const char *name) {
     LIST_EACH (kernel, &parser->kernels)
-        if (is_generic(*kernel) && (!name || title_matches(parser, (*kernel)->title, name, false)))
+        if (is_generic(*kernel) && (!name || c_name_fits((*kernel)->title, name, false)))
             FAIL(parser, (*kernel)->name->place,
                  "'%s' is a template: give its arguments in the option 'name', as in \"%s<float>\"",
                  (*kernel)->title, (*kernel)->title);

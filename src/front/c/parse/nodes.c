@@ -102,6 +102,14 @@ bool is_temporary(const Expr *expr) {
            is_bit_field(expr);
 }
 
+bool is_fresh(const Expr *object) {
+    while (object->kind == EXPR_SEQUENCE)
+        object = object->operands[object->operand_count - 1];
+    return object->kind == EXPR_CALL || object->kind == EXPR_CALL_INDIRECT ||
+           object->kind == EXPR_CONSTRUCT || object->kind == EXPR_AGGREGATE ||
+           (object->kind == EXPR_CONDITIONAL && !object->is_place);
+}
+
 bool is_declared_reference(const Expr *expr) {
     return expr->kind == EXPR_DEREFERENCE ||
            ((expr->is_parenthesized || expr->is_place) && !is_temporary(expr));

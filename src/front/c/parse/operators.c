@@ -39,6 +39,11 @@ static const Operator *operator_of(const Token *sign) {
     return row;
 }
 
+/* Its right side is then evaluated first. */
+static bool assigns(const Token *sign) {
+    return keyword_of(sign) & ASSIGNING;
+}
+
 static _Noreturn void fail_operands(Parser *parser, const Token *sign, const Expr *left,
                                     const Expr *right, const char *hint) {
     FAIL(parser, sign->place, "'%s' cannot be applied to '%s' and '%s'%s", text_of(sign),
@@ -124,6 +129,7 @@ static Expr *make_shift(Parser *parser, const Token *sign, IrOp op, Expr *value,
         count = pair(parser, IR_AND, sign->place, count,
                      integer_like(parser, count, (int64_t)size * 8 - 1));
     Expr *shift = pair(parser, op, sign->place, value, count);
+    shift->first = assigns(sign);
     /* C leaves it open, but CUDA programs rely on what NVIDIA's GPUs do. */
     shift->shifts_out = is_cuda(parser) && parser->prelude != parser;
     return shift;
@@ -157,8 +163,8 @@ static Expr *make_arithmetic(Parser *parser, const Token *sign, Expr *left, Expr
 
     Expr *expr = row->swaps ? pair(parser, op, sign->place, right, left)
                             : pair(parser, op, sign->place, left, right);
-    expr->first = row->swaps || keyword_of(sign) & ASSIGNING; /* `a += f()` calls f first */
-    expr->may_fuse = op == IR_FMUL;
+    expr->first = row->swaps || assigns(sign);
+    expr->may_fuse = op == IR_FMUL && !sign->never_fuses;
     if (op == IR_FADD || op == IR_FSUB)
         return fuse(parser, expr);
     return ir_op_has(op, IR_TESTS) ? make_truth(parser, expr, type) : expr;
@@ -186,8 +192,11 @@ static bool are_both_pointers(const Expr *left, const Expr *right) {
 
 static Expr *make_pointer_arithmetic(Parser *parser, const Token *sign, Expr *left, Expr *right) {
     const Operator *row = operator_of(sign);
-    if ((row->sign == '+' || row->sign == '-') && type_is_integer(right->type))
-        return advance_pointer(parser, left, right, row->sign == '-');
+    if ((row->sign == '+' || row->sign == '-') && type_is_integer(right->type)) {
+        Expr *moved = advance_pointer(parser, left, right, row->sign == '-');
+        moved->first = assigns(sign);
+        return moved;
+    }
     if (row->sign == '+' && type_is_integer(left->type))
         return advance_pointer(parser, right, left, false);
     bool compares = ir_op_has((IrOp)row->on_signed, IR_TESTS);
@@ -324,8 +333,9 @@ Expr *make_subscript(Parser *parser, Expr *base, Expr *index) {
 }
 
 static const Type *type_of_either(Parser *parser, Expr *yes, Expr *no) {
-    if (type_same(yes->type, no->type))
-        return yes->type;
+    if (yes->type->kind == TYPE_SCALAR ? type_identical(yes->type, no->type)
+                                       : type_same(yes->type, no->type))
+        return is_null_constant(yes) ? no->type : yes->type;
     if (yes->type->kind == TYPE_VOID || no->type->kind == TYPE_VOID)
         return &type_void;
     if (!are_both_pointers(yes, no) && type_is_numeric(yes->type) && type_is_numeric(no->type))
@@ -363,8 +373,11 @@ static Expr *make_selection(Parser *parser, Expr *mask, const Type *type, Expr *
 }
 
 Expr *make_conditional(Parser *parser, SourcePlace place, Expr *condition, Expr *yes, Expr *no) {
-    yes = decay(parser, yes);
-    no = decay(parser, no);
+    if (!is_cuda(parser) || !type_identical(yes->type, no->type) || is_temporary(yes) ||
+        is_temporary(no)) {
+        yes = decay(parser, yes);
+        no = decay(parser, no);
+    }
     const Type *type = type_of_either(parser, yes, no);
     if (!type)
         FAIL(parser, place, "the two sides of '?:' have no common type: they are '%s' and '%s'",

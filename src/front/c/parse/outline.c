@@ -103,7 +103,7 @@ static const Token *outline_name(Parser *parser, Outline *outline, const Token *
 
 static const Token *outline_operator(Parser *parser, Outline *outline, const Token *word) {
     const Token *token = word + 1;
-    bool is_conversion = token->kind != TOKEN_PUNCTUATOR;
+    bool is_conversion = token->kind != TOKEN_PUNCTUATOR && token->kind != TOKEN_STRING;
     Text name = {.arena = parser->arena};
     text_add(&name, "operator");
     if (opens_group(token) && token->span == 1) {

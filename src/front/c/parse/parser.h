@@ -128,7 +128,8 @@ typedef struct Parser {
     Map directives;          /* by two namespaces: where the first starts using the second */
     Map unread;  /* from a Spelling * to the failure of a device function's declaration */
     Map skipped; /* from the Spelling * of a name in host code to why it cannot be used */
-    unsigned suggestion_count, loaded_libraries;
+    unsigned suggestion_counts[2]; /* outside bodies, and inside them */
+    unsigned loaded_libraries;
 
     /* Built-ins are parsed with names of their own, so the user's cannot get in their way. */
     struct Parser *prelude; /* NULL until it is needed; the prelude's is itself */
@@ -292,7 +293,7 @@ void note_host_function(Parser *parser, const Token *name);
 void fail_if_skipped(Parser *parser, const Spelling *name, SourcePlace use);
 /* `what` is "name", "type" or "function". */
 _Noreturn void fail_unknown(Parser *parser, const Token *name, const char *what);
-_Noreturn void fail_unknown_in(Parser *parser, const Scope *scope, const Token *name);
+
 _Noreturn void fail_unknown_name(Parser *parser, const Name *name, const char *what);
 _Noreturn void fail_unknown_member(Parser *parser, const Type *record, const Token *name);
 
@@ -312,6 +313,8 @@ const Type *parse_type_name(Parser *parser);
 /* What follows `operator` in the name of a conversion. */
 const Type *parse_conversion_type(Parser *parser);
 Parameter parse_parameter(Parser *parser);
+/* Gives the failure, as `attempt` does. */
+const char *attempt_parameter(Parser *parser, Parameter *parameter);
 /* From the opening parenthesis, with what C++ allows after the closing one. */
 const Type *parse_parameters(Parser *parser, const Type *result);
 /* `pattern` with its `auto` filled in, so that it suits `value`. */
@@ -319,6 +322,8 @@ const Type *deduce_auto(Parser *parser, const Type *pattern, const Expr *value);
 /* `what` names the thing that needs a size. */
 void require_complete(Parser *parser, const Type *type, SourcePlace place, const char *what);
 void check_type_limits(Parser *parser, const Type *type, SourcePlace place);
+/* As on NVIDIA's GPUs it is a double, so it must not be part of anything that the host lays out. */
+void refuse_long_double(Parser *parser, const Type *type, SourcePlace place);
 const Type *make_array_type(Parser *parser, const Type *element, uint64_t count, SourcePlace place);
 
 /* records.c */
@@ -343,7 +348,7 @@ const Type *parse_enum(Parser *parser);
 /* declarations.c */
 /* Gives a chain of the statements that start private variables' lives; it may be empty. */
 Statement *parse_declaration(Parser *parser);
-Statement *parse_declarators(Parser *parser, const Specifiers *specifiers);
+
 void parse_static_assert(Parser *parser);
 void declare_typedef(Parser *parser, const Declarator *declarator);
 
@@ -354,6 +359,8 @@ Statement *declare_variable(Parser *parser, unsigned flags, const Declarator *de
 /* Starts the life of a private variable. `value` has its type already, or is NULL. */
 Statement *make_declaration(Parser *parser, Variable *variable, Expr *value);
 
+/* Adds the declaration of a variable that the source cannot name, and gives a use of it. */
+Expr *hold(Parser *parser, Statement ***end, const Type *pattern, Expr *value);
 /* Its members become names of the current scope. */
 Statement *declare_anonymous_union(Parser *parser, const Specifiers *specifiers);
 
@@ -389,6 +396,8 @@ void parse_declarations(Parser *parser);
 /* Runs parse(parser, context) on one declaration, unless it is the host's. A failure is kept for
  * later if it can be. */
 void parse_or_skip(Parser *parser, const Outline *outline, Work *parse, void *context);
+/* The same, with parse_declaration. */
+void declare_or_skip(Parser *parser, const Outline *outline);
 /* Looks through a source for methods that only their definitions mark __device__. */
 void note_device_methods(const Token *token);
 /* Whether the declaration is of a function that device code cannot call. */
@@ -410,7 +419,9 @@ const char *excerpt_device_code(Parser *parser, const Preprocessed *preprocessed
 /* initializers.c */
 /* An expression or a list in braces, as a `type`. An array's result has the size that was found. */
 Expr *parse_initializer(Parser *parser, const Type *type);
-/* The same for the arguments of `type(...)`, from the opening parenthesis. */
+/* The list of `type{...}` or `(type){...}`. */
+Expr *parse_typed_list(Parser *parser, const Type *type);
+/* The arguments of `type(...)`, from the opening parenthesis. */
 Expr *parse_construction(Parser *parser, const Type *type);
 /* A struct, array or vector, from values for its first parts. */
 Expr *make_aggregate(Parser *parser, const Type *type, ExprList values, SourcePlace place);
@@ -428,6 +439,8 @@ Expr *parse_statement_expression(Parser *parser);
 /* Gives the new end of the chain. */
 Statement **append(Statement **end, Statement *chain);
 Statement *make_expression_statement(Parser *parser, Expr *expr);
+/* Runs a chain, and then gives `value`, which may be NULL. */
+Expr *make_statement_expression(Parser *parser, Statement *chain, Expr *value, SourcePlace place);
 /* Sets statement->body, a block, for a loop or a switch. */
 void parse_breakable_body(Parser *parser, Statement *statement);
 
@@ -437,6 +450,8 @@ Expr *parse_assignment(Parser *parser);
 Expr *parse_conditional(Parser *parser);
 /* From the opening parenthesis or brace. */
 ExprList parse_arguments(Parser *parser);
+/* Passes over a list, and gives an EXPR_BRACES. */
+Expr *parse_braces(Parser *parser);
 Expr *make_sequence(Parser *parser, ExprList parts);
 /* What a binary operator applies to. */
 Expr *parse_unary(Parser *parser);
@@ -450,7 +465,6 @@ Expr *parse_primary(Parser *parser);
 bool is_within_reach(const Parser *parser, const Symbol *symbol);
 /* The value of a variable, a field of `this`, or the like. */
 Expr *use_symbol(Parser *parser, const Symbol *symbol, const Token *name);
-Expr *make_string(Parser *parser, const char *text, size_t length, SourcePlace place);
 
 /* nodes.c */
 /* `operands` is copied. */
@@ -474,6 +488,8 @@ Expr *make_placeholder(Parser *parser, const Type *type, SourcePlace place);
 bool is_lvalue(const Expr *expr);
 /* What C++ calls an rvalue. */
 bool is_temporary(const Expr *expr);
+/* Whether it makes a new object, which C++ puts in its final place with no copy. */
+bool is_fresh(const Expr *object);
 /* Whether decltype gives a reference for it. */
 bool is_declared_reference(const Expr *expr);
 /* Checks that `expr` may be assigned to, and notes that it is. */
@@ -512,6 +528,8 @@ Fit conversion_fit(Parser *parser, Expr *expr, const Type *type);
 Expr *convert_implicitly(Parser *parser, Expr *expr, const Type *type, const char *purpose);
 Expr *convert_explicitly(Parser *parser, Expr *expr, const Type *type, SourcePlace place);
 Expr *make_bit_cast(Parser *parser, Expr *expr, const Type *type, SourcePlace place);
+/* A cast's result: what is done to it does not reach the variable that it came from. */
+Expr *make_new_value(Parser *parser, Expr *expr);
 bool is_null_constant(const Expr *expr);
 /* False only for a plain reference to what is not const. */
 bool takes_temporaries(const Type *type);

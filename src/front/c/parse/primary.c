@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-Expr *make_string(Parser *parser, const char *text, size_t length, SourcePlace place) {
+static Expr *make_string(Parser *parser, const char *text, size_t length, SourcePlace place) {
     const Type *character = type_qualified(parser->arena, &type_char, QUALIFIER_CONST);
     Variable *variable = make_variable(parser, "a string literal", place,
                                        type_array(parser->arena, character, length + 1));
@@ -15,6 +15,37 @@ Expr *make_string(Parser *parser, const char *text, size_t length, SourcePlace p
     return make_use(parser, variable, place);
 }
 
+static Expr *make_literal(Parser *parser, const Token *token) {
+    Literal literal = literal_value(parser->arena, token);
+    const Type *type = type_scalar(literal.dtype);
+    if (is_cuda(parser) && token->kind == TOKEN_CHARACTER)
+        type = literal.value.i32 == (int8_t)literal.value.i32 ? &type_char : type;
+    else if (is_cuda(parser) && strcasestr(text_of(token), literal.dtype == DTYPE_F64 ? "l" : "ll"))
+        type = type_variant(parser->arena, type, VARIANT_LONG_LONG);
+    return make_constant(parser, type, literal.value, token->place);
+}
+
+/* As in 1.5_km. */
+static Expr *call_literal_operator(Parser *parser, const Token *token, const char *suffix) {
+    Arena *arena = parser->arena;
+    Token number = *token;
+    number.spelling =
+        spelling_of(parser->spellings, text_of(token), (size_t)(suffix - text_of(token)));
+    Expr *value = make_literal(parser, &number);
+    const Type *widest = type_scalar(dtype_is_float(value->type->dtype) ? DTYPE_F64 : DTYPE_U64);
+    value = convert(parser, value, type_variant(arena, widest, VARIANT_LONG_LONG));
+    Call call = {.name =
+                     make_name(parser, arena_format(arena, "operator\"\"%s", suffix), token->place),
+                 .arguments = {&value, 1, 0}};
+    FunctionList functions = {0};
+    add_overloads(parser, &functions, scope_find(parser, call.name));
+    if (!functions.count) {
+        fail_if_skipped(parser, call.name->spelling, token->place);
+        FAIL(parser, token->place, "invalid number '%.100s'", text_of(token));
+    }
+    return call_best(parser, functions, &call);
+}
+
 static Expr *parse_literal(Parser *parser) {
     const Token *token = parser->token;
     if (token->kind == TOKEN_STRING) {
@@ -22,13 +53,9 @@ static Expr *parse_literal(Parser *parser) {
         const char *text = parse_string(parser, &length);
         return make_string(parser, text, length, token->place);
     }
-    Literal literal = literal_value(parser->arena, advance(parser));
-    bool is_char = token->kind == TOKEN_CHARACTER && is_cuda(parser) &&
-                   literal.value.i32 == (int8_t)literal.value.i32;
-    const Type *type = is_char ? &type_char : type_scalar(literal.dtype);
-    if (is_cuda(parser) && token->kind == TOKEN_NUMBER && strcasestr(text_of(token), "ll"))
-        type = type_variant(parser->arena, type, VARIANT_LONG_LONG);
-    return make_constant(parser, type, literal.value, token->place);
+    advance(parser);
+    const char *suffix = token->kind == TOKEN_NUMBER ? strchr(text_of(token), '_') : NULL;
+    return suffix ? call_literal_operator(parser, token, suffix) : make_literal(parser, token);
 }
 
 static Expr *parse_named_cast(Parser *parser) {
@@ -56,7 +83,7 @@ static Expr *parse_functional_cast(Parser *parser) {
     const Type *type =
         starts_name(first) ? parse_named_class(parser) : parse_specifiers(parser).type;
     if (at(parser, '{'))
-        return parse_initializer(parser, type);
+        return parse_typed_list(parser, type);
     if (!at(parser, '('))
         FAIL(parser, first->place, "expected an expression, but '%s' begins a type",
              text_of(first));
@@ -90,7 +117,10 @@ static Expr *parse_function_like(Parser *parser, const Name *name) {
         return parse_assert(parser, word);
     if (is_word(word, "offsetof"))
         return parse_offsetof(parser, word);
-    Expr *intrinsic = parser->prelude == parser ? parse_intrinsic(parser, word) : NULL;
+    if (is_word(word, "new") && is_cuda(parser))
+        return parse_placement(parser, word);
+    Expr *intrinsic =
+        parser->prelude == parser ? parse_intrinsic(parser, word) : parse_trait(parser, word);
     return intrinsic ? intrinsic : parse_call(parser, name);
 }
 
@@ -181,8 +211,10 @@ Expr *parse_primary(Parser *parser) {
         return make_integer(parser, type_scalar(DTYPE_BOOL),
                             keyword_of(advance(parser)) == KEYWORD_TRUE, token->place);
     case KEYWORD_NULLPTR:
-        return make_integer(parser, type_pointer(parser->arena, &type_void), 0,
-                            advance(parser)->place);
+        return make_integer(
+            parser,
+            type_variant(parser->arena, type_pointer(parser->arena, &type_void), VARIANT_NULLPTR),
+            0, advance(parser)->place);
     default:
         if (at(parser, '[') && is_cuda(parser))
             return parse_lambda(parser);

@@ -40,6 +40,10 @@ void add_member(Parser *parser, const Type *whole, const Declarator *declarator,
     member.type = declarator->type;
     if (member.type->kind != TYPE_ARRAY) /* one with no size runs on past the end */
         require_complete(parser, member.type, declarator->place, "this member");
+    refuse_long_double(parser, member.type, declarator->place);
+    const Record *part = type_innermost(member.type)->record;
+    if (!whole->record->packed)
+        whole->record->packed = part && part->packed ? part->packed : declarator->attributes.packed;
     const Spelling *clash =
         record_add(parser->arena, whole->record, member, declarator->attributes.alignment);
     if (clash)
@@ -127,6 +131,7 @@ void parse_record_body(Parser *parser, const Type *type, Attributes *attributes)
         parser->body = NULL;
         start_class(parser, type);
     }
+    const Token *brace = parser->token;
     expect(parser, '{');
     while (!accept_token(parser, '}'))
         if (!accept_token(parser, ';'))
@@ -136,8 +141,10 @@ void parse_record_body(Parser *parser, const Type *type, Attributes *attributes)
     parser->scope = outer;
     parser->body = body;
     parse_attributes(parser, attributes);
-    if (attributes->packed)
-        check_packing(parser, record, attributes->packed);
+    if (attributes->packed || (brace->packing && brace->packing < record->alignment))
+        record->packed = attributes->packed ? attributes->packed : brace;
+    if (record->packed && record->alignment > 1)
+        check_packing(parser, record, record->packed);
     record_finish(record, attributes->alignment);
 }
 

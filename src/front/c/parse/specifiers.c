@@ -1,7 +1,7 @@
 /* specifiers.c: the start of a declaration: its base type, qualifiers, storage and attributes. */
 #include "front/c/cxx/cxx.h"
 
-enum { MAX_ALIGNMENT = 4096 };
+enum { MAX_ALIGNMENT = 1 << 16, WIDEST_ALIGNMENT = 16 };
 
 static bool is_type(Name name) {
     return name.symbol && name.symbol->kind == SYMBOL_TYPE;
@@ -74,6 +74,9 @@ static void parse_gnu_attribute(Parser *parser, Attributes *attributes) {
         fail_not_covered(parser, name->place, "vector types made by attributes");
     if (is_attribute(name, "packed"))
         attributes->packed = name;
+    if (is_attribute(name, "aligned") && !at(parser, '(') &&
+        attributes->alignment < WIDEST_ALIGNMENT)
+        attributes->alignment = WIDEST_ALIGNMENT;
     if (!at(parser, '('))
         return;
     if (is_attribute(name, "aligned"))
@@ -118,7 +121,10 @@ static const Type *type_of_words(unsigned words) {
     static const struct {
         unsigned words;
         Dtype dtype;
-    } alone[] = {{WORD(BOOL), DTYPE_BOOL}, {WORD(FLOAT), DTYPE_F32}, {WORD(DOUBLE), DTYPE_F64}};
+    } alone[] = {{WORD(BOOL), DTYPE_BOOL},
+                 {WORD(FLOAT), DTYPE_F32},
+                 {WORD(DOUBLE), DTYPE_F64},
+                 {WORD(LONG) | WORD(DOUBLE), DTYPE_F64}};
     for (size_t i = 0; i < COUNT_OF(alone); i++)
         if (words == alone[i].words)
             return type_scalar(alone[i].dtype);
@@ -143,7 +149,7 @@ static const Type *type_of_words(unsigned words) {
 static unsigned add_word(Parser *parser, unsigned words) {
     const Token *token = advance(parser);
     unsigned word = 1U << (keyword_of(token) & GROUP_MEMBER);
-    if ((words | word) == (WORD(LONG) | WORD(DOUBLE)))
+    if ((words | word) == (WORD(LONG) | WORD(DOUBLE)) && !is_cuda(parser))
         fail_not_covered(parser, token->place, "long doubles");
     if (words & word & ~WORD(LONG) || !type_of_words(words | word))
         FAIL(parser, token->place, "'%s' cannot be combined with the type before it",
@@ -205,6 +211,7 @@ Specifiers parse_specifiers(Parser *parser) {
         } else if (keyword & GROUP_TYPE_WORD && (words || !specifiers.type)) {
             is_long_long |= keyword == KEYWORD_LONG && words & WORD(LONG);
             words = add_word(parser, words);
+            is_long_long |= words == (WORD(LONG) | WORD(DOUBLE));
             specifiers.type = type_of_words(words);
         } else if (specifiers.type) {
             break;

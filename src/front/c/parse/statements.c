@@ -99,6 +99,13 @@ Statement *parse_block(Parser *parser) {
     return block;
 }
 
+Expr *make_statement_expression(Parser *parser, Statement *chain, Expr *value, SourcePlace place) {
+    Expr *expr = make_node(parser, EXPR_STATEMENTS, value ? value->type : &type_void, place,
+                           value != NULL, &value);
+    expr->statements = make_block(parser, place, chain);
+    return expr;
+}
+
 Expr *parse_statement_expression(Parser *parser) {
     scope_open(parser);
     Statement *block = parse_block(parser), **last = &block->body;
@@ -109,10 +116,7 @@ Expr *parse_statement_expression(Parser *parser) {
     Expr *value = has_value ? decay(parser, (*last)->expr) : NULL;
     if (has_value)
         *last = NULL;
-    Expr *expr = make_node(parser, EXPR_STATEMENTS, has_value ? value->type : &type_void,
-                           block->place, has_value, &value);
-    expr->statements = block;
-    return expr;
+    return make_statement_expression(parser, block->body, value, block->place);
 }
 
 /* The body of an `if`, a loop or a switch, or a block of its own: one statement, in a new scope. */
@@ -128,34 +132,35 @@ static Statement *parse_inner(Parser *parser) {
     return block;
 }
 
-static Expr *parse_in_parentheses(Parser *parser) {
-    expect(parser, '(');
-    Expr *expr = parse_expression(parser);
-    expect(parser, ')');
-    return expr;
-}
-
 static Statement *parse_simple_statement(Parser *parser);
 
-/* In C++ it may declare a variable, or have a statement before it; those go into `before`. */
-static Expr *parse_if_condition(Parser *parser, Statement **before) {
+/* In C++ it may declare a variable, whose declaration goes into `before`. */
+static Expr *parse_condition(Parser *parser, Statement **before) {
+    if (!is_cuda(parser) || !starts_type(parser, parser->token))
+        return parse_expression(parser);
+    Specifiers specifiers = parse_specifiers(parser);
+    Declarator declarator = parse_declarator(parser, &specifiers);
+    append(before, declare_variable(parser, specifiers.flags, &declarator));
+    return use_symbol(parser, scope_find(parser, declarator.name), declarator.name);
+}
+
+static Expr *parse_loop_condition(Parser *parser) {
+    Statement *before = NULL;
+    Expr *condition = convert_to_condition(parser, parse_condition(parser, &before));
+    return before ? make_statement_expression(parser, before, condition, before->place) : condition;
+}
+
+/* The parentheses of `if` or `switch`, which in C++ may start with a statement. */
+static Expr *parse_head(Parser *parser, Statement **before) {
     expect(parser, '(');
     const Token *end = parser->token;
     while (is_cuda(parser) && keyword_of(end = end_of_item(parser, end, false)) == ',')
         end++;
     if (keyword_of(end) == ';' && is_cuda(parser))
         before = append(before, parse_simple_statement(parser));
-    Expr *condition;
-    if (is_cuda(parser) && starts_type(parser, parser->token)) {
-        Specifiers specifiers = parse_specifiers(parser);
-        Declarator declarator = parse_declarator(parser, &specifiers);
-        append(before, declare_variable(parser, specifiers.flags, &declarator));
-        condition = use_symbol(parser, scope_find(parser, declarator.name), declarator.name);
-    } else {
-        condition = parse_expression(parser);
-    }
+    Expr *condition = parse_condition(parser, before);
     expect(parser, ')');
-    return convert_to_condition(parser, condition);
+    return condition;
 }
 
 /* The branch that is not taken need not make sense for this instance of a template. */
@@ -185,7 +190,7 @@ static Statement *parse_if(Parser *parser) {
         bool is_constexpr = accept_token(parser, GROUP_SPECIFIER | SPECIFIER_CONSTEXPR);
         if (parser->scope == outer || parser->scope->last)
             scope_open(parser);
-        branch->expr = parse_if_condition(parser, &before);
+        branch->expr = convert_to_condition(parser, parse_head(parser, &before));
         if (before) {
             *link = make_block(parser, branch->place, before);
             link = append(&(*link)->body, before);
@@ -214,8 +219,12 @@ void parse_breakable_body(Parser *parser, Statement *statement) {
 
 static Statement *parse_while(Parser *parser) {
     Statement *loop = begin(parser, STATEMENT_LOOP);
-    loop->expr = convert_to_condition(parser, parse_in_parentheses(parser));
+    scope_open(parser);
+    expect(parser, '(');
+    loop->expr = parse_loop_condition(parser);
+    expect(parser, ')');
     parse_breakable_body(parser, loop);
+    scope_close(parser);
     return loop;
 }
 
@@ -225,7 +234,9 @@ static Statement *parse_do(Parser *parser) {
     parse_breakable_body(parser, loop);
     if (!accept_token(parser, KEYWORD_WHILE))
         fail_expected(parser, "'while'");
-    loop->expr = convert_to_condition(parser, parse_in_parentheses(parser));
+    expect(parser, '(');
+    loop->expr = convert_to_condition(parser, parse_expression(parser));
+    expect(parser, ')');
     expect(parser, ';');
     return loop;
 }
@@ -264,7 +275,7 @@ static Statement *parse_for(Parser *parser) {
     }
     append(append(&first, parse_simple_statement(parser)), loop);
     if (!at(parser, ';'))
-        loop->expr = convert_to_condition(parser, parse_expression(parser));
+        loop->expr = parse_loop_condition(parser);
     expect(parser, ';');
     if (!at(parser, ')'))
         loop->step = parse_expression(parser);
@@ -275,14 +286,17 @@ static Statement *parse_for(Parser *parser) {
 }
 
 static Statement *parse_switch(Parser *parser) {
-    Statement *selection = begin(parser, STATEMENT_SWITCH);
-    Expr *value = convert_to_operand(parser, parse_in_parentheses(parser));
+    Statement *selection = begin(parser, STATEMENT_SWITCH), *first = NULL;
+    scope_open(parser);
+    Expr *value = convert_to_operand(parser, parse_head(parser, &first));
     if (!type_is_integer(value->type))
         FAIL(parser, value->place, "a switch needs an integer, but this is '%s'",
              TYPE_NAME(parser, value->type));
     selection->expr = convert(parser, value, type_scalar(dtype_promoted(value->type->dtype)));
     parse_breakable_body(parser, selection);
-    return selection;
+    scope_close(parser);
+    append(append(&first, first), selection);
+    return first;
 }
 
 static Statement *parse_leave(Parser *parser, StatementKind kind, Statement *target) {
@@ -304,8 +318,24 @@ static Statement *parse_goto(Parser *parser) {
     return statement;
 }
 
+/* As NVIDIA's compiler does, a local that all `return`s name is built in the result's place. */
+static const Variable *named_result(const Function *function, const Variable *earlier,
+                                    const Expr *value) {
+    const Variable *variable = value->kind == EXPR_VARIABLE ? value->variable : NULL;
+    if (!variable || variable->storage != STORAGE_PRIVATE || !knows_its_address(variable->type) ||
+        variable->type->record != function->type->element->record ||
+        (function->return_count > 1 && variable != earlier))
+        return NULL;
+    LIST_EACH (parameter, &function->parameters)
+        if (*parameter == variable)
+            return NULL;
+    return variable;
+}
+
 static Expr *parse_result(Parser *parser, Function *function) {
     const Type *type = function->type->element;
+    const Variable *earlier = function->returned;
+    function->returned = NULL;
     if (at(parser, '{'))
         return parse_initializer(parser, type);
     Expr *value = parse_expression(parser);
@@ -313,6 +343,7 @@ static Expr *parse_result(Parser *parser, Function *function) {
         type = deduce_auto(parser, type, value);
         set_result_type(parser, function, type);
     }
+    function->returned = named_result(function, earlier, value);
     move_if_local(parser, value, type);
     if (type->kind != TYPE_VOID)
         return convert_implicitly(parser, value, type, "in a 'return'");

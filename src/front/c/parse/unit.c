@@ -70,6 +70,10 @@ static void parse_one(Parser *parser, void *context) {
     parse_declaration(parser);
 }
 
+void declare_or_skip(Parser *parser, const Outline *outline) {
+    parse_or_skip(parser, outline, parse_one, NULL);
+}
+
 /* `extern "C" {` and an anonymous namespace change nothing for a kernel. */
 static bool accept_transparent_block(Parser *parser) {
     const Token *brace = peek(parser);
@@ -93,7 +97,7 @@ static void parse_top_declaration(Parser *parser) {
         parse_template(parser);
     } else if (!accept_token(parser, ';')) {
         Outline outline = outline_declaration(parser, parser->token);
-        parse_or_skip(parser, &outline, parse_one, NULL);
+        declare_or_skip(parser, &outline);
     }
 }
 

@@ -23,11 +23,13 @@ static const struct {
     {"image[123]d_* sampler_t read_image* write_image* get_image_* CLK_*", "images"},
     {"half[0-9]* convert_half* as_half*", "computations on half-precision floats"},
     {"__nv_fp[468]*", "floats of under 16 bits"},
+    {"__int128 __int128_t __uint128_t", "integers of 128 bits"},
+    {"wchar_t char16_t char32_t", "wide characters"},
     {"asm __asm __asm__", "inline assembly statements"},
     {"malloc free new delete", "allocations in device code"},
     {"try throw dynamic_cast typeid", "exceptions and run-time types"},
     {"cuda[A-Z]*", "the CUDA runtime's types and functions"},
-    {"curand*", "cuRAND's types and functions"},
+    {"curand*", "cuRAND's rarer generators and distributions"},
 
     {"[jy][01n] [jy][01n]f cyl_bessel_*", "Bessel functions"},
     {"__fma*_r[zud]", "multiply-adds with directed rounding"},
@@ -129,6 +131,15 @@ static void consider_known_names(Parser *parser, Nearest *nearest, const char *w
     }
 }
 
+static bool may_suggest(Parser *parser) {
+    return !parser->is_substituting &&
+           parser->suggestion_counts[parser->body != NULL]++ < MAX_SUGGESTIONS;
+}
+
+static Nearest start_search(const Token *name) {
+    return nearest_start(text_of(name), (name->spelling->length + 1) / 3);
+}
+
 static const char *suggestion(Parser *parser, const Nearest *nearest) {
     return nearest->name[0] ? arena_format(parser->arena, "; did you mean '%s'?", nearest->name)
                             : "";
@@ -143,8 +154,8 @@ void fail_unknown(Parser *parser, const Token *name, const char *what) {
     fail_if_not_covered(parser, name);
     fail_if_skipped(parser, name->spelling, name->place);
     fail_if_other_dialect(parser, name);
-    Nearest nearest = nearest_start(text_of(name), (name->spelling->length + 1) / 3);
-    if (parser->suggestion_count++ < MAX_SUGGESTIONS * (parser->body ? 2 : 1))
+    Nearest nearest = start_search(name);
+    if (may_suggest(parser))
         consider_known_names(parser, &nearest, what);
     fail_as(parser, FAILURE_UNKNOWN, name->place, "unknown %s '%s'%s", what, text_of(name),
             !nearest.name[0] && looks_like_macro(name)
@@ -153,15 +164,14 @@ void fail_unknown(Parser *parser, const Token *name, const char *what) {
 }
 
 static const char *suggest_member(Parser *parser, const Scope *scope, const Token *name) {
-    Nearest nearest = nearest_start(text_of(name), (name->spelling->length + 1) / 3);
-    for (const Symbol *symbol = scope ? scope->last : NULL; symbol; symbol = symbol->previous) {
-        spend(parser, symbol->name->length);
+    Nearest nearest = start_search(name);
+    for (const Symbol *symbol = scope && may_suggest(parser) ? scope->last : NULL; symbol;
+         symbol = symbol->previous)
         consider(&nearest, symbol->name->text, symbol->name->length);
-    }
     return suggestion(parser, &nearest);
 }
 
-void fail_unknown_in(Parser *parser, const Scope *scope, const Token *name) {
+static _Noreturn void fail_unknown_in(Parser *parser, const Scope *scope, const Token *name) {
     fail_if_not_covered(parser, name);
     if (scope->is_library)
         fail_as(parser,

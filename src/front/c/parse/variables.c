@@ -151,6 +151,14 @@ Statement *make_declaration(Parser *parser, Variable *variable, Expr *value) {
     return statement;
 }
 
+Expr *hold(Parser *parser, Statement ***end, const Type *pattern, Expr *value) {
+    Variable *variable =
+        make_variable(parser, "temporary", value->place, deduce_auto(parser, pattern, value));
+    value = convert_implicitly(parser, value, variable->type, "in an initialiser");
+    *end = append(*end, make_declaration(parser, variable, value));
+    return make_use(parser, variable, value->place);
+}
+
 Statement *declare_variable(Parser *parser, unsigned flags, const Declarator *declarator) {
     Scope *home = declarator->qualifier ? declarator->qualifier : parser->scope;
     Variable *variable = find_earlier(parser, home, flags, declarator->name);

@@ -85,6 +85,8 @@ Expr *make_swizzle(Parser *parser, Expr *vector, const Token *name) {
 Expr *make_vector(Parser *parser, const Type *type, ExprList parts, SourcePlace place) {
     size_t lanes = 0;
     type = type_unqualified(parser->arena, type);
+    if (parts.count == 1 && parts.items[0]->type->dtype == DTYPE_BOOL && !is_cuda(parser))
+        return convert_explicitly(parser, parts.items[0], type, place);
     LIST_EACH (part, &parts) {
         const Type *wanted = with_dtype(parser, (*part)->type, type->dtype);
         /* helper_math.h's make_ functions convert vectors. */

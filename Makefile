@@ -112,8 +112,8 @@ $(BUILD)/src/backend/cpu/parallel.o: FILE_FLAGS := $(QUICK_CALLS)
 
 # Clang ignores a function's target when it chooses how to pass a vector, as to SLEEF.
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null || echo $$(uname -m)-)),)
-$(BUILD)/src/backend/cpu/interpreter/isa_avx2.o: TARGET_FLAGS := -mavx2
-$(BUILD)/src/backend/cpu/interpreter/isa_avx512.o: TARGET_FLAGS := -mavx512f
+%/isa_avx2.o: TARGET_FLAGS := -mavx2
+%/isa_avx512.o: TARGET_FLAGS := -mavx512f
 endif
 
 # No fuzzer sorts, and instrumenting the sorting networks takes clang minutes.

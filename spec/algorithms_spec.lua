@@ -1,13 +1,9 @@
 local gpu = require "gpu"
 local support = require "spec.support"
-local raises = support.raises
-
-local function cpu(contents, dtype)
-  return gpu.array(contents, { dtype = dtype, device = "cpu" })
-end
+local cpu, raises = support.on_cpu, support.raises
 
 local function small_integers(shape, seed)
-  return gpu.floor(gpu.rand(shape, { seed = seed, device = "cpu" }) * 19) - 9
+  return (gpu.floor(gpu.rand(shape, { seed = seed, device = "cpu" }) * 19) - 9):eval()
 end
 
 describe("array algorithms", function()
@@ -127,6 +123,20 @@ describe("array algorithms", function()
     assert.near(0, normal:mean(), 0.02)
     assert.near(1, normal:std(), 0.02)
     assert.same({ 0, 2 }, gpu.rand({ 0, 2 }, options).shape)
+  end)
+
+  it("multiply a large matrix by a vector, however they lie", function()
+    local m, v = small_integers({ 300, 260 }, 1), small_integers({ 600, 2 }, 2)
+    for _, matrix in ipairs { m, m:transpose(), m:slice({ 2, -1 }, { 3, -1 }), m:clone "f32" } do
+      local rows, columns = table.unpack(matrix.shape)
+      for _, vector in ipairs { v:slice({}, 1):clone(matrix.dtype), v:slice({ 1, -1, 2 }, 2),
+        v:slice({ -1, 1, -1 }, 1) } do
+        local left, right = vector:slice { 1, rows }, vector:slice { 1, columns }
+        assert.same((matrix * right):sum(2):totable(), gpu.matmul(matrix, right):totable())
+        assert.same((matrix:transpose() * left):sum(2):totable(),
+          gpu.matmul(left, matrix):totable())
+      end
+    end
   end)
 
   it("give a Lua value for the product of two vectors", function()

@@ -18,6 +18,30 @@ local TYPES = {
 }
 
 support.each_backend(function()
+  it("elements that are written in any order reach all that reads them", function()
+    math.randomseed(1)
+    local length, stream = 90000, gpu.stream()
+    local a, model = gpu.zeros(length, "i32"), {}
+    for round = 1, 40 do
+      local place, step, before = math.random(length), math.random(-9, 9), a * 1
+      local total_before = a:sum()
+      for _ = 1, math.random(900) do
+        place = math.random(100) == 1 and math.random(length) or (place + step - 1) % length + 1
+        a[place], model[place] = round, round
+        local seen = math.random(50) == 1 and math.random(length) or place
+        assert(round % 2 == 0 or a[seen] == (model[seen] or 0))
+      end
+      local total, copy = 0, gpu.zeros(round % 4 == 0 and length or 0, "i32")
+      for _, value in pairs(model) do total = total + value end
+      if #copy > 0 then stream:copy(copy, a) end
+      assert.equal(total, (#copy > 0 and copy or round % 4 == 1 and a:to "cpu" or a):sum())
+      assert.equal(total_before, before:sum())
+      local reused <close> = gpu.zeros(999, "u8")
+      assert.equal(0, reused:sum())
+      for i = 1, 99 do reused[i] = 1 end
+    end
+  end)
+
   it("a loop over elements sees every write", function()
     local a, b = gpu.range(1, 3000), gpu.range(3000, 1, -1)
     for i = 1, #a do
@@ -336,6 +360,12 @@ describe("habits from NumPy", function()
     local a = gpu.zeros { 3, 4 }
     support.raises(function() return a[{ 1, 2 }] end, "a[i][j]")
     support.raises(function() return a[a:gt(0)] end, "a:select(mask)")
+    support.raises(function() a[a:gt(0)] = 1 end, "gpu.where(mask, value, a)")
+    support.raises(function() return a:sum { axis = 1 } end, "a:sum(1)")
+    support.raises(function() return a.sum() end, "colon")
+    support.raises(function() return a:map(math.abs) end, "gpu.map(fn, a")
+    support.raises(function() return gpu.range(10) end, "gpu.range(1, 10)")
+    support.raises(function() return gpu.zeros(3, gpu.f32) end, '"f32"')
     support.raises(function() return gpu.zeros(3, 4) end, "gpu.zeros {3, 4}")
   end)
 end)

@@ -351,6 +351,22 @@ describe("On the stand-in for the #cuda driver", function()
     assert_no_leaks(counts)
   end)
 
+  it("a loop that writes elements makes few transfers", function()
+    local output, counts = run_on_standin [[
+      local x, m = gpu.zeros(20000), gpu.zeros { 20000, 3 }
+      for i = 1, #x do
+        x[i], m[i][2] = i, -2 * i
+      end
+      print(x:sum() + m:sum())]]
+    assert.equal("-200010000.0\n", output)
+    local calls = 0
+    for name, count in pairs(counts) do
+      calls = calls + (name:find "^calls cuMem[cs]" and count or 0)
+    end
+    assert.is_true(calls > 0 and calls < 400, tostring(calls))
+    assert_no_leaks(counts)
+  end)
+
   it("a call that fails gives an error, leaks nothing, and works the next time", function()
     for _, call in ipairs {
       "cuInit:1",

@@ -56,7 +56,10 @@ local function same(value) return value end
 --- No loop can call a function.
 local function needing_kernel(array) return gpu.map(same, array):astype(array.dtype) end
 
-local ELEMENTWISE = { "a + b", "a - b", "a * b", "a / b", "a // 3", "a ^ 2", "a ^ 3", "-a", "a & b",
+local ELEMENTWISE = { "a + b", "a - b", "a * b", "a / b", "a // 3", "a // divisor", "a % divisor",
+  "a:exp()", "a:log()", "a:sin()", "a:tanh()",
+  "a:cosh()", "a ^ 1.5", "gpu.hypot(a, b)", "gpu.fmod(a, b)",
+  "a ^ 2", "a ^ 3", "-a", "a & b",
   "a | b", "a ~ b", "~a", "a << 5", "a >> 7", "a >> 31", "a:lt(b)", "a:le(b)", "a:gt(b)", "a:ge(2)",
   "a:eq(b)", "a:ne(b)", "a:isnan()", "a:isfinite()", "gpu.where(b, a, b)", "gpu.where(b, 1, a)",
   "gpu.min(a, b)", "gpu.max(a, b)", "a:abs()", "a:sqrt()", "a:floor()", "a:ceil()", "a:trunc()",
@@ -87,6 +90,7 @@ local function compare_once(seed)
     b = random_view(shape, pick { dtype, dtype, pick(DTYPES) }, true),
     out = random_view(shape, pick { dtype, pick(DTYPES) }),
     dtype = pick(DTYPES),
+    divisor = pick { 1, 2, 7, -7, 64, 641, (1 << 31) - 1, 1 << 31, (1 << 32) - 1, math.maxinteger },
     axis = pick { false, math.random(#shape), #shape } or nil,
   }
   local expression = "(" .. pick { "a", pick(ELEMENTWISE), pick(ELEMENTWISE) } .. ")"

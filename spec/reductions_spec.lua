@@ -1,10 +1,6 @@
 local gpu = require "gpu"
 local support = require "spec.support"
-local raises = support.raises
-
-local function cpu(contents, dtype)
-  return gpu.array(contents, { dtype = dtype, device = "cpu" })
-end
+local cpu, raises = support.on_cpu, support.raises
 
 local function noise(length)
   return gpu.map(function(i) return gpu.f32(gpu.random(1, i) - 0.5) end,

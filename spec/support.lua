@@ -82,6 +82,10 @@ function support.on_interpreter(define)
   describe_on({ INTERPRETED }, define)
 end
 
+function support.on_cpu(contents, dtype)
+  return gpu.array(contents, { dtype = dtype, device = "cpu" })
+end
+
 --- Calls `action` with these settings, and then puts the old ones back.
 function support.with_settings(settings, action)
   local previous = gpu.configure()

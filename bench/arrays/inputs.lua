@@ -25,6 +25,7 @@ return function(size, dtype, peer)
     return inputs.x:slice { 1, count }:reshape(...):clone()
   end
 
+  ---@type table<string, fun(): any>
   local makers = {
     x = function() return noise(1):clone(dtype) end,
     y = function() return noise(2):clone(dtype) end,

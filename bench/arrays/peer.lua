@@ -35,7 +35,14 @@ return function(device, seconds)
     ask("load", name)
   end
 
-  function peer.time(code, fused) return assert(tonumber((ask("time", code, fused)))) end
+  -- Our own threads must first be idle too.
+  function peer.time(code, fused)
+    repeat
+      local start = os.clock()
+      ask "pause"
+    until os.clock() - start < 3e-4
+    return assert(tonumber((ask("time", code, fused))))
+  end
 
   function peer.agrees(code, result)
     assert(gpu.array(result):save(folder .. "/our.npy"))

@@ -1,19 +1,16 @@
 """Times NumPy and numexpr, or CuPy, for peer.lua.
 
 Usage: peer.py FOLDER numpy|cupy SECONDS. Each line of FOLDER/requests is the name of one of the
-last three functions here and its arguments, with tabs between. Each gets a line in reply.
+last four functions here and its arguments, with tabs between. Each gets a line in reply.
 """
 import contextlib
 import importlib
-import os
 import statistics
 import sys
 import time
 import timeit
 import warnings
 
-# By default its idle threads would spin through much of our next timing.
-os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 import numpy
 
 folder, library, budget = sys.argv[1], sys.argv[2], float(sys.argv[3])
@@ -76,12 +73,22 @@ def check(code):
     return numpy.allclose(ours, result, tolerance, tolerance / 10, equal_nan=True)
 
 
+def pause():
+    """Lasts until this process is idle: a BLAS's threads spin for long after a call."""
+    while True:
+        start = time.process_time()
+        time.sleep(1e-3)
+        if time.process_time() - start < 3e-4:
+            return
+
+
 def least_seconds(code, fused=None):
     seconds = median_seconds(code)
     if fused and numexpr and not on_gpu:
         # It refuses some types.
         with contextlib.suppress(NotImplementedError, SystemError, TypeError, ValueError):
             seconds = min(seconds, median_seconds(f"numexpr.evaluate({fused!r})"))
+    pause()
     return seconds
 
 
@@ -89,4 +96,4 @@ print(f"{library} {np.__version__}" + (f", numexpr {numexpr.__version__}" if num
 with open(f"{folder}/requests") as requests:
     for request in requests:
         verb, *words = request.rstrip("\n").split("\t")
-        print({"load": load, "check": check, "time": least_seconds}[verb](*words), flush=True)
+        print({"load": load, "check": check, "pause": pause, "time": least_seconds}[verb](*words), flush=True)

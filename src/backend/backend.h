@@ -20,6 +20,7 @@ typedef struct {
     uint32_t compute_units;
     uint32_t vector_bytes; /* cpu: of the instruction set in use */
     uint64_t total_memory, max_allocation, max_shared;
+    uint64_t least_cleared; /* if not 0, an allocation of this size or more starts as zeros */
     uint32_t max_threads, max_block[3];
 } Hardware;
 

@@ -123,6 +123,9 @@ static void assign(lua_State *L, Array *target, int index) {
 
 static _Noreturn void raise_bad_key(lua_State *L, const Array *array) {
     lua_Integer key;
+    if (test_array(L, 2))
+        raise_format(L, "an array's index is one integer: for a mask write "
+                        "a:assign(gpu.where(mask, value, a))");
     if (!to_integer(L, 2, &key))
         raise_expected(L, 2, "an array's index", "an integer");
     raise_format(L, "index %lld is out of bounds for shape %s", key,
@@ -178,10 +181,14 @@ static int handle_totable(lua_State *L) {
 }
 
 static int handle_tobytes(lua_State *L) {
-    Array *on_host = push_on_host(L, check_array(L, 1), true);
-    size_t length = array_bytes(on_host);
-    lua_pushlstring(L, length ? array_host_address(on_host, on_host->offset) : "", length);
-    array_release(on_host);
+    Array *array = evaluated(L, check_array(L, 1));
+    size_t length = array_bytes(array);
+    /* Lua runs no finaliser until it has made its copy. */
+    bool is_ready = array_is_on_host(array) && array_is_contiguous(array);
+    array = is_ready ? readable(L, array) : push_on_host(L, array, true);
+    lua_pushlstring(L, length ? array_host_address(array, array->offset) : "", length);
+    if (!is_ready)
+        array_release(array);
     return 1;
 }
 

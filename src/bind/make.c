@@ -23,7 +23,7 @@ static Options read_options(lua_State *L, int index, Dtype usual_dtype, bool tak
         raise_format(L, "the options must be a dtype's name or a table, not a number: a shape with "
                         "several axes is a list, as in gpu.zeros {3, 4}");
     if (!lua_istable(L, index))
-        raise_expected(L, index, "the options", "a dtype's name or a table");
+        raise_expected(L, index, "the options", "a dtype's name, such as \"f32\", or a table");
 
     int fields = push_fields(L, index, &(FieldNames){"option", names});
     options.has_dtype = !lua_isnil(L, fields + DTYPE);
@@ -111,7 +111,8 @@ static int make_filled(lua_State *L, int options_index, Dtype usual_dtype) {
     IrScalar element = check_element(L, -1, options.dtype);
     Array *array = push_new_array(L, chosen_device(L, &options), options.dtype, &shape);
     Error error;
-    ATTEMPT(L, &error, array_fill(array, element, &error));
+    if (element.bits || !array->buffer->is_cleared)
+        ATTEMPT(L, &error, array_fill(array, element, &error));
     return finish_making(L, array, &options);
 }
 
@@ -173,6 +174,8 @@ static void write_range(const Array *array, uint64_t value, uint64_t step) {
 
 static int gpu_range(lua_State *L) {
     int64_t first = check_integer(L, 1, "a range's first value");
+    if (lua_type(L, 2) != LUA_TNUMBER)
+        raise_expected(L, 2, "a range's last value", "an integer, as in gpu.range(1, 10)");
     int64_t last = check_integer(L, 2, "a range's last value");
     bool has_step_place = !lua_isnoneornil(L, 4) || lua_type(L, 3) == LUA_TNUMBER;
     int64_t step = has_step_place && !lua_isnil(L, 3) ? check_integer(L, 3, "a range's step") : 1;

@@ -19,6 +19,8 @@ Array *check_array_or_table(lua_State *L, int index, Device *device, const char 
     Array *array = test_array(L, index);
     if (array)
         return live(L, array);
+    if (index == 1 && lua_isnone(L, 1))
+        raise_format(L, "%s is missing: a method takes a colon, as in a:sum()", what);
     if (!lua_istable(L, index))
         raise_expected(L, index, what, "an array");
     array = push_array_from_table(L, index, NULL);

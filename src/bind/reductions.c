@@ -3,11 +3,13 @@
 #include "bind/operators.h"
 #include "runtime/copy.h"
 #include "runtime/fuse/fold.h"
-#include "runtime/statistics.h"
+#include "runtime/fuse/statistics.h"
 
 int check_axis(lua_State *L, int index, const Shape *shape) {
     if (lua_isnoneornil(L, index))
         return ALL_AXES;
+    if (lua_istable(L, index))
+        raise_format(L, "an axis is one integer, not a table: write a:sum(1) and the like");
     lua_Integer given = check_integer(L, index, "an axis");
     if (!given || given > shape->rank || given < -shape->rank)
         raise_format(L, "shape %s has no axis %lld: axes count from 1, or back from -1",

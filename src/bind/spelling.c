@@ -27,6 +27,7 @@ static const struct { const char *owner, *names, *instead; } foreign_names[] = {
     {"gpu.array", "tolist",             "write a:totable()"},
     {"gpu.array", "flatten ravel",      "write a:clone():reshape(-1)"},
     {"gpu.array", "fill",               "write a:assign(value)"},
+    {"gpu.array", "map",                "write gpu.map(fn, a, ...)"},
     {"gpu.array", "T",                  "write a:transpose()"},
 };
 /* clang-format on */

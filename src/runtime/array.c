@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* Leaves room for sums of offsets in bytes. */
 #define MOST_ELEMENTS (INT64_C(1) << 58)
@@ -68,6 +69,15 @@ bool array_is_contiguous(const Array *array) {
         size *= length;
     }
     return contiguous || size == 0;
+}
+
+bool array_is_dense(const Array *array) {
+    int64_t size = shape_size(&array->shape), covered = 1;
+    for (int turn = 0; turn < array->shape.rank; turn++)
+        for (int axis = 0; axis < array->shape.rank; axis++)
+            if (llabs(array->strides[axis]) == covered)
+                covered *= array->shape.lengths[axis];
+    return covered == size;
 }
 
 Binding array_span(const Array *array) {

@@ -44,6 +44,14 @@ static inline bool shape_equals(const Shape *first, const Shape *second) {
     return equals;
 }
 
+/* `axis`, unless that is shorter than `least` and an earlier one is longer. */
+static inline int shape_long_axis(const Shape *shape, int axis, int64_t least) {
+    for (int other = axis - 1; other >= 0; other--)
+        if (shape->lengths[axis] < least && shape->lengths[other] > shape->lengths[axis])
+            axis = other;
+    return axis;
+}
+
 /* A shape as Lua would write it, such as "{2, 3}". */
 typedef struct {
     char text[IR_MAX_RANK * 22 + 3];
@@ -78,6 +86,9 @@ static inline uint64_t array_bytes(const Array *array) {
 
 /* Whether its elements lie side by side in row-major order. */
 bool array_is_contiguous(const Array *array);
+
+/* Whether they lie side by side in some order. */
+bool array_is_dense(const Array *array);
 
 /* The bytes from its lowest element to the end of its highest. */
 Binding array_span(const Array *array);

@@ -2,6 +2,7 @@
 
 #include "runtime/fuse/expression.h"
 #include "runtime/stream.h"
+#include "runtime/windows.h"
 #include "runtime/work.h"
 
 #include <stdlib.h>
@@ -256,6 +257,8 @@ Buffer *buffer_create(Device *device, uint64_t size, Error *error) {
     if (!buffer)
         return NULL;
     start_life(buffer, device, size);
+    uint64_t least_cleared = device->hardware->least_cleared;
+    buffer->is_cleared = !idle && least_cleared && size >= least_cleared;
     pool->used += size;
     if (idle || !device->main_stream || note_allocation(buffer, error))
         return buffer;
@@ -324,6 +327,8 @@ static void recycle(Buffer *buffer) {
     device->pool.pending_count -= buffer->pending != NULL;
     if (buffer->pending)
         expression_drop(buffer->pending);
+    if (device->has_unsent)
+        windows_forget(buffer);
     if (usage && !usage->is_adopted)
         device->pool.used -= buffer->size;
     if (device->pool.least_used > device->pool.used)

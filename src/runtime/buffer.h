@@ -25,6 +25,7 @@ typedef struct {
     /* It may be written unannounced, so no expression waits to read it, and its memory stays put.
      */
     bool is_exposed;
+    bool is_cleared;     /* it started as zeros */
     bool is_iterated;    /* it comes of a chain of expressions that had to be cut */
     bool has_usual_room; /* for an expression, behind it */
 } Buffer;

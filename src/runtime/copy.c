@@ -4,7 +4,7 @@
 #include "runtime/fuse/elementwise.h"
 #include "runtime/fuse/loops/loops.h"
 #include "runtime/hazard.h"
-#include "runtime/read_ahead.h"
+#include "runtime/windows.h"
 #include "runtime/work.h"
 
 /* For contiguous arrays of one type and size that are on one device, or of which one is on the
@@ -119,9 +119,8 @@ bool array_fill(const Array *array, IrScalar element, Error *error) {
         return true;
     if (!buffer_before_write(array->buffer, error))
         return false;
-    Binding span = array_span(array);
-    if (span.size == array_bytes(array) && !is_worth_threads(array))
-        return work_fill(device, span, &element, dtype_info[array->dtype].size, error);
+    if (array_is_dense(array) && !is_worth_threads(array))
+        return work_fill(device, array_span(array), &element, dtype_info[array->dtype].size, error);
     return elementwise_fill(array, element, error);
 }
 
@@ -149,7 +148,7 @@ bool array_get(const Array *array, int64_t offset, IrScalar *element, Error *err
         return false;
     Binding place = element_span(array, offset);
     return array_is_on_host(array) ? work_download(array_device(array), element, place, error)
-                                   : read_ahead_get(array->buffer, place, element, error);
+                                   : windows_get(array->buffer, place, element, error);
 }
 
 bool array_consume(Array *array, IrScalar *element, Error *error) {
@@ -163,7 +162,7 @@ bool array_set(const Array *array, int64_t offset, IrScalar element, Error *erro
     if (!buffer_before_write(array->buffer, error))
         return false;
     if (!array_is_on_host(array))
-        return read_ahead_set(array->buffer, element_span(array, offset), element, error);
+        return windows_set(array->buffer, element_span(array, offset), element, error);
     if (!buffer_await(array->buffer, true, error))
         return false;
     element_store(array_host_address(array, offset), size, element);

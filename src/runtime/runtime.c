@@ -2,6 +2,7 @@
 
 #include "runtime/rank.h"
 #include "runtime/stream.h"
+#include "runtime/windows.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,7 +29,7 @@ void runtime_close(Runtime *runtime) {
         pool_close(device);
         if (device->queue)
             device->backend->close_queue(device->queue);
-        free(device->read_ahead);
+        free(device->windows);
         free(device);
     }
 }
@@ -204,6 +205,6 @@ bool device_open(Device *device, Error *error) {
 }
 
 bool device_wait(Device *device, Error *error) {
-    return streams_wait(device->runtime, device, error) &&
+    return windows_send(device, error) && streams_wait(device->runtime, device, error) &&
            (!device->queue || device->backend->wait(device->queue, error));
 }

@@ -24,7 +24,8 @@ struct Device {
     char id[24];  /* "cpu", "cuda:0" */
     Pool pool;
     uint64_t work_count; /* grows whenever its memory may change */
-    struct ReadAhead *read_ahead;
+    struct Windows *windows;
+    bool has_unsent; /* in those */
 
     /* See stream.h. */
     Stream *main_stream;

@@ -1,6 +1,7 @@
 #include "runtime/tensor.h"
 
 #include "runtime/hazard.h"
+#include "runtime/windows.h"
 #include "runtime/work.h"
 
 #include <stdatomic.h>
@@ -220,7 +221,8 @@ static void describe(const Array *array, Export *export) {
 DLManagedTensor *tensor_export(const Array *array, Error *error) {
     Buffer *buffer = array->buffer;
     Device *device = buffer->device;
-    if (!buffer_expose(buffer, error) || !buffer_await(buffer, true, error) ||
+    if (!buffer_expose(buffer, error) || !windows_send(device, error) ||
+        !buffer_await(buffer, true, error) ||
         (device->queue && !device->backend->wait(device->queue, error)))
         return NULL;
     Share *share = NULL;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "runtime/profile.h"
 #include "runtime/stream.h"
+#include "runtime/windows.h"
 
 #include <string.h>
 
@@ -75,10 +76,17 @@ static Stream *current_stream(const Device *device) {
     return stream && stream->device == device ? stream : NULL;
 }
 
+static bool count_work(Device *device, Error *error) {
+    if (!windows_send(device, error))
+        return false;
+    device->work_count++;
+    return true;
+}
+
 static bool work_begin_on(Work *work, Stream *stream, const Touch *touches, size_t count,
                           Error *error) {
-    stream->device->work_count++;
-    if (!stream_make_room(stream, error) || !get_in_line(stream, touches, count, error))
+    if (!count_work(stream->device, error) || !stream_make_room(stream, error) ||
+        !get_in_line(stream, touches, count, error))
         return false;
     Step *step = step_create(count, error);
     for (const Touch *touch = touches; step && touch < touches + count; touch++)
@@ -92,7 +100,8 @@ static bool work_begin_on(Work *work, Stream *stream, const Touch *touches, size
 bool work_begin(Work *work, Device *device, Stream *stream, const Touch *touches, size_t count,
                 Error *error) {
     *work = (Work){.queue = device->queue};
-    device->work_count++;
+    if (!count_work(device, error))
+        return false;
     if (!device->runtime->tracked)
         return true;
     streams_reap(device->runtime);
@@ -137,7 +146,8 @@ bool work_upload(Device *device, Binding to, const void *from, Error *error) {
 }
 
 bool work_download(Device *device, void *to, Binding from, Error *error) {
-    return (!device->runtime->tracked || memory_await_streams(from.memory, false, error)) &&
+    return windows_send(device, error) &&
+           (!device->runtime->tracked || memory_await_streams(from.memory, false, error)) &&
            GIVE(device, (Work){0}, SPAN_COPY, "download", from.size,
                 device->backend->download(device->queue, to, from, error), error);
 }
@@ -242,7 +252,8 @@ bool work_prepare(Device *device, const Kernel *kernel, Program *program, const 
 
 bool work_launch(Device *device, Stream *stream, const Kernel *kernel, Program *program,
                  const Launch *launch, Error *error) {
-    device->work_count++;
+    if (!count_work(device, error))
+        return false;
     if (!device->runtime->tracked && !device->runtime->profile)
         return device->backend->launch(device->queue, program, launch, error);
     /* Otherwise the device's clock would count the time that it waits for the compiler. */

@@ -72,6 +72,7 @@ static void describe_cpu(void) {
                    .max_block = {IR_MAX_BLOCK_THREADS, IR_MAX_BLOCK_THREADS, IR_MAX_BLOCK_THREADS}};
     if (isa) {
         cpu.vector_bytes = isa->vector_bytes;
+        cpu.least_cleared = HUGE_PAGE;
         snprintf(cpu.name, sizeof cpu.name, "CPU (%s)", isa->name);
         snprintf(cpu.details, sizeof cpu.details, "SIMD interpreter, %u-bit vectors",
                  8 * isa->vector_bytes);
@@ -187,6 +188,19 @@ static bool multiply(Queue *queue, const MatrixProduct *product, Error *error) {
 
 static bool sort(const SortRequest *request, Error *error) {
     return cpu_sort(request, isa->vector_bytes, error);
+}
+
+/* Looking a name up would take longer than a short call. */
+void *cpu_vector_function(IrOp op, IrType type) {
+    static struct {
+        void *_Atomic function;
+        atomic_bool is_known;
+    } found[IR_OP_COUNT][2];
+    if (!found[op][type == IR_F64].is_known) {
+        found[op][type == IR_F64].function = library_vector_function(isa, op, type);
+        found[op][type == IR_F64].is_known = true;
+    }
+    return found[op][type == IR_F64].function;
 }
 
 const Backend cpu_backend = {.name = "cpu",

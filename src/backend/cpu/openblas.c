@@ -16,10 +16,14 @@ enum { LEAST_TILE_INNER = 512 };
 #define CBLAS_GEMM(name, Real)                                                                   \
     void (*name)(int, int, int, int, int, int, Real, const void *, int, const void *, int, Real, \
                  void *, int)
+#define CBLAS_GEMV(name, Real) \
+    void (*name)(int, int, int, int, Real, const void *, int, const void *, int, Real, void *, int)
 typedef struct {
     bool is_present;
     CBLAS_GEMM(sgemm, float);
     CBLAS_GEMM(dgemm, double);
+    CBLAS_GEMV(sgemv, float);
+    CBLAS_GEMV(dgemv, double);
     int (*get_threads)(void);
     void (*set_threads)(int);
 } Openblas;
@@ -30,6 +34,8 @@ static void open_openblas(void) {
     static const LibrarySymbol symbols[] = {
         {"cblas_sgemm", offsetof(Openblas, sgemm), false},
         {"cblas_dgemm", offsetof(Openblas, dgemm), false},
+        {"cblas_sgemv", offsetof(Openblas, sgemv), false},
+        {"cblas_dgemv", offsetof(Openblas, dgemv), false},
         {"openblas_get_num_threads", offsetof(Openblas, get_threads), false},
         {"openblas_set_num_threads", offsetof(Openblas, set_threads), false}};
     Library library;
@@ -84,6 +90,28 @@ static int part(int64_t start, int64_t step, int length) {
     return (int)(step < length - start ? step : length - start);
 }
 
+/* One side is a vector. A row times a matrix is the matrix's transpose times a column. */
+static void multiply_by_vector(const MatrixProduct *p, Tile at, Tile tile) {
+    bool is_left = p->columns == 1; /* the matrix */
+    const Matrix *matrix = is_left ? &p->left : &p->right, *vector = is_left ? &p->right : &p->left;
+    const void *sides[] = {corner(p, p->right, at.inner, at.columns),
+                           corner(p, p->left, at.rows, at.inner)};
+    int outer =
+        is_left ? part(at.rows, tile.rows, p->rows) : part(at.columns, tile.columns, p->columns);
+    int inner = part(at.inner, tile.inner, p->inner);
+    bool is_turned = matrix->is_transposed == is_left;
+#define ARGUMENTS                                                                           \
+    BLAS_ROW_MAJOR, is_turned ? BLAS_TRANSPOSED : BLAS_AS_IT_IS, is_turned ? inner : outer, \
+        is_turned ? outer : inner, 1, sides[is_left], (int)matrix->pitch, sides[!is_left],  \
+        vector->is_transposed == is_left ? 1 : (int)vector->pitch, at.inner ? 1 : 0,        \
+        corner(p, p->result, at.rows, at.columns), 1
+    if (p->is_double)
+        openblas.dgemv(ARGUMENTS);
+    else
+        openblas.sgemv(ARGUMENTS);
+#undef ARGUMENTS
+}
+
 static void multiply_tile(const MatrixProduct *p, Tile at, Tile tile) {
 #define ARGUMENTS                                                                           \
     BLAS_ROW_MAJOR, blas_layout(&p->left), blas_layout(&p->right),                          \
@@ -111,7 +139,8 @@ static bool multiply_tiles(const MatrixProduct *product, Tile tile, Error *error
             for (at.inner = 0; at.inner < product->inner; at.inner += tile.inner) {
                 if (!may_go_on(product, error))
                     return false;
-                multiply_tile(product, at, tile);
+                (product->rows == 1 || product->columns == 1 ? multiply_by_vector
+                                                             : multiply_tile)(product, at, tile);
             }
     return true;
 }

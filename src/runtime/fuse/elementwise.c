@@ -107,8 +107,13 @@ static bool run(Formula *formula, const void *context, Error *error) {
     formula_simplify(formula, to->shape.rank, 1, formula_add_array(formula, to));
     Scheme scheme = {build_plain, "elementwise", formula->shape.rank - 1, {0}};
     bool is_tiled = choose_tiles(formula, &scheme);
+    int last = formula->shape.rank - 1;
+    if (last > 1 && !is_tiled && formula->device->backend->host_memory &&
+        formula->shape.lengths[last] < LEAST_TILED)
+        formula_swap_axes(formula, shape_long_axis(&formula->shape, last - 1, LEAST_TILED),
+                          last - 1);
     Recipe recipe;
-    if (recipe_make(&recipe, formula, formula->results[0]))
+    if (recipe_make(&recipe, formula, formula->results[0]) && !recipe_yields_to_kernel(&recipe))
         return recipe_run(&recipe, error);
     LaunchConfig config = {0};
     config_set_shape(&config, &formula->shape);

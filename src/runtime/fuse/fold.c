@@ -94,19 +94,41 @@ static Reduction find_reduction(const Fold *fold) {
     return form < REDUCE_FOLD ? (Reduction)form : REDUCE_FOLD;
 }
 
-static bool map_and_reduce(Array *result, const Array *source, const Fold *fold,
-                           Reduction reduction, Error *error) {
+/* Whether g(x) is x: the function joins its two arguments as they are, but for widening. */
+static bool joins_arguments(const Fold *fold) {
+    const IrInstr *value = fold->callee.module->kernels->ir->body.last->args[1];
+    if (value->op == IR_SUB || value->op == IR_FSUB || value->arg_count != 2)
+        return false;
+    for (int i = 0; i < 2; i++) {
+        const IrInstr *side = value->args[i];
+        side = side->op == IR_SEXT || side->op == IR_ZEXT || side->op == IR_FWIDEN ? side->args[0]
+                                                                                   : side;
+        if (side->op != IR_LOAD || side->access.object->name)
+            return false;
+    }
+    return true;
+}
+
+static const Array *step_parts(Steps *steps, const Array *source, const Fold *fold,
+                               Reduction reduction) {
+    if (joins_arguments(fold))
+        return step_convert(steps, source, fold->total);
     /* Where taking the initial value in again changes nothing, it serves as the identity. */
     IrScalar identity = fold->initial;
     if (reduction == REDUCE_SUM || reduction == REDUCE_PROD || reduction == REDUCE_XOR)
         element_from_integer(fold->total, reduction == REDUCE_PROD, &identity);
+    Argument arguments[] = {
+        of_array(step_element(steps, array_device(source), fold->total, identity)),
+        of_array(source)};
+    return STEP(steps, made, expression_call(made, &fold->callee, arguments, 2, steps->error));
+}
+
+static bool map_and_reduce(Array *result, const Array *source, const Fold *fold,
+                           Reduction reduction, Error *error) {
     Steps steps;
     steps_start(&steps, error);
-    Argument arguments[] = {
-        of_array(step_element(&steps, array_device(source), fold->total, identity)),
-        of_array(source)};
-    Array *parts = STEP(&steps, made, expression_call(made, &fold->callee, arguments, 2, error));
-    Array *whole = step_reduce(&steps, parts, reduction, ALL_AXES);
+    Array *whole =
+        step_reduce(&steps, step_parts(&steps, source, fold, reduction), reduction, ALL_AXES);
     Argument initial = {.scalar = {fold->total, true, fold->initial}};
     return steps_finish(
         &steps, result,

@@ -18,7 +18,7 @@
 enum { TILE_ROWS = 8, TILE_COLUMNS = 64, LEAST_TILED_ROWS = 4, LEAST_TILED_COLUMNS = 12 };
 
 /* Below so many multiplications in one matrix, calling the library costs more than it gains. */
-enum { LEAST_FOR_HOST_BLAS = 1 << 9, LEAST_FOR_DEVICE_BLAS = 1 << 22 };
+enum { LEAST_FOR_HOST_BLAS = 1 << 9, LEAST_FOR_DEVICE_BLAS = 1 << 22, LEAST_WITH_VECTOR = 1 << 16 };
 
 /* The last axes, counted back. */
 enum { INNER = 1, COLUMNS, ROWS };
@@ -123,11 +123,14 @@ static bool run_tiles(Formula *formula, const void *result, Error *error) {
 
 /* Whether a BLAS can take the array's axes `down` and `across` as they lie. */
 static bool describe_matrix(const Array *array, int down, int across, Matrix *matrix) {
-    matrix->is_transposed = stride_of(array, across) != 1;
-    matrix->pitch = stride_of(array, matrix->is_transposed ? across : down);
-    int along = matrix->is_transposed ? down : across;
-    return stride_of(array, along) == 1 && matrix->pitch >= length_of(&array->shape, along) &&
-           matrix->pitch <= INT32_MAX;
+    const Shape *shape = &array->shape;
+    matrix->is_transposed = stride_of(array, across) != 1 && length_of(shape, across) > 1;
+    int along = matrix->is_transposed ? down : across,
+        between = matrix->is_transposed ? across : down;
+    matrix->pitch =
+        length_of(shape, between) > 1 ? stride_of(array, between) : length_of(shape, along);
+    return (stride_of(array, along) == 1 || length_of(shape, along) == 1) &&
+           matrix->pitch >= length_of(shape, along) && matrix->pitch <= INT32_MAX;
 }
 
 static void place_matrix(const Array *array, const Shape *shape, int64_t position, Matrix *matrix) {
@@ -138,18 +141,26 @@ static void place_matrix(const Array *array, const Shape *shape, int64_t positio
     matrix->offset = (uint64_t)layout.offset;
 }
 
-static bool suits_blas(const Device *device, Dtype dtype, const Shape *shape) {
-    double work = 1;
-    for (int axis = INNER; axis <= ROWS; axis++) {
-        int64_t length = length_of(shape, axis);
-        work *= length > 1 && length <= INT32_MAX ? (double)length : 0;
-    }
+/* On the host it takes a matrix and a vector too, unless it would need a copy of either. */
+static bool suits_blas(const Array *left, const Array *right, Dtype dtype, const Shape *shape) {
+    const Device *device = array_device(left);
+    double work = 1,
+           least = device->backend->host_memory ? LEAST_FOR_HOST_BLAS : LEAST_FOR_DEVICE_BLAS;
+    for (int axis = INNER; axis <= ROWS; axis++)
+        work *= length_of(shape, axis) <= INT32_MAX ? (double)length_of(shape, axis) : 0;
+    int vectors = (length_of(shape, ROWS) == 1) + (length_of(shape, COLUMNS) == 1);
+    Matrix matrix;
+    if (vectors)
+        least = vectors == 1 && device->backend->host_memory && left->dtype == right->dtype &&
+                        describe_matrix(left, ROWS, INNER, &matrix) &&
+                        describe_matrix(right, INNER, COLUMNS, &matrix)
+                    ? LEAST_WITH_VECTOR
+                    : INFINITY;
     /* OpenBLAS starts a thread for each core, and ends the process if it is refused memory. */
     const Limits *limits = &device->runtime->settings.limits;
     bool is_confined = device->backend->host_memory && (limits->timeout || limits->threads);
     return dtype_is_float(dtype) && stack_size(shape) && !is_confined &&
-           work >= (device->backend->host_memory ? LEAST_FOR_HOST_BLAS : LEAST_FOR_DEVICE_BLAS) &&
-           device->backend->has_blas(device->queue);
+           length_of(shape, INNER) > 1 && work >= least && device->backend->has_blas(device->queue);
 }
 
 static bool run_blas(const Array *result, const Array *left, const Array *right, const Shape *shape,
@@ -195,7 +206,8 @@ static const Array *step_sum_of_products(Steps *steps, const Array *left, const 
                                          Dtype dtype, int axis) {
     Argument x = of_array(step_convert(steps, left, dtype));
     Argument y = of_array(step_convert(steps, right, dtype));
-    return step_reduce(steps, step_binary(steps, OPERATOR_MULTIPLY, x, y), REDUCE_SUM, axis);
+    return step_reduce(steps, step_binary(steps, OPERATOR_MULTIPLY, x, y),
+                       dtype == DTYPE_BOOL ? REDUCE_ANY : REDUCE_SUM, axis);
 }
 
 /* Gives the product, with the inner axis left out. */
@@ -203,7 +215,7 @@ static const Array *step_product(Steps *steps, const Array *left, const Array *r
                                  const Shape *shape, Dtype dtype, bool may_use_blas) {
     Error *error = steps->error;
     Device *device = array_device(left);
-    bool uses_blas = may_use_blas && suits_blas(device, dtype, shape);
+    bool uses_blas = may_use_blas && suits_blas(left, right, dtype, shape);
     if (!uses_blas && is_thin(shape))
         return step_sum_of_products(steps, left, right, dtype, shape->rank - 1);
     Matrix matrix;
@@ -253,10 +265,8 @@ static bool multiply_vectors(Array *result, const Array *left, const Array *righ
     Dtype dtype = dtype_promote(left->dtype, right->dtype);
     Steps steps;
     steps_start(&steps, error);
-    const Array *sum =
-        step_sum_of_products(&steps, left, right, reducer_for(REDUCE_SUM, dtype, false).result, 0);
-    return steps_finish(&steps, result,
-                        dtype == DTYPE_BOOL ? step_convert(&steps, sum, dtype) : sum);
+    dtype = dtype == DTYPE_BOOL ? dtype : reducer_for(REDUCE_SUM, dtype, false).result;
+    return steps_finish(&steps, result, step_sum_of_products(&steps, left, right, dtype, 0));
 }
 
 bool matmul(Array *result, const Array *left, const Array *right, bool may_use_blas, Error *error) {
@@ -269,7 +279,8 @@ bool matmul(Array *result, const Array *left, const Array *right, bool may_use_b
                          shape_text(&left->shape).text, shape_text(&right->shape).text,
                          error->message);
     Dtype dtype = dtype_promote(left->dtype, right->dtype);
-    Dtype working = dtype < DTYPE_I32 ? DTYPE_I32 : dtype;
+    Dtype working =
+        dtype >= DTYPE_I32 || (dtype == DTYPE_BOOL && is_thin(&shape)) ? dtype : DTYPE_I32;
     Steps steps;
     steps_start(&steps, error);
     const Array *product = step_product(&steps, &x, &y, &shape, working, may_use_blas);

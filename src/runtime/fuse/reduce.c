@@ -249,10 +249,7 @@ static void arrange_axes(Formula *formula, const Pass *pass) {
     int axis = pass->axis;
     if (axis == ALL_AXES) {
         formula_simplify(formula, shape->rank, 1, pass->fold ? -1 : 0);
-        axis = shape->rank - 1;
-        for (int other = axis - 1; other >= 0 && !pass->fold; other--)
-            if (shape->lengths[axis] < LEAST_ROW && shape->lengths[other] > shape->lengths[axis])
-                axis = other;
+        axis = shape_long_axis(shape, shape->rank - 1, pass->fold ? 0 : LEAST_ROW);
     }
     formula_move_axis_last(formula, axis);
     formula_simplify(formula, shape->rank - 1, 1, -1);
@@ -406,11 +403,13 @@ static bool fill_for_no_elements(const Array *result, Reduction reduction, Error
 static bool is_exact(const Pass *pass, const Array *source, int64_t length, Exact *exact) {
     enum { FEW_ROWS = 64 };
     const Loops *loops = loops_for(array_device(source), 0);
+    bool takes_any_order =
+        pass->axis == ALL_AXES && !reduction_finds_position(pass->reducer.reduction);
     return loops && !source->buffer->pending &&
+           exact_prepare(exact, loops, pass->reducer.reduction, source->dtype) &&
            (pass->axis == ALL_AXES || pass->axis == source->shape.rank - 1) &&
-           array_is_contiguous(source) &&
-           (length >= LEAST_ROW || shape_size(&pass->result->shape) <= FEW_ROWS) &&
-           exact_prepare(exact, loops, pass->reducer.reduction, source->dtype);
+           (array_is_contiguous(source) || (takes_any_order && array_is_dense(source))) &&
+           (length >= LEAST_ROW || shape_size(&pass->result->shape) <= FEW_ROWS);
 }
 
 static bool reduce_elements(const Pass *pass, const Array *source, int64_t length, Error *error) {
@@ -420,8 +419,8 @@ static bool reduce_elements(const Pass *pass, const Array *source, int64_t lengt
     if (!buffer_await(source->buffer, false, error))
         return false;
     exact_reduce_rows(&exact, array_device(source), array_host_address(pass->result, 0),
-                      array_host_address(source, source->offset), shape_size(&pass->result->shape),
-                      length);
+                      (char *)source->buffer->memory.handle + array_span(source).offset,
+                      shape_size(&pass->result->shape), length);
     return true;
 }
 

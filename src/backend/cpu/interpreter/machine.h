@@ -7,6 +7,7 @@
 #define LUAGPU_BACKEND_CPU_INTERPRETER_MACHINE_H
 
 #include "backend/cpu/batch.h"
+#include "backend/cpu/vector_math.h"
 
 #include <stdatomic.h>
 
@@ -253,8 +254,6 @@ typedef struct {
 
 extern const Isa isa_avx512, isa_avx2, isa_portable;
 
-/* The C library's version of a library operation, for one lane. */
-double library_exact(IrOp op, IrType type, double x, double y);
 /* SLEEF's version for a vector, or NULL. */
 void *library_vector_function(const Isa *isa, IrOp op, IrType type);
 

@@ -116,7 +116,32 @@ static bool order_by_counting(const Job *job, uint64_t *order, size_t length) {
     return true;
 }
 
+/* Most rows show at once that they are not. */
+#define DEFINE_IS_SORTED(bits)                                                                     \
+    static bool is_sorted##bits(const int##bits##_t *keys, size_t count) {                         \
+        int##bits##_t falls = 0;                                                                   \
+        for (size_t first = 1, end; first < count && !falls; first = end) {                        \
+            end = 2 * first + 16 < count ? 2 * first + 16 : count;                                 \
+            _Pragma("omp simd reduction(| : falls)") for (size_t i = first; i < end; i++) falls |= \
+                keys[i] < keys[i - 1];                                                             \
+        }                                                                                          \
+        return !falls;                                                                             \
+    }
+DEFINE_IS_SORTED(32)
+DEFINE_IS_SORTED(64)
+
+static bool is_sorted(const Job *job, size_t count) {
+    return key_size(job) == 4 ? is_sorted32((int32_t *)job->keys, count)
+                              : is_sorted64((int64_t *)job->keys, count);
+}
+
 static void order_row(const Job *job, uint64_t *order, size_t length) {
+    if (is_sorted(job, length)) {
+#pragma omp simd
+        for (size_t i = 0; i < length; i++)
+            order[i] = i + 1;
+        return;
+    }
     if (order_by_counting(job, order, length))
         return;
 #pragma omp simd
@@ -138,7 +163,7 @@ static void sort_rows(const void *context, size_t first, size_t end) {
     for (size_t row = first; row < end && !*job.halt; row++, job.keys += row_bytes) {
         if (request->order)
             order_row(&job, (uint64_t *)request->order + row * length, length);
-        else
+        else if (length <= job.sorters->most_few || !is_sorted(&job, length))
             quicksort(&job.sorters[key_size(&job) == 8], job.keys, length, job.threads, job.halt);
     }
     if (!request->order)

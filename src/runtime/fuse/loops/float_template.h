@@ -1,5 +1,46 @@
 /* float_template.h: FloatLoops for the type `Real`. NAMED gives each inclusion its own names. */
 
+/* Fills `results` to a whole number of vectors. */
+static inline void NAMED(call_vectors)(const LibraryCall *call, Real *results, const Real *xs,
+                                       const Real *ys, int64_t count) {
+    typedef Real Vector __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(Real))));
+    enum { LANES = VECTOR_BYTES / sizeof(Real) };
+    for (int64_t i = 0; i < count; i += LANES) {
+        Vector x, y;
+        if (i + LANES <= count) {
+            x = *(const Vector *)(xs + i), y = *(const Vector *)(ys + i);
+        } else {
+            Real last[2][LANES];
+            for (int lane = 0; lane < LANES; lane++) {
+                last[0][lane] = i + lane < count ? xs[i + lane] : 1;
+                last[1][lane] = i + lane < count ? ys[i + lane] : 1;
+            }
+            x = *(Vector *)last[0], y = *(Vector *)last[1];
+        }
+        *(Vector *)(results + i) = ir_op_info[call->op].operands == 1
+                                       ? ((Vector(*)(Vector))call->function)(x)
+                                       : ((Vector(*)(Vector, Vector))call->function)(x, y);
+    }
+}
+
+static void NAMED(call)(const LibraryCall *call, void *results, const void *xs, const void *ys,
+                        int64_t count) {
+    enum { AT_ONCE = 128 };
+    _Alignas(VECTOR_BYTES) Real found[AT_ONCE];
+    for (int64_t done = 0; done < count; done += AT_ONCE) {
+        const Real *x = (const Real *)xs + done, *y = (const Real *)ys + done;
+        int64_t length = lesser(AT_ONCE, count - done), doubts = 0;
+        NAMED(call_vectors)(call, found, x, y, length);
+        for (int64_t i = 0; i < length; i++)
+            doubts |= (found[i] == INFINITY) | (found[i] == -INFINITY);
+        for (int64_t i = 0; doubts && i < length; i++)
+            if (isinf(found[i]))
+                found[i] =
+                    (Real)library_exact(call->op, sizeof(Real) == 4 ? IR_F32 : IR_F64, x[i], y[i]);
+        memcpy((Real *)results + done, found, (size_t)length * sizeof(Real));
+    }
+}
+
 /* Knuth's two-sum, as in reducer.c. */
 static inline Real NAMED(lost_in)(Real sum, Real x, Real y) {
     Real y_kept = sum - x;
@@ -111,10 +152,10 @@ static void NAMED(scan_carefully)(const Grid *totals, const void *elements, int6
     held[1] = lost;
 }
 
-#define FLOAT_LOOPS(bits)                                                                    \
-    {                                                                                        \
-        add_groups##bits, settle##bits, finish_sum##bits, total_tile##bits, scan_tile##bits, \
-            scan_carefully##bits                                                             \
+#define FLOAT_LOOPS(bits)                                                               \
+    {                                                                                   \
+        call##bits, add_groups##bits, settle##bits, finish_sum##bits, total_tile##bits, \
+            scan_tile##bits, scan_carefully##bits                                       \
     }
 
 #undef Real

@@ -1,3 +1,4 @@
+#include "backend/cpu/vector_math.h"
 #include "ir/meaning.h"
 #include "runtime/fuse/loops/loops.h"
 
@@ -10,6 +11,7 @@
 #pragma GCC target("avx2,bmi,bmi2")
 #endif
 
+#define VECTOR_BYTES 32
 #include "runtime/fuse/loops/templates.h"
 
 #ifdef __clang__

@@ -1,3 +1,4 @@
+#include "backend/cpu/vector_math.h"
 #include "ir/meaning.h"
 #include "runtime/fuse/loops/loops.h"
 
@@ -11,6 +12,7 @@
 #pragma GCC target("avx512f,avx512dq,avx512bw,avx512vl,bmi,bmi2")
 #endif
 
+#define VECTOR_BYTES 64
 #include "runtime/fuse/loops/templates.h"
 
 #ifdef __clang__

@@ -20,11 +20,20 @@ typedef void MapLoop(void *results, const void *xs, const void *ys, const void *
 /* The two do not overlap. */
 typedef void MoveLoop(const Grid *to, const Grid *from, int64_t rows, int64_t length);
 
+typedef struct {
+    IrOp op;
+    void *function; /* see vector_math.h */
+} LibraryCall;
+
 /* A float sum takes care over the totals of groups, and a scan starts with runs. */
 enum { SUM_GROUP = 8, MOST_SUM_LANES = 128, SCAN_RUN = 8, MOST_SCAN_LANES = 256 };
 
-/* The arithmetic of fuse/reduce.c and fuse/scan.c, with a lane for each thread. */
 typedef struct {
+    void (*call)(const LibraryCall *call, void *results, const void *xs, const void *ys,
+                 int64_t count);
+
+    /* The rest is the arithmetic of fuse/reduce.c and fuse/scan.c, with a lane for each thread. */
+
     /* Adds `groups` times SUM_GROUP rows. The first group of all finds the sums unset. */
     void (*add_groups)(void *sums, void *lost, const Grid *rows, int64_t groups, int64_t lanes,
                        bool is_first);

@@ -100,5 +100,6 @@ CONVERSION_LOOPS(DEFINE_CONVERSION)
 
 #define AS_OPERATOR(op, id, ...) [OPERATOR_##op][DTYPE_##id] = map_##op##_##id,
 #define AS_CONVERSION(from, to, value) [DTYPE_##from][DTYPE_##to] = convert_##from##_##to,
-#define MAP_LOOPS \
-    .operators = {OPERATOR_LOOPS(AS_OPERATOR)}, .conversions = {CONVERSION_LOOPS(AS_CONVERSION)}
+#define MAP_LOOPS                                                            \
+    .operators = {OPERATOR_LOOPS(AS_OPERATOR) DIVISION_TYPES(AS_DIVISIONS)}, \
+    .conversions = {CONVERSION_LOOPS(AS_CONVERSION)}

@@ -2,7 +2,7 @@
 
 #include "runtime/element.h"
 
-enum { STRIP_BYTES = 8 << 10 };
+enum { STRIP_BYTES = 8 << 10, LEAST_STRIP = 8 };
 
 /* The lanes' states, and what a careful sum has lost. */
 typedef struct {
@@ -147,7 +147,8 @@ static bool prepare_rows(LoopPass *pass, const Formula *formula) {
     Reduction reduction = pass->reducer->reduction;
     int result =
         reduction == REDUCE_SUM && !pass->floats ? term_to_sum(formula) : formula->results[0];
-    if (!recipe_make(&pass->recipe, formula, result))
+    if (!recipe_make(&pass->recipe, formula, result) ||
+        (pass->recipe.weight > 1 && recipe_yields_to_kernel(&pass->recipe)))
         return false;
     pass->is_exact =
         exact_prepare(&pass->exact, pass->recipe.loops, reduction, formula->terms[result].dtype);
@@ -159,10 +160,13 @@ static bool prepare_rows(LoopPass *pass, const Formula *formula) {
 
 /* The lanes of a tile lie along its rows, so the axis to reduce is made the last but one. */
 static bool prepare_columns(LoopPass *pass, Formula *formula) {
-    int last = formula->shape.rank - 1;
+    int last = formula->shape.rank - 1,
+        across = shape_long_axis(&formula->shape, last - 1, LEAST_STRIP);
+    formula_swap_axes(formula, across, last - 1);
     formula_swap_axes(formula, last - 1, last);
     if (!recipe_make(&pass->recipe, formula, formula->results[0])) {
         formula_swap_axes(formula, last - 1, last);
+        formula_swap_axes(formula, across, last - 1);
         return false;
     }
     pass->width = lesser(pass->recipe.capacity / SUM_GROUP, STRIP_BYTES / pass->size);

@@ -1,5 +1,6 @@
 #include "runtime/fuse/loops/recipe.h"
 
+#include "backend/cpu/vector_math.h"
 #include "runtime/work.h"
 
 #include <stdlib.h>
@@ -9,6 +10,7 @@ enum {
     UNBUFFERED_BYTES = 64 << 10, /* of a tile, if no term needs a slot */
     LEAST_ROW = 16,              /* shorter ones are packed together, for one loop to take */
     CROSSED_ROW = 64,
+    LIBRARY_WEIGHT = 8,
 };
 
 static int64_t pitch_of(const Formula *formula, int access) {
@@ -23,6 +25,11 @@ static int64_t step_of(const Formula *formula, int access) {
 static bool lies_well(const Recipe *recipe, int64_t pitch, int64_t step) {
     return (step == 1 || recipe->length == 1) &&
            (recipe->rows == 1 || recipe->length >= LEAST_ROW || pitch == recipe->length);
+}
+
+static bool is_positive_scalar(const Formula *formula, const Term *term) {
+    IrScalar value = term->op == TERM_SCALAR ? formula->scalars[term->index] : (IrScalar){0};
+    return term->dtype == DTYPE_I32 ? value.i32 > 0 : value.i64 > 0;
 }
 
 static bool choose_loop(Recipe *recipe, int position) {
@@ -41,17 +48,22 @@ static bool choose_loop(Recipe *recipe, int position) {
     Dtype dtype = formula->terms[operands[last]].dtype;
     if (last == 1 && formula->terms[operands[0]].dtype != dtype)
         return false;
+    bool is_float = dtype_is_float(dtype),
+         divides = op == OPERATOR_FLOOR_DIVIDE || op == OPERATOR_MODULO;
+    if (divides && !is_float && !is_positive_scalar(formula, &formula->terms[operands[last]]))
+        return false;
+    IrOp on_floats = is_float && op != TERM_CONVERT ? operator_info[op].on_floats : IR_CONST;
+    if (ir_op_has(on_floats, IR_LIBRARY)) {
+        recipe->weight += LIBRARY_WEIGHT;
+        recipe->terms[position].call =
+            (LibraryCall){on_floats, cpu_vector_function(on_floats, dtype_info[dtype].value)};
+        return recipe->terms[position].call.function != NULL;
+    }
+    recipe->weight++;
     recipe->terms[position].loop = op == TERM_CONVERT
                                        ? loop_of_conversion(recipe->loops, dtype, term->dtype)
                                        : loop_of_operator(recipe->loops, op, dtype);
     return recipe->terms[position].loop != NULL;
-}
-
-/* In the end a kernel becomes machine code that holds the terms in registers, and writes past the
- * caches. */
-static bool is_worth_compiling(const Recipe *recipe, int loop_count, int64_t size) {
-    (void)recipe, (void)loop_count, (void)size;
-    return false;
 }
 
 bool recipe_make(Recipe *recipe, const Formula *formula, int result) {
@@ -65,7 +77,8 @@ bool recipe_make(Recipe *recipe, const Formula *formula, int result) {
     recipe->length = shape->lengths[shape->rank - 1];
     recipe->rows = shape->rank > 1 ? shape->lengths[shape->rank - 2] : 1;
     recipe->planes = shape->rank > 2 ? size / (recipe->rows * recipe->length) : 1;
-    int slots = 0, loop_count = 0;
+    recipe->weight = 0;
+    int slots = 0;
     size_t widest = 1, moved = 0;
     for (int i = 0; i <= result; i++) {
         const Term *term = &formula->terms[i];
@@ -77,7 +90,6 @@ bool recipe_make(Recipe *recipe, const Formula *formula, int result) {
         recipe->terms[i].loop = NULL;
         if (term->operand_count && !choose_loop(recipe, i))
             return false;
-        loop_count += term->operand_count > 0;
         widest = bytes > widest ? bytes : widest;
         moved += is_in_place ? bytes : 2 * bytes;
     }
@@ -87,8 +99,25 @@ bool recipe_make(Recipe *recipe, const Formula *formula, int result) {
     for (int i = 0; i <= result; i++)
         recipe->terms[i].slot *= recipe->terms[i].slot == NO_SLOT ? 1 : slot_bytes;
     recipe->capacity = slot_bytes >> __builtin_ctzll(widest);
-    recipe->bytes = moved * (uint64_t)size;
-    return !is_worth_compiling(recipe, loop_count, size);
+    recipe->bytes = (moved + widest * (size_t)recipe->weight / 2) * (uint64_t)size;
+    return true;
+}
+
+bool recipe_yields_to_kernel(const Recipe *recipe) {
+    enum { CACHE_BYTES = 32 << 20, LEAST_ELEMENTS = 1 << 18, MOST_WEIGHT = 15 };
+    const Formula *formula = recipe->formula;
+    int64_t size = recipe->planes * recipe->rows * recipe->length, bytes = 0;
+    if (size < LEAST_ELEMENTS || recipe->length < LEAST_ROW)
+        return false;
+    for (int i = 0; i < formula->access_count; i++) {
+        int64_t step = step_of(formula, i),
+                each = (int64_t)dtype_info[formula->accesses[i].dtype].size;
+        if (each < 4 || (step != 0 && step != 1))
+            return false;
+        bytes += step * size * each;
+    }
+    return bytes >= CACHE_BYTES || (recipe->weight > MOST_WEIGHT &&
+                                    formula->device->runtime->settings.native != NATIVE_NEVER);
 }
 
 bool recipe_share(const Recipe *recipe, const char *name, LoopTask *task, const void *context,
@@ -122,19 +151,20 @@ static Grid place_leaf(const Recipe *recipe, const Term *term, const Tile *tile)
 
 static void apply(const Recipe *recipe, int position, const Grid *grids, const Tile *tile) {
     const uint8_t *operands = recipe->terms[position].operands;
-    const Grid *to = &grids[position], *x = &grids[operands[0]], *y = &grids[operands[1]],
-               *z = &grids[operands[2]];
+    int64_t rows = tile->rows, length = tile->length;
+    if (grids[position].pitch == length && grids[operands[0]].pitch == length &&
+        grids[operands[1]].pitch == length && grids[operands[2]].pitch == length)
+        length *= rows, rows = 1;
     MapLoop *loop = recipe->terms[position].loop;
-    int64_t length = tile->length;
-    if (tile->rows == 1 ||
-        (to->pitch == length && x->pitch == length && y->pitch == length && z->pitch == length)) {
-        loop(to->start, x->start, y->start, z->start, tile->rows * length);
-        return;
-    }
 #define ROW_OF(term) (grids[term].start + row * grids[term].pitch * recipe->terms[term].size)
-    for (int64_t row = 0; row < tile->rows; row++)
-        loop(ROW_OF(position), ROW_OF(operands[0]), ROW_OF(operands[1]), ROW_OF(operands[2]),
-             length);
+    for (int64_t row = 0; row < rows; row++) {
+        char *results = ROW_OF(position), *xs = ROW_OF(operands[0]), *ys = ROW_OF(operands[1]);
+        if (loop)
+            loop(results, xs, ys, ROW_OF(operands[2]), length);
+        else
+            recipe->loops->floats[recipe->terms[position].size == sizeof(double)].call(
+                &recipe->terms[position].call, results, xs, ys, length);
+    }
 }
 
 /* Given a `target`, the last loop writes there. */
@@ -150,7 +180,7 @@ static Grid compute(const Recipe *recipe, Scratch *scratch, const Tile *tile, co
         grids[i] = target && i == recipe->result
                        ? *target
                        : (Grid){scratch->bytes + recipe->terms[i].slot, tile->length, 1};
-        if (recipe->terms[i].loop) {
+        if (term->operand_count) {
             apply(recipe, i, grids, tile);
         } else if (term->op == TERM_ACCESS || count > scratch->filled) {
             Grid leaf = place_leaf(recipe, term, tile);
@@ -168,7 +198,7 @@ Grid recipe_compute(const Recipe *recipe, Scratch *scratch, const Tile *tile) {
 }
 
 void recipe_store(const Recipe *recipe, Scratch *scratch, const Tile *tile, const Grid *target) {
-    bool has_loop = recipe->terms[recipe->result].loop != NULL;
+    bool has_loop = recipe->formula->terms[recipe->result].operand_count > 0;
     if (has_loop && lies_well(recipe, target->pitch, target->step)) {
         compute(recipe, scratch, tile, target);
         return;

@@ -15,8 +15,10 @@ typedef struct {
     int64_t capacity;             /* the most elements in a tile; a power of two */
     int64_t rows, length, planes; /* of the formula: the other axes count planes */
     uint64_t bytes;               /* a measure of all the work */
+    int weight;                   /* of the operators, in plain loops */
     struct {
-        MapLoop *loop;
+        MapLoop *loop; /* a term that has operands has this or the next */
+        LibraryCall call;
         uint8_t operands[MOST_OPERATOR_OPERANDS], size;
         int32_t slot; /* its place in the scratch memory, unless it is read where it lies */
     } terms[MOST_RECIPE_TERMS];
@@ -32,8 +34,12 @@ typedef struct {
     _Alignas(64) char bytes[SCRATCH_BYTES];
 } Scratch;
 
-/* False if the term `result` and those before it are better left to a kernel. */
+/* False if the term `result` and those before it need a kernel. */
 bool recipe_make(Recipe *recipe, const Formula *formula, int result);
+
+/* Whether machine code, which holds the terms in registers and writes past the caches, would gain
+ * more in the end than the interpreter loses until then. */
+bool recipe_yields_to_kernel(const Recipe *recipe);
 
 /* As loops_share, once no stream is using the formula's memory. */
 bool recipe_share(const Recipe *recipe, const char *name, LoopTask *task, const void *context,

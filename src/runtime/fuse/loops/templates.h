@@ -1,5 +1,6 @@
 /* templates.h: all the loops, written for the vectoriser. It is compiled for each instruction set.
  */
+#include "runtime/fuse/loops/division_template.h"
 #include "runtime/fuse/loops/exact_template.h"
 #include "runtime/fuse/loops/map_template.h"
 

@@ -1,6 +1,6 @@
 /* statistics.h: measures that are made of expressions and reductions. */
-#ifndef LUAGPU_RUNTIME_STATISTICS_H
-#define LUAGPU_RUNTIME_STATISTICS_H
+#ifndef LUAGPU_RUNTIME_FUSE_STATISTICS_H
+#define LUAGPU_RUNTIME_FUSE_STATISTICS_H
 
 #include "runtime/fuse/expression.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/statistics.h"
+#include "runtime/fuse/statistics.h"
 
 #include "runtime/fuse/steps.h"
 

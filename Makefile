@@ -8,7 +8,8 @@
 #               SANITIZER=address adds AddressSanitizer and UBSan, and SANITIZER=thread the other
 # make fuzz     runs libFuzzer, with clang, on TARGET=c_source, bytecode or npy; ARGS goes to it
 # make bench    runs the benchmarks; ARGS goes to bench/run.lua, as in ARGS=--help
-# make gpu-report  on an NVIDIA GPU, runs the specs and then bench-gpu and bench-gpu-code
+# make gpu-report  on an NVIDIA GPU, runs the specs and then bench-gpu and bench-gpu-code; ARGS
+#               goes to those two, and SPECS to Busted
 # make lint, make format, make install, make uninstall, make rock, make clean
 
 ifeq ($(MAKECMDGOALS),fuzz)
@@ -195,14 +196,14 @@ $(BUILD)/locale/de_DE.UTF-8: | $(AFTER_SETUP)
 bench: all $(if $(ARGS),,bench-embedding bench-races bench-sweeps)
 	@$(WITH_MODULE) $(LUA) bench/run.lua $(ARGS)
 
-gpu-report: test
-	@$(MAKE) --no-print-directory bench-gpu bench-gpu-code
+gpu-report: all
+	+@$(WITH_MODULE) bench/gpu/report $(BUILD)/gpu-report.md "$(ARGS)" "$(SPECS)"
 
 bench-gpu: all
 	@$(WITH_MODULE) $(LUA) bench/gpu/run.lua $(ARGS)
 
 bench-gpu-code: all
-	@$(WITH_MODULE) $(LUA) bench/gpu/code.lua $(ARGS)
+	@$(WITH_MODULE) PATH="$$PATH:$${CUDA_HOME:-/usr/local/cuda}/bin" $(LUA) bench/gpu/code.lua $(ARGS)
 
 bench-sweeps: all
 	@$(WITH_MODULE) $(LUA) bench/sweeps.lua $(ARGS)

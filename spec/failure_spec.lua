@@ -124,7 +124,7 @@ describe("Failing each OpenCL call in turn #opencl", function()
     return tonumber(output)
   end
 
-  if not gpu.device "opencl" then return pending "there is no OpenCL device" end
+  if not support.has_pocl() then return pending "PoCL is not installed" end
 
   it("while listing devices gives the reason, and the next try works", function()
     assert.is_true(run([[

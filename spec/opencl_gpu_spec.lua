@@ -1,5 +1,4 @@
 -- What a GPU's OpenCL driver asks of us and PoCL does not, seen through spec/opencl_mock.c.
-local gpu = require "gpu"
 local support = require "spec.support"
 
 local function run(source)
@@ -9,7 +8,7 @@ local function run(source)
 end
 
 describe("On an #opencl GPU", function()
-  if not gpu.device "opencl" then return pending "there is no OpenCL device" end
+  if not support.has_pocl() then return pending "PoCL is not installed" end
 
   it("a frame loop builds nothing, copies through mapped memory, and waits on what it polled",
     function()

@@ -193,10 +193,15 @@ function support.build_probe(folder)
   return ("local probe = assert(package.loadlib(%q, 'luaopen_probe'))()\n"):format(library)
 end
 
---- Runs `source` with `gpu` on spec/opencl_mock.c. It has that as `mock`, and the expression that
---- loads it as `LOAD_MOCK`. Returns as `support.run` does.
+function support.has_pocl()
+  return select(2, support.run "test -f /etc/OpenCL/vendors/pocl.icd") == 0 and gpu.device "opencl"
+end
+
+--- Runs `source` with `gpu` on spec/opencl_mock.c, in front of PoCL alone. It has that as `mock`,
+--- and the expression that loads it as `LOAD_MOCK`. Returns as `support.run` does.
 function support.run_on_opencl_mock(source)
   local folder <close> = support.temporary_folder()
+  support.run("cp /etc/OpenCL/vendors/pocl.icd " .. support.quote(folder.path))
   local mocks = support.build_folder .. "/opencl_mock"
   local load_mock = ("package.loadlib(%q, 'luaopen_mock')()"):format(mocks .. "/libOpenCL.so.1")
   return support.run_lua(
@@ -205,6 +210,7 @@ function support.run_on_opencl_mock(source)
       LUA_GPU_DEVICE = "opencl",
       LUA_GPU_CACHE = folder.path,
       LD_LIBRARY_PATH = mocks,
+      OCL_ICD_VENDORS = folder.path,
       REAL_LOADER = support.run "cc -print-file-name=libOpenCL.so.1":match "[^\n]*",
     })
 end

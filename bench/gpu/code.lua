@@ -1,4 +1,4 @@
--- lua bench/gpu/code.lua [NAME...]
+-- lua bench/gpu/code.lua [--small] [NAME...]
 --
 -- Compares the machine code of our kernels with that of their source as written. It reads what the
 -- `cuda` device left in the cache, so it sees just what a launch runs. It needs ptxas and nvdisasm.
@@ -41,7 +41,7 @@ end
 ---@return bench.Code
 local function examine(entry_path)
   local listing = table.concat({ shell.output_of("nvdisasm " .. extract_cubin(entry_path)) }, "\n")
-  architecture = listing:match "%.target%s+(sm_%w+)"
+  architecture = listing:match "%.target%s+sm_(%w+)" or listing:match "EF_CUDA_SM(%w+)"
   local registers = tonumber(listing:match "EIATTR_REGCOUNT.-%.word%s+(0x%x+)")
   local code = { registers = registers, spills = 0, instructions = 0 }
   for text in listing:gmatch "/%*%x+%*/%s+([@%u][^\n]*);" do
@@ -156,6 +156,9 @@ local function compare_array_calls()
   end
 end
 
+if arg[1] == "--small" then table.remove(arg, 1) end -- as its sizes always are
+assert(shell.succeeds "nvdisasm --version",
+  "nvdisasm is not on PATH: the CUDA toolkit has it, and so has pip's nvidia-cuda-nvdisasm")
 gpu.use "cuda"
 local ratios, small = {}, workloads.small_size()
 markdown.heading { "As written / checked / Lua", "Registers", "Spills", "Instructions" }
@@ -166,4 +169,4 @@ print_means(ratios)
 if #arg == 0 then
   compare_array_calls()
 end
-print(("\nThe machine code is for %s."):format(architecture))
+print(("\nThe machine code is for sm_%s."):format(architecture))

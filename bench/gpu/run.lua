@@ -116,17 +116,22 @@ local function print_times(ours, peers)
   end
 end
 
+--- One that fails is left out, and is raised after the table.
 local function print_workloads()
   markdown.heading { "Workload", "As written, µs", "Checked, times that", "Lua, times that" }
-  local checked, lua = {}, {}
-  for row, workload in ipairs(workloads.named(arg, is_small and workloads.small_size())) do
-    local seconds = {}
-    workloads.each_cuda_form(workload, function(form, run)
+  local checked, lua, failures = {}, {}, {}
+  for _, workload in ipairs(workloads.named(arg, is_small and workloads.small_size())) do
+    local seconds, row = {}, #checked + 1
+    local has_run, reason = pcall(workloads.each_cuda_form, workload, function(form, run)
       seconds[form] = seconds_for_each(run(), CALLS)
     end)
-    checked[row], lua[row] = seconds[2] / seconds[1], seconds[3] / seconds[1]
+    if has_run then
+      checked[row], lua[row] = seconds[2] / seconds[1], seconds[3] / seconds[1]
+    else
+      failures[#failures + 1] = ("%s: %s"):format(workload.name, reason)
+    end
     markdown.row {
-      workload.name, cell("%.1f", 1e6 * seconds[1]), cell("%.2f", checked[row]),
+      workload.name, cell("%.1f", seconds[1] and 1e6 * seconds[1]), cell("%.2f", checked[row]),
       cell("%.2f", lua[row]),
     }
     collectgarbage()
@@ -135,6 +140,7 @@ local function print_workloads()
     "Geometric mean", "", cell("%.2f", statistics.geometric_mean(table.unpack(checked))),
     cell("%.2f", statistics.geometric_mean(table.unpack(lua))),
   }
+  assert(#failures == 0, table.concat(failures, "\n"))
 end
 
 gpu.use "cuda"

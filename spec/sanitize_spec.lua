@@ -59,8 +59,10 @@ describe("sanitize", function()
   end)
 
   it("allows a loop of swaps to start from a plain read", function()
+    local total = ints(1)
     launch("int old = a[0], seen; do old = atomicCAS(a, seen = old, old + 1); while (old != seen);",
-      3)
+      3, total)
+    assert.equal(192, total[1])
   end)
 
   it("allows a warp to run in step through volatile memory, but not two", function()

@@ -47,6 +47,8 @@ describe("warps", function()
       "for (int j = 1; j < 8; j++) g[i * 8 + j] += g[i * 8 + j - 1];",
       "if (i < n) { g[i] += g[i + n]; g[i + 2 * n] = g[i]; }",
       "g[3 * i] = g[3 * i + 1]; g[3 * i + 2] = g[3 * i];",
+      "for (int j = n - 2; j >= 0; j--) g[i * n + j] -= g[i * n + j + 1]; g[i * n] *= 2;",
+      "for (int e = g[i]; e < g[i + 1]; e++) g[g[e]] = g[i] + 1;",
       "if (t == 0) { g[0] += 1; g[1] = g[0]; }",
     } do
       local kernel = gpu.kernel([[

@@ -80,8 +80,9 @@ static bool stays_in_row(const Pair *pair, const Term *lane) {
         return false;
     const Term *row = term_of_kind(&pair->common, TERM_ROW);
     if (row)
-        return row->value->op != IR_MUL || !(has_value(&pair->gap, row->value->args[0]) ||
-                                             has_value(&pair->gap, row->value->args[1]));
+        return row->value->op != IR_MUL || pair->gap.count != 1 ||
+               !(has_value(&pair->gap, row->value->args[0]) ||
+                 has_value(&pair->gap, row->value->args[1]));
     int64_t length = lane ? llabs(lane->factor) : 0;
     bool stays = length >= SHORTEST_ROW * pair->later_size && llabs(pair->gap.constant) < length;
     EACH_TERM (term, &pair->gap)
@@ -91,7 +92,7 @@ static bool stays_in_row(const Pair *pair, const Term *lane) {
 
 /* As in `if (t < half) s[t] += s[t + half]`. `sign` times the gap leads up from `lower`. */
 static bool passes_bound(const Pair *pair, const Term *lane, const Footprint *lower, int64_t sign) {
-    const Bound *bound = lane->factor > 0 && lane->factor < MAX_SCALE ? lower->guards.bounds : NULL;
+    const LaneBound *bound = lane->factor > 0 && lane->factor < MAX_SCALE ? lower->guards.bounds : NULL;
     for (int count = 0; bound && count < MAX_BOUNDS; bound = bound->outer, count++) {
         Term terms[3 * MAX_TERMS];
         Sum rest = {.terms = terms};
@@ -135,18 +136,24 @@ static bool is_one_thread(const Footprint *earlier, const Footprint *later, cons
            !(turned && ir_is_inside(earlier->guards.sole, turned));
 }
 
+static bool is_plain_global(const IrInstr *access) {
+    return access->access.object->space == IR_SPACE_GLOBAL && !access->access.is_volatile;
+}
+
 /* A loop that works through an array gives each element to one thread, unless it goes in a ring. */
 static bool moves_on(const Footprint *earlier, const Footprint *later, const IrInstr *loop) {
     const IrInstr *access = later->access;
     const Term *lane = sum_lane(&later->index);
-    bool is_plain = access->access.object->space == IR_SPACE_GLOBAL &&
-                    !access->access.is_volatile && !(lane && ir_is_inside(lane->value, loop));
+    bool is_plain = is_plain_global(access) && !(lane && ir_is_inside(lane->value, loop));
     return (is_plain || earlier->access == access) && has_same_index(earlier->access, access) &&
            tells_lanes_apart(&later->index, false);
 }
 
 bool footprints_may_meet(const Footprint *earlier, const Footprint *later, const IrInstr *turned) {
     if (is_one_thread(earlier, later, turned) || (turned && moves_on(earlier, later, turned)))
+        return false;
+    /* As when each thread follows the edges of its own node in a graph. */
+    if ((earlier->guards.is_uneven || later->guards.is_uneven) && is_plain_global(later->access))
         return false;
     if (earlier->access->access.scale > MAX_SCALE || later->access->access.scale > MAX_SCALE)
         return true;

@@ -1,5 +1,7 @@
 #include "ir/step/guards.h"
 
+#include "ir/pass/bounds.h"
+
 enum { MAX_TEST_DEPTH = 4 };
 
 static Guards with_bound(Arena *arena, const Origins *origins, Guards guards, const IrInstr *low,
@@ -12,7 +14,7 @@ static Guards with_bound(Arena *arena, const Origins *origins, Guards guards, co
         lane = term->factor > 0 ? lane : NULL;
     if (!lane)
         return guards;
-    Bound bound = {lane->value, sum_of(arena, origins, high), guards.bounds};
+    LaneBound bound = {lane->value, sum_of(arena, origins, high), guards.bounds};
     bound.limit.constant += may_equal - position.constant;
     guards.bounds = arena_copy(arena, &bound, sizeof bound);
     return guards;
@@ -26,7 +28,7 @@ static Guards with_equality(Arena *arena, const Origins *origins, Guards guards,
         Sum position = sum_of(arena, origins, test->args[side]);
         const Term *lane = sum_lane(&position);
         if (lane && !guards.is_sole_in_block)
-            return (Guards){test, lane->value->op == IR_THREAD_ID, guards.bounds};
+            { guards.sole = test; guards.is_sole_in_block = lane->value->op == IR_THREAD_ID; }
     }
     return guards;
 }
@@ -48,6 +50,12 @@ static Guards with_test(Arena *arena, const Origins *origins, Guards guards, con
     return guards;
 }
 
+static bool leaves_unevenly(const Origins *origins, const IrInstr *branch) {
+    Origin origin = origin_of(origins, branch->args[0]);
+    return origin.spread == SPREAD_LANES && origin.is_data && bounds_is_guard(branch) &&
+           branch->list->owner && branch->list->owner->op == IR_LOOP;
+}
+
 static void guard_list(Arena *arena, const Origins *origins, Guards *found, const IrList *list,
                        Guards guards) {
     IR_EACH (instr, list) {
@@ -57,8 +65,9 @@ static void guard_list(Arena *arena, const Origins *origins, Guards *found, cons
             guard_list(arena, origins, found, &instr->body,
                        with_test(arena, origins, guards, instr->args[0], true, 0));
             guard_list(arena, origins, found, &instr->otherwise, other);
-            if (instr->body.last && ir_op_has(instr->body.last->op, IR_JUMPS))
+            if (bounds_is_guard(instr))
                 guards = other;
+            guards.is_uneven |= leaves_unevenly(origins, instr);
         } else if (ir_op_has(instr->op, IR_NESTS)) {
             guard_list(arena, origins, found, &instr->body, guards);
         }

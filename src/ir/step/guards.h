@@ -5,16 +5,17 @@
 #include "ir/step/sums.h"
 
 /* The value of a TERM_LANE stays below `limit`. */
-typedef struct Bound {
+typedef struct LaneBound {
     const IrInstr *lane;
     Sum limit;
-    const struct Bound *outer;
-} Bound;
+    const struct LaneBound *outer;
+} LaneBound;
 
 typedef struct {
     const IrInstr *sole; /* a test that only one thread of each warp passes, or NULL */
     bool is_sole_in_block;
-    const Bound *bounds;
+    bool is_uneven; /* they are in a loop that each leaves when its own data says so */
+    const LaneBound *bounds;
 } Guards;
 
 /* By id. */

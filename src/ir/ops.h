@@ -96,11 +96,11 @@
 #define IR_LIBRARY_OPS(X) \
     X(SIN,     sin,       1, "u35", "u35") \
     X(COS,     cos,       1, "u35", "u35") \
-    X(TAN,     tan,       1, "u35", "u10") \
-    X(ASIN,    asin,      1, "u35", "u10") \
-    X(ACOS,    acos,      1, "u35", "u10") \
-    X(ATAN,    atan,      1, "u35", "u10") \
-    X(ATAN2,   atan2,     2, "u35", "u10") \
+    X(TAN,     tan,       1, "u35", "u35") \
+    X(ASIN,    asin,      1, "u35", "u35") \
+    X(ACOS,    acos,      1, "u35", "u35") \
+    X(ATAN,    atan,      1, "u35", "u35") \
+    X(ATAN2,   atan2,     2, "u35", "u35") \
     X(SINH,    sinh,      1, "u35", "u10") \
     X(COSH,    cosh,      1, "u35", "u10") \
     X(TANH,    tanh,      1, "mvec", "mvec") \

@@ -1,6 +1,8 @@
 /* sizes.h: small integer arguments that count a loop, space out indices or divide, such as the
  * length of a row of x, y and z. A large launch gets code in which they are constants. Of a Lua
- * kernel's larger ones, it knows the sign, roughly the size, and which are equal. */
+ * kernel's larger ones, it knows the sign, roughly the size, and which are equal. Where a C kernel
+ * adds offsets to a pointer, it knows how many bits they and the grid take, which proves that the
+ * sum can be made in 32. */
 #ifndef LUAGPU_BACKEND_CPU_SIZES_H
 #define LUAGPU_BACKEND_CPU_SIZES_H
 
@@ -8,9 +10,9 @@
 
 enum { MAX_SIZES = 32, MAX_SIZE_SETS = 4 };
 
-/* By position in Sizes.parameters; 0 for one that stays a parameter. */
+/* By position in Sizes.parameters, and then by the grid's axis; 0 where nothing is assumed. */
 typedef struct {
-    uint8_t values[MAX_SIZES];
+    uint8_t values[MAX_SIZES + 3];
 } SizeSet;
 
 typedef struct {
@@ -19,7 +21,7 @@ typedef struct {
     SizeSet seen[MAX_SIZE_SETS];
     uint32_t seen_count;
     SizeSet common; /* what has held in every launch */
-    bool takes_classes;
+    bool takes_classes, takes_widths;
 } Sizes;
 
 Sizes sizes_find(const IrKernel *kernel);

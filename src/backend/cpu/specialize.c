@@ -15,7 +15,7 @@ static void fix_block(IrKernel *kernel, const BatchShape *shape) {
     for (uint32_t axis = 0; axis < 3; axis++) {
         ir_replace(ir_position(&b, IR_BLOCK_DIM, axis), ir_i32(&b, shape->block[axis]));
         kernel->max_block[axis] = shape->block[axis];
-        if (shape->is_small_grid)
+        if (shape->is_small_grid && kernel->max_grid[axis] > SMALL_GRID / shape->block[axis])
             kernel->max_grid[axis] = SMALL_GRID / shape->block[axis];
     }
     ir_tidy(kernel);

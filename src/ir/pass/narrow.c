@@ -10,6 +10,11 @@ typedef struct {
     bool changed;
 } Narrower;
 
+/* Array expressions count as Lua too, but have no ranges. */
+static bool is_from_lua_source(const IrKernel *kernel) {
+    return kernel->is_lua && kernel->scalar_ranges;
+}
+
 static bool fits_32_bits(Narrower *narrower, const IrInstr *value) {
     return range_within(bounds_of(&narrower->bounds, value), range_of_type(IR_I32));
 }
@@ -195,7 +200,7 @@ static IrInstr *simpler_value(Narrower *narrower, IrBuilder *b, const IrInstr *i
     Range range = bounds_of(&narrower->bounds, instr);
     if (range.low == range.high)
         return ir_int(b, instr->type, range.low);
-    if (instr->op == IR_WRAP && narrower->kernel->scalar_ranges)
+    if (instr->op == IR_WRAP && is_from_lua_source(narrower->kernel))
         return ir_low_half(b, instr->args[0]);
     if ((instr->op == IR_F32_TO_I64 || instr->op == IR_F64_TO_I64) && fits_32_bits(narrower, instr))
         return ir_op1(
@@ -211,12 +216,12 @@ static bool is_unsaturated(Narrower *narrower, const IrInstr *value) {
                         (Range){1 - IR_SATURATED, IR_SATURATED - 1});
 }
 
-/* A Lua kernel, which alone has scalar_ranges, has checked that each float which it converts has an
+/* A Lua kernel has checked that each float which it converts has an
  * integer's value. How large that is matters little once it is clamped, or compared with something
  * small. */
 static void saturate_operands(Narrower *narrower, IrBuilder *b, IrInstr *instr) {
     bool is_test = ir_op_has(instr->op, IR_INTEGERS) && ir_op_has(instr->op, IR_TESTS);
-    if (!narrower->kernel->scalar_ranges ||
+    if (!is_from_lua_source(narrower->kernel) ||
         !(is_test || instr->op == IR_SMIN || instr->op == IR_SMAX))
         return;
     for (int side = 0; side < 2; side++) {

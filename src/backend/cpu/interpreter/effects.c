@@ -114,15 +114,20 @@ const Op *run_survey(const Op *op, Frame *frame) {
     Operand pattern = op->details->operands.items[0];
     int64_t previous = signed_in_lane(frame, pattern, 0);
     uint64_t stride = (uint64_t)signed_in_lane(frame, pattern, 1) - (uint64_t)previous;
-    PatternFacts facts = {previous, previous, previous, (int64_t)stride, true};
+    PatternFacts facts = {previous, previous, previous, (int64_t)stride, true, 0, (int64_t)stride};
+    size_t breaks = GROUP; /* the numbers of the lanes that step otherwise, ORed together */
     for (size_t lane = 1; lane < frame->lanes; lane++) {
         int64_t value = signed_in_lane(frame, pattern, lane);
         uint64_t step = (uint64_t)value - (uint64_t)previous;
         facts.is_even &= step == stride;
-        facts.stride = step == stride || lane % GROUP == 0 ? facts.stride : IRREGULAR;
+        breaks |= step == stride ? 0 : lane;
         facts.low = value < facts.low ? value : facts.low;
         facts.high = value > facts.high ? value : facts.high;
         previous = value;
+    }
+    if (breaks % GROUP) {
+        facts.stride = IRREGULAR;
+        facts.piece = (uint32_t)(breaks & -breaks);
     }
     *(PatternFacts *)AT(op->result) = facts;
     return op + 1;

@@ -41,6 +41,8 @@ typedef struct {
     int64_t first, low, high;
     int64_t stride; /* from each lane to the next within every group, or IRREGULAR */
     bool is_even;   /* and from each group to the next too */
+    uint32_t piece; /* of an irregular one: so many lanes at a time have `piece_stride`; or 0 */
+    int64_t piece_stride;
 } PatternFacts;
 
 static const int64_t IRREGULAR = INT64_MIN;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_SEARCH_DEPTH = 4, MAX_SWEEPING_STEP = MAX_LANES };
+enum { MAX_SEARCH_DEPTH = 4, MAX_SWEEPING_STEP = MAX_LANES, SHORTEST_PIECE = 4 };
 
 static bool has_pattern(const Step *step) {
     return step->kind == STEP_ACCESS && step->args.items[ACCESS_FACTS];
@@ -16,13 +16,21 @@ static const PatternFacts *facts_of(const Code *code, const Step *access, const 
 
 PatternForm pattern_form(const Code *code, const Step *access, const Frame *frame) {
     if (!has_pattern(access))
-        return (PatternForm){IRREGULAR, false};
+        return (PatternForm){IRREGULAR, false, 0};
     const PatternFacts *facts = facts_of(code, access, frame);
     /* A large stride that comes from the arguments would call for new code at every size. */
     int64_t most =
         access->args.items[ACCESS_FACTS]->stage == STAGE_ONCE ? 1 << 20 : MAX_RECORD_WORDS;
-    bool is_usable = facts->stride >= -1 && facts->stride <= most;
-    return (PatternForm){is_usable ? facts->stride : IRREGULAR, is_usable && facts->is_even};
+    /* A block whose rows are shorter than a group makes pieces. */
+    bool has_pieces = facts->piece >= SHORTEST_PIECE;
+    int64_t stride = has_pieces ? facts->piece_stride : facts->stride;
+    if (has_pieces && facts->piece * sizeof(uint32_t) < code->isa->vector_bytes) {
+        bool is_plain = stride ? stride == 1 && access->instr->access.scale == 1
+                               : access->instr->op == IR_LOAD;
+        return (PatternForm){is_plain ? stride : IRREGULAR, false, is_plain ? facts->piece : 0};
+    }
+    bool is_usable = stride >= -1 && stride <= most;
+    return (PatternForm){is_usable ? stride : IRREGULAR, is_usable && facts->is_even, 0};
 }
 
 bool is_scattered(const Source *source, const Step *step) {
@@ -31,9 +39,9 @@ bool is_scattered(const Source *source, const Step *step) {
 }
 
 bool is_plain_access(const Source *source, const Step *step) {
-    int64_t stride = pattern_form(source->code, step, source->frame).stride;
+    PatternForm form = pattern_form(source->code, step, source->frame);
     return !step->args.items[ACCESS_VARYING] ||
-           (stride != IRREGULAR && stride * step->instr->access.scale <= 1);
+           (form.stride != IRREGULAR && !form.piece && form.stride * step->instr->access.scale <= 1);
 }
 
 static const char *element_type(Dtype dtype) {
@@ -232,7 +240,7 @@ static bool needs_no_check(const Access *access) {
     if (!is_proved || access->varying->stage != STAGE_ONCE || facts->low < -FRAME_MARGIN ||
         facts->high > FRAME_MARGIN)
         return false;
-    int64_t spread = facts->high - facts->low + llabs(facts->stride) + MAX_RECORD_WORDS;
+    int64_t spread = facts->high - facts->low + llabs(access->form.stride) + MAX_RECORD_WORDS;
     return spread * access->scale * access->size <= FRAME_MARGIN;
 }
 
@@ -334,6 +342,36 @@ static void write_regular(const Access *access) {
     write_line(writer, "}");
 }
 
+/* Each piece is moved as if its vector went on in the same way, and the other lanes are masked. */
+static void write_pieces(const Access *access) {
+    Writer *writer = access->writer;
+    unsigned piece = access->form.piece, stride = (unsigned)access->form.stride;
+    bool is_safe = needs_no_check(access);
+    const char *fails = "0", *loaded = NULL;
+    for (unsigned first = 0; first < writer->lanes; first += piece) {
+        write_each(writer, "uint64_t at%u_$ = %s_START(%s, %s, %s);", first, is_safe ? "NEAR" : "ANY",
+                   access->index_type, scalar_of(writer, access->uniform),
+                   pattern_at(access, FORMAT(writer, "%s + %u", lane_of_vector(writer), first)));
+        fails = FORMAT(writer, "%s | OUTSIDE_%s(at%u_$, %u, %u, limit%u)", fails, access->index_type,
+                       first, first * stride, (writer->lanes - 1 - first) * stride, access->window);
+    }
+    write_guard(access, is_safe ? NULL : combined(writer, "EITHER", FORMAT(writer, "(%s)", fails)));
+    for (unsigned first = 0; first < writer->lanes; first += piece) {
+        const char *on = FORMAT(writer, "lanes_of(%u)", ((1U << piece) - 1) << first);
+        const char *start = FORMAT(writer, "(%s + at%u_$ * %u - %u)", access->elements, first,
+                                   access->scale, first * stride);
+        const char *bits = stride ? FORMAT(writer, "get_run_%s(%s)", access->element_type, start)
+                                  : FORMAT(writer, "splat_%s(*%s)", access->bits_type, start);
+        if (access->stores)
+            write_each(writer, "put_run_%u(%s, AND_BOOL(%s, %s), %s);", 8 * access->size, start, on,
+                       access->mask, stored_bits(access, true));
+        loaded = !loaded ? bits : FORMAT(writer, "SELECT_%s(%s, %s, %s)", access->bits_type, on, bits, loaded);
+    }
+    if (!access->stores)
+        write_result(access, loaded);
+    write_line(writer, "}");
+}
+
 void write_access(Writer *writer, const Step *step) {
     Access access = access_of(writer, step);
     bool is_single = !access.varying || writer->lanes == 1;
@@ -347,6 +385,8 @@ void write_access(Writer *writer, const Step *step) {
         write_row(&access);
     else if (access.form.stride == IRREGULAR)
         write_scattered(&access);
+    else if (access.form.piece)
+        write_pieces(&access);
     else
         write_regular(&access);
     write_line(writer, "}");

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_SEARCH_DEPTH = 4, MAX_SWEEPING_STEP = MAX_LANES, SHORTEST_PIECE = 4 };
+enum { MAX_SEARCH_DEPTH = 4, MAX_SWEEPING_STEP = MAX_LANES, SHORTEST_PIECE = 4, MAX_PREFETCHED_STRIDE = 2 * CACHE_LINE };
 
 static bool has_pattern(const Step *step) {
     return step->kind == STEP_ACCESS && step->args.items[ACCESS_FACTS];
@@ -252,7 +252,7 @@ static bool follows_neighbour(const Access *access) {
         if (writer->source->steps[at]->kind != STEP_ACCESS)
             continue;
         Access other = access_of(writer, writer->source->steps[at]);
-        if (other.window == access->window && other.varying == access->varying &&
+        if (other.ir->object == access->ir->object && other.scale == access->scale && other.varying == access->varying &&
             field_of(&other).origin == field.origin &&
             llabs(field_of(&other).place - field.place) * access->size < 2 * CACHE_LINE)
             return true;
@@ -265,13 +265,14 @@ static bool follows_neighbour(const Access *access) {
 static void write_prefetch(const Access *access) {
     Writer *writer = access->writer;
     int64_t step = step_in_loop(writer, access->step);
+    int64_t stride = access->form.stride * access->scale * access->size;
     if (access->ir->object->space != IR_SPACE_GLOBAL || !access->uniform ||
-        access->uniform->stage != STAGE_BATCH || access->form.stride * access->scale != 1 ||
+        access->uniform->stage != STAGE_BATCH || stride < 1 || stride > MAX_PREFETCHED_STRIDE ||
         (writer->loops.count && (step < GROUP || step > MAX_SWEEPING_STEP)) ||
         follows_neighbour(access))
         return;
     if (writer->loops.count) {
-        write_line(writer, "int64_t ahead = SWEEP_AHEAD / %u;", access->size);
+        write_line(writer, "int64_t ahead = SWEEP_AHEAD / %u;", access->size * access->scale);
     } else {
         const Code *code = writer->source->code;
         uint32_t history = code->histories + (uint32_t)code->op_at[access->step->position] * 16;
@@ -279,10 +280,12 @@ static void write_prefetch(const Access *access) {
         write_line(writer, "int64_t ahead = moved_%s(f + %u, %s);", access->index_type, history,
                    scalar_of(writer, access->uniform));
     }
-    for (uint32_t byte = 0; byte < writer->lanes * access->size; byte += CACHE_LINE)
-        write_each(writer, "%s__builtin_prefetch((char *)(%s + at$ + ahead) + %u);",
-                   access->stores && may_stream(access) ? "if (!streams) " : "", access->elements,
-                   byte);
+    int64_t bytes = writer->lanes * stride;
+    for (unsigned vector = 0; vector < writer->vectors; vector++)
+        for (int64_t byte = -(vector * bytes) & (CACHE_LINE - 1); byte < bytes; byte += CACHE_LINE)
+            write_line(writer, "%s__builtin_prefetch((char *)(%s + (at%u + ahead) * %u) + %lld);",
+                       access->stores && may_stream(access) ? "if (!streams) " : "",
+                       access->elements, vector, access->scale, (long long)byte);
 }
 
 static const char *pattern_at(const Access *access, const char *lane) {

@@ -92,7 +92,7 @@ INLINE void move_scattered(void *values, const Window *window, const uint32_t in
         return;
     /* The barrier keeps the compiler from extracting each index from a vector, which is slower. */
     __asm__("" : "+m"(*(uint32_t(*)[GROUP])indices));
-    if (on == WHOLE_GROUP) {
+    if (on == WHOLE_GROUP || !mode.stores) {
 #pragma GCC unroll 16
         for (size_t i = 0; i < GROUP; i++) {
             move_element(values, i, base, indices[i], mode);

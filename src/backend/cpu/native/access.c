@@ -170,8 +170,8 @@ static void write_single(const Access *access) {
     write_line(writer, "uint64_t at = (s_%s)(%s + %s);", access->index_type,
                scalar_of(writer, access->uniform),
                access->varying ? vector_of(writer, access->varying) : "0");
-    write_guard(access,
-                access->ir->in_bounds ? NULL : FORMAT(writer, "at >= limit%u", access->window));
+    if (!access->ir->in_bounds)
+        write_fault(writer, access->step, FORMAT(writer, "at >= limit%u", access->window));
     const char *element = FORMAT(writer, "%s[at * %u]", access->elements, access->scale);
     if (walks(writer, access->step))
         write_line(writer, "__builtin_prefetch((char *)&%s + SWEEP_AHEAD, 0, 0);", element);
@@ -186,7 +186,6 @@ static void write_single(const Access *access) {
         write_line(writer, "%s = values[63 - __builtin_clzll(%s)];", element,
                    bits_of_chunk(writer, access->mask));
     }
-    write_line(writer, "}");
 }
 
 bool may_stream(const Access *access) {

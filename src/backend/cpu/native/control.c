@@ -144,9 +144,7 @@ static void write_check(Writer *writer, const Step *step) {
     if (holds->varies)
         fails = any_of(writer, FORMAT(writer, "%s(%s, %s)", vocabulary(writer, "without"),
                                       mask_at(writer, writer->level), vector_of(writer, holds)));
-    write_line(writer, "if (UNLIKELY(%s)) {", fails);
-    write_interpreted(writer, step);
-    write_line(writer, "__builtin_unreachable(); }");
+    write_fault(writer, step, fails);
 }
 
 void write_control(Writer *writer, const Step *step) {

@@ -46,7 +46,10 @@ static void write_checked_indices(const Access *access) {
         FORMAT(writer, "without(%s, %s(index$, splat_%s(LIMIT_%s(limit%u))))", access->mask,
                operation(writer, IR_ULT, index, true), name, name, access->window);
     const char *fails = access->ir->in_bounds ? NULL : any_of(writer, outside);
-    if (index == IR_I64)
+    if (fails && index == IR_I32) {
+        write_fault(writer, access->step, fails);
+        fails = NULL;
+    } else if (index == IR_I64)
         fails = FORMAT(writer, "limit%u >> 32 || %s", access->window, fails ? fails : "0");
     write_guard(access, fails);
     write_each(writer, "I32 at$ = %s(index$);", index == IR_I64 ? "WRAP_I64" : "");

@@ -158,3 +158,9 @@ void write_interpreted(Writer *writer, const Step *step) {
     write_reload(writer, step->result);
     write_line(writer, "}");
 }
+
+void write_fault(Writer *writer, const Step *step, const char *fails) {
+    write_line(writer, "if (UNLIKELY(%s)) {", fails);
+    write_interpreted(writer, step);
+    write_line(writer, "__builtin_unreachable(); }");
+}

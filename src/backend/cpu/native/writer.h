@@ -77,6 +77,8 @@ void write_reload(Writer *writer, const Register *reg);
 
 /* A block that has the interpreter run the step, and abandons the chunk after a fault. */
 void write_interpreted(Writer *writer, const Step *step);
+/* The same for a step that is sure to fault if it `fails`, so nothing is kept across the call. */
+void write_fault(Writer *writer, const Step *step, const char *fails);
 
 /* The name of an operation on operands of `type`, which the source then defines. */
 const char *operation(Writer *writer, IrOp op, IrType type, bool on_vectors);

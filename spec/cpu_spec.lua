@@ -144,6 +144,69 @@ describe("the CPU", function()
         "thread (4, 0, 0) of block (2, 19, 0)")
     end)
 
+    it("transposes tiles whose rows are shorter than a vector", function()
+      local cases = { { 8, "f32", "float" }, { 4, "i64", "long long" }, { 8, "u8", "unsigned char" } }
+      for _, case in ipairs(cases) do
+        local side, dtype, type = table.unpack(case)
+        local kernel = gpu.kernel([[
+          __global__ void k(T *out, const T *in, int n) {
+            __shared__ T tile[SIDE][SIDE + 1];
+            int x = threadIdx.x, y = threadIdx.y;
+            int at = (blockIdx.y * SIDE + y) * n + blockIdx.x * SIDE + x;
+            tile[y][x] = in[at];
+            __syncthreads();
+            if (x != 1) out[at] = tile[x][y] + tile[y][2] + tile[3][x];
+          }]], { defines = { T = type, SIDE = side } })
+        local n, config = 3 * side, { grid = { 3, 3 }, block = { side, side } }
+        local function given(y, x) return (y * n + x) * 7 % 80 end
+        local input = gpu.array(support.list(n * n, function(i) return given(0, i - 1) end), dtype)
+        local out = gpu.zeros(n * n, dtype)
+        kernel:launch(config, out, input, n)
+        assert.same(support.list(n * n, function(i)
+          local y, x = (i - 1) // n % side, (i - 1) % side
+          local top, left = (i - 1) // n - y, (i - 1) % n - x
+          return x == 1 and 0
+            or given(top + x, left + y) + given(top + y, left + 2) + given(top + 3, left + x)
+        end), out:totable())
+        support.raises(function() kernel:launch(config, out:slice { 1, -2 }, input, n) end,
+          ("write at index %d of 'out'"):format(n * n - 1))
+      end
+    end)
+
+    it("adds offsets to a pointer exactly, whatever their sizes", function()
+      local kernel = gpu.kernel [[
+        __global__ void k(int *out, int width, int pitch, int skipped) {
+          int *row = out + (size_t)blockIdx.x * pitch + skipped;
+          for (int x = threadIdx.x; x < width; x += blockDim.x) row[x] += 1;
+        }]]
+      local config = { grid = 64, block = 64 }
+      for _, width in ipairs { 100, 127, 128, 3000, 70, 5 } do
+        local out = gpu.zeros({ 64, width + 1 }, "i32")
+        kernel:launch(config, out, width, width + 1, 1)
+        assert.same({ 64 * width, 0, 1 }, { out:sum(), out[64][1], out[64][width + 1] })
+      end
+      support.raises(function() kernel:launch(config, gpu.zeros(99, "i32"), 1, 0, -1) end, "index -1 ")
+      local far = gpu.kernel [[
+        __global__ void k(int *out, int pitch, int step) {
+          if (blockIdx.x == 8) (out + (size_t)blockIdx.x * pitch)[(int)threadIdx.x * step] = 1;
+        }]]
+      support.raises(function() far:launch({ grid = 512, block = 64 }, gpu.zeros(99, "i32"), 1 << 29, 1) end,
+        "index 4294967296 ")
+    end)
+
+    it("compares a thread's number with a size of any width", function()
+      local kernel = gpu.kernel [[
+        __global__ void k(int *out, size_t n) {
+          size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
+          out[i] = (i < n) + 2 * (n <= i);
+        }]]
+      local out = gpu.zeros(64, "i32")
+      for n, below in pairs { [0] = 0, [40] = 40, [(1 << 32) + 5] = 64, [math.maxinteger] = 64 } do
+        kernel:launch({ grid = 2, block = 32 }, out, n)
+        assert.equal(128 - below, out:sum())
+      end
+    end)
+
     it("reads what it has just written through another name for the array", function()
       local kernel = gpu.kernel [[
         __global__ void k(int *to, const int *from) {

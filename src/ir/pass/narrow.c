@@ -157,7 +157,11 @@ static IrInstr *test_with_clamped_parameter(Narrower *narrower, IrBuilder *b, co
     if (sides[wide]->op != IR_PARAMETER || sides[!wide]->op != IR_SEXT ||
         !is_well_inside_32_bits(narrower, sides[!wide]))
         return NULL;
-    sides[wide] = clamped_to_32_bits(b, sides[wide]);
+    bool is_unsigned = test->op == IR_ULT || test->op == IR_ULE;
+    if (is_unsigned && !is_natural(narrower, sides[!wide]))
+        return NULL;
+    sides[wide] = is_unsigned ? ir_op2(b, IR_UMIN, sides[wide], ir_int(b, IR_I64, INT32_MAX))
+                              : clamped_to_32_bits(b, sides[wide]);
     sides[0] = ir_op1(b, IR_WRAP, sides[0]);
     return ir_op2(b, test->op, sides[0], ir_op1(b, IR_WRAP, sides[1]));
 }
@@ -182,7 +186,7 @@ static Range truth_here(Narrower *narrower, const IrInstr *test) {
 
 static IrInstr *simpler_test(Narrower *narrower, IrBuilder *b, const IrInstr *test) {
     if (test->op == IR_ULT || test->op == IR_ULE)
-        return NULL;
+        return test_with_clamped_parameter(narrower, b, test);
     Range truth = truth_here(narrower, test);
     if (truth.low == truth.high)
         return ir_int(b, IR_BOOL, truth.low);

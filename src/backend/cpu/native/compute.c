@@ -129,6 +129,16 @@ static void write_wide_division(Writer *writer, const Step *step) {
     write_line(writer, "}");
 }
 
+/* Checking would slow these common functions by a quarter. */
+static bool has_only_true_infinities(IrOp op, IrType type) {
+    static const IrOp trusted[] = {IR_SIN,  IR_COS, IR_TAN, IR_ASIN, IR_ACOS, IR_ATAN, IR_ATAN2,
+                                   IR_TANH, IR_ERF, IR_LOG, IR_LOG2, IR_LOG10};
+    for (size_t i = 0; i < COUNT_OF(trusted); i++)
+        if (op == trusted[i])
+            return true;
+    return type == IR_F32 && (op == IR_EXP || op == IR_EXP2);
+}
+
 /* As in the interpreter, an infinity from SLEEF is checked with the C library. */
 static void write_library_call(Writer *writer, const Step *step) {
     const Code *code = writer->source->code;
@@ -149,9 +159,12 @@ static void write_library_call(Writer *writer, const Step *step) {
         FORMAT(writer, "AND_BOOL(%s, %s(%s(found$), splat_%s(__builtin_inf())))",
                mask_at(writer, writer->level), operation(writer, IR_FEQ, type, true),
                operation(writer, IR_FABS, type, true), name);
-    write_line(writer, "if (UNLIKELY(%s))", any_of(writer, infinite));
-    write_interpreted(writer, step);
-    write_line(writer, "else {");
+    if (!has_only_true_infinities(step->instr->op, type)) {
+        write_line(writer, "if (UNLIKELY(%s))", any_of(writer, infinite));
+        write_interpreted(writer, step);
+        write_line(writer, "else");
+    }
+    write_line(writer, "{");
     write_each(writer, "%s = found$;", variable_of(writer, step->result));
     write_line(writer, "}}");
 }

@@ -145,7 +145,7 @@ describe("the CPU", function()
     end)
 
     it("transposes tiles whose rows are shorter than a vector", function()
-      local cases = { { 8, "f32", "float" }, { 4, "i64", "long long" }, { 8, "u8", "unsigned char" } }
+      local cases = { { 8, "f32", "float" }, { 4, "i64", "long long" }, { 8, "u8", "uint8_t" } }
       for _, case in ipairs(cases) do
         local side, dtype, type = table.unpack(case)
         local kernel = gpu.kernel([[
@@ -185,12 +185,14 @@ describe("the CPU", function()
         kernel:launch(config, out, width, width + 1, 1)
         assert.same({ 64 * width, 0, 1 }, { out:sum(), out[64][1], out[64][width + 1] })
       end
-      support.raises(function() kernel:launch(config, gpu.zeros(99, "i32"), 1, 0, -1) end, "index -1 ")
+      support.raises(function() kernel:launch(config, gpu.zeros(99, "i32"), 1, 0, -1) end,
+        "index -1 ")
       local far = gpu.kernel [[
         __global__ void k(int *out, int pitch, int step) {
           if (blockIdx.x == 8) (out + (size_t)blockIdx.x * pitch)[(int)threadIdx.x * step] = 1;
         }]]
-      support.raises(function() far:launch({ grid = 512, block = 64 }, gpu.zeros(99, "i32"), 1 << 29, 1) end,
+      support.raises(
+        function() far:launch({ grid = 512, block = 64 }, gpu.zeros(99, "i32"), 1 << 29, 1) end,
         "index 4294967296 ")
     end)
 

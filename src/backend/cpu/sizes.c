@@ -7,7 +7,8 @@
 
 enum { LARGEST_SIZE = 32, LARGEST_MODEST = 1 << 15, MAX_SEARCH_DEPTH = 4 };
 
-/* What a SizeSet holds, other than a size itself. WIDTH has a count of bits added, and SAME_AS an earlier position. */
+/* What a SizeSet holds, other than a size itself. WIDTH has a count of bits added, and SAME_AS an
+ * earlier position. */
 enum { UNKNOWN, MODEST = LARGEST_SIZE + 1, POSITIVE, WIDTH, SAME_AS = WIDTH + 32 };
 
 static void add_parameters_behind(Sizes *sizes, const IrInstr *value, int depth) {
@@ -47,7 +48,8 @@ Sizes sizes_find(const IrKernel *kernel) {
         const IrInstr *owner = instr->list->owner;
         if (sizes.takes_classes)
             add_index_parameters(&sizes, instr);
-        if (!kernel->is_lua && ir_op_has(instr->op, IR_ACCESS) && widens_a_part(instr->args[0], 0)) {
+        if (!kernel->is_lua && ir_op_has(instr->op, IR_ACCESS) &&
+            widens_a_part(instr->args[0], 0)) {
             sizes.takes_widths = true;
             add_parameters_behind(&sizes, instr->args[0], 0);
         }
@@ -60,7 +62,8 @@ Sizes sizes_find(const IrKernel *kernel) {
 }
 
 static uint8_t width_of(uint64_t value) {
-    return value > INT32_MAX ? UNKNOWN : (uint8_t)(WIDTH + (value ? 64 - __builtin_clzll(value) : 0));
+    return value > INT32_MAX ? UNKNOWN
+                             : (uint8_t)(WIDTH + (value ? 64 - __builtin_clzll(value) : 0));
 }
 
 static IrRange range_of_width(uint32_t class) {
@@ -104,12 +107,11 @@ SizeSet sizes_choose(Sizes *sizes, const Launch *launch) {
     return sizes->seen[sizes->seen_count++] = set;
 }
 
-static IrRange *copy_ranges(IrKernel *kernel) {
+static IrRange *copy_ranges(const IrKernel *kernel) {
     IrRange *ranges = ARENA_ARRAY(kernel->arena, IrRange, kernel->signature.scalar_count);
     for (uint32_t slot = 0; slot < kernel->signature.scalar_count; slot++)
         ranges[slot] =
             kernel->scalar_ranges ? kernel->scalar_ranges[slot] : (IrRange){INT64_MIN, INT64_MAX};
-    kernel->scalar_ranges = ranges;
     return ranges;
 }
 
@@ -119,7 +121,9 @@ static void confine(IrRange *range, int64_t high) {
 
 void sizes_fix(IrKernel *kernel, const Sizes *sizes, const SizeSet *set) {
     IrBuilder b = ir_builder_at_end(kernel, &kernel->body);
-    IrRange *ranges = sizes->takes_classes || sizes->takes_widths ? copy_ranges(kernel) : NULL;
+    IrRange *ranges = copy_ranges(kernel);
+    if (sizes->takes_classes || sizes->takes_widths)
+        kernel->scalar_ranges = ranges;
     for (int axis = 0; axis < 3; axis++)
         if (set->values[MAX_SIZES + axis])
             kernel->max_grid[axis] = (uint32_t)range_of_width(set->values[MAX_SIZES + axis]).high;

@@ -92,7 +92,8 @@ static bool stays_in_row(const Pair *pair, const Term *lane) {
 
 /* As in `if (t < half) s[t] += s[t + half]`. `sign` times the gap leads up from `lower`. */
 static bool passes_bound(const Pair *pair, const Term *lane, const Footprint *lower, int64_t sign) {
-    const LaneBound *bound = lane->factor > 0 && lane->factor < MAX_SCALE ? lower->guards.bounds : NULL;
+    const LaneBound *bound =
+        lane->factor > 0 && lane->factor < MAX_SCALE ? lower->guards.bounds : NULL;
     for (int count = 0; bound && count < MAX_BOUNDS; bound = bound->outer, count++) {
         Term terms[3 * MAX_TERMS];
         Sum rest = {.terms = terms};

@@ -27,8 +27,10 @@ static Guards with_equality(Arena *arena, const Origins *origins, Guards guards,
             continue;
         Sum position = sum_of(arena, origins, test->args[side]);
         const Term *lane = sum_lane(&position);
-        if (lane && !guards.is_sole_in_block)
-            { guards.sole = test; guards.is_sole_in_block = lane->value->op == IR_THREAD_ID; }
+        if (lane && !guards.is_sole_in_block) {
+            guards.sole = test;
+            guards.is_sole_in_block = lane->value->op == IR_THREAD_ID;
+        }
     }
     return guards;
 }

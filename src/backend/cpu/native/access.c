@@ -3,7 +3,12 @@
 
 #include <stdlib.h>
 
-enum { MAX_SEARCH_DEPTH = 4, MAX_SWEEPING_STEP = MAX_LANES, SHORTEST_PIECE = 4, MAX_PREFETCHED_STRIDE = 2 * CACHE_LINE };
+enum {
+    MAX_SEARCH_DEPTH = 4,
+    MAX_SWEEPING_STEP = MAX_LANES,
+    SHORTEST_PIECE = 4,
+    MAX_PREFETCHED_STRIDE = 2 * CACHE_LINE
+};
 
 static bool has_pattern(const Step *step) {
     return step->kind == STEP_ACCESS && step->args.items[ACCESS_FACTS];
@@ -25,8 +30,8 @@ PatternForm pattern_form(const Code *code, const Step *access, const Frame *fram
     bool has_pieces = facts->piece >= SHORTEST_PIECE;
     int64_t stride = has_pieces ? facts->piece_stride : facts->stride;
     if (has_pieces && facts->piece * sizeof(uint32_t) < code->isa->vector_bytes) {
-        bool is_plain = stride ? stride == 1 && access->instr->access.scale == 1
-                               : access->instr->op == IR_LOAD;
+        bool is_plain =
+            stride ? stride == 1 && access->instr->access.scale == 1 : access->instr->op == IR_LOAD;
         return (PatternForm){is_plain ? stride : IRREGULAR, false, is_plain ? facts->piece : 0};
     }
     bool is_usable = stride >= -1 && stride <= most;
@@ -40,8 +45,8 @@ bool is_scattered(const Source *source, const Step *step) {
 
 bool is_plain_access(const Source *source, const Step *step) {
     PatternForm form = pattern_form(source->code, step, source->frame);
-    return !step->args.items[ACCESS_VARYING] ||
-           (form.stride != IRREGULAR && !form.piece && form.stride * step->instr->access.scale <= 1);
+    return !step->args.items[ACCESS_VARYING] || (form.stride != IRREGULAR && !form.piece &&
+                                                 form.stride * step->instr->access.scale <= 1);
 }
 
 static const char *element_type(Dtype dtype) {
@@ -251,8 +256,8 @@ static bool follows_neighbour(const Access *access) {
         if (writer->source->steps[at]->kind != STEP_ACCESS)
             continue;
         Access other = access_of(writer, writer->source->steps[at]);
-        if (other.ir->object == access->ir->object && other.scale == access->scale && other.varying == access->varying &&
-            field_of(&other).origin == field.origin &&
+        if (other.ir->object == access->ir->object && other.scale == access->scale &&
+            other.varying == access->varying && field_of(&other).origin == field.origin &&
             llabs(field_of(&other).place - field.place) * access->size < 2 * CACHE_LINE)
             return true;
     }
@@ -351,11 +356,12 @@ static void write_pieces(const Access *access) {
     bool is_safe = needs_no_check(access);
     const char *fails = "0", *loaded = NULL;
     for (unsigned first = 0; first < writer->lanes; first += piece) {
-        write_each(writer, "uint64_t at%u_$ = %s_START(%s, %s, %s);", first, is_safe ? "NEAR" : "ANY",
-                   access->index_type, scalar_of(writer, access->uniform),
+        write_each(writer, "uint64_t at%u_$ = %s_START(%s, %s, %s);", first,
+                   is_safe ? "NEAR" : "ANY", access->index_type, scalar_of(writer, access->uniform),
                    pattern_at(access, FORMAT(writer, "%s + %u", lane_of_vector(writer), first)));
-        fails = FORMAT(writer, "%s | OUTSIDE_%s(at%u_$, %u, %u, limit%u)", fails, access->index_type,
-                       first, first * stride, (writer->lanes - 1 - first) * stride, access->window);
+        fails =
+            FORMAT(writer, "%s | OUTSIDE_%s(at%u_$, %u, %u, limit%u)", fails, access->index_type,
+                   first, first * stride, (writer->lanes - 1 - first) * stride, access->window);
     }
     write_guard(access, is_safe ? NULL : combined(writer, "EITHER", FORMAT(writer, "(%s)", fails)));
     for (unsigned first = 0; first < writer->lanes; first += piece) {
@@ -367,7 +373,9 @@ static void write_pieces(const Access *access) {
         if (access->stores)
             write_each(writer, "put_run_%u(%s, AND_BOOL(%s, %s), %s);", 8 * access->size, start, on,
                        access->mask, stored_bits(access, true));
-        loaded = !loaded ? bits : FORMAT(writer, "SELECT_%s(%s, %s, %s)", access->bits_type, on, bits, loaded);
+        loaded = !loaded
+                     ? bits
+                     : FORMAT(writer, "SELECT_%s(%s, %s, %s)", access->bits_type, on, bits, loaded);
     }
     if (!access->stores)
         write_result(access, loaded);

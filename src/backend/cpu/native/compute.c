@@ -131,8 +131,8 @@ static void write_wide_division(Writer *writer, const Step *step) {
 
 /* Checking would slow these common functions by a quarter. */
 static bool has_only_true_infinities(IrOp op, IrType type) {
-    static const IrOp trusted[] = {IR_SIN,  IR_COS, IR_TAN, IR_ASIN, IR_ACOS, IR_ATAN, IR_ATAN2,
-                                   IR_TANH, IR_ERF, IR_LOG, IR_LOG2, IR_LOG10};
+    static const IrOp trusted[] = {IR_SIN,   IR_COS,  IR_TAN, IR_ASIN, IR_ACOS, IR_ATAN,
+                                   IR_ATAN2, IR_TANH, IR_ERF, IR_LOG,  IR_LOG2, IR_LOG10};
     for (size_t i = 0; i < COUNT_OF(trusted); i++)
         if (op == trusted[i])
             return true;

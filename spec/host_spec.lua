@@ -86,6 +86,44 @@ describe("a forked child", function()
         print "child"]]) })
     end)
   end)
+
+  it("does not wait for a driver that another thread was loading", function()
+    if support.sanitizer then return pending(support.NO_SANITIZED_FORK) end
+    local folder <close> = support.temporary_folder { ["first"] = "", ["slow.c"] = [[
+      #include <fcntl.h>
+      #include <unistd.h>
+      __attribute__((constructor)) static void load(void) {
+          for (creat("loading", 0600); !access("loading", F_OK);) usleep(1000);
+      }]] }
+    local enter = "cd " .. support.quote(folder.path) .. ";"
+    assert.same({ "", 0 }, { support.run(enter .. "cc -shared -fPIC slow.c -o libcuda.so.1") })
+    local load_probe = support.build_probe(folder)
+    local output = support.run_lua(load_probe .. ("probe.run_in_threads(2, %q)"):format(
+      load_probe .. [[
+        local gpu = require "gpu"
+        if os.remove "first" then
+          repeat until io.open "second"
+          return gpu.device "cuda"
+        end
+        io.open("second", "w")
+        repeat until io.open "loading"
+        if probe.fork() then return os.remove "loading" end
+        print(gpu.ones(2, { device = "cpu" }):sum(), gpu.device "cuda")
+        os.exit(0)]]), { LD_LIBRARY_PATH = folder.path }, enter)
+    assert.matches("^2.0\tnil\t.*being loaded when this process was forked\n$", output)
+  end)
+end)
+
+describe("a host that rounds upward", function()
+  it("gets the same matrix product as any other", function()
+    local folder <close> = support.temporary_folder()
+    local source = [[
+      local gpu = require "gpu"
+      local a = gpu.rand({ 150, 150 }, { device = "cpu", seed = 1 })
+      print(("%a"):format(gpu.matmul(a, a):sum()))]]
+    assert.same({ support.run_lua(source) },
+      { support.run_lua(support.build_probe(folder) .. "probe.round_upward() " .. source) })
+  end)
 end)
 
 describe("a host that uses CUDA itself #cuda", function()

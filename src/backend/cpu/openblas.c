@@ -1,6 +1,7 @@
 #include "backend/cpu/openblas.h"
 
 #include "backend/blas.h"
+#include "backend/cpu/float_mode.h"
 #include "base/clock.h"
 #include "base/library.h"
 
@@ -39,10 +40,12 @@ static void open_openblas(void) {
         {"openblas_get_num_threads", offsetof(Openblas, get_threads), false},
         {"openblas_set_num_threads", offsetof(Openblas, set_threads), false}};
     Library library;
-    Error ignored; /* our own kernel serves instead */
+    Error ignored;                       /* our own kernel serves instead */
+    FloatMode mode = float_mode_enter(); /* which its threads inherit */
     openblas.is_present =
         library_open(&library, &(const char *){"libopenblas.so.0"}, 1, &ignored) &&
         library_bind(&library, symbols, COUNT_OF(symbols), &openblas, &ignored);
+    float_mode_leave(mode);
 }
 
 bool openblas_is_present(void) {
@@ -151,7 +154,9 @@ bool openblas_multiply(const MatrixProduct *product, Error *error) {
     int threads = (uint32_t)usual > product->threads ? (int)product->threads : usual;
     if (threads != usual)
         openblas.set_threads(threads);
+    FloatMode mode = float_mode_enter();
     bool is_done = multiply_tiles(product, choose_tile(product, threads), error);
+    float_mode_leave(mode);
     if (threads != usual)
         openblas.set_threads(usual);
     return is_done;

@@ -13,6 +13,7 @@ typedef struct Catalog {
     pthread_mutex_t lock;
     /* Loads the driver and adds at least one device, or fails. It is tried again after failing. */
     bool (*discover)(struct Catalog *catalog, Error *error);
+    _Atomic pid_t process; /* the last that took the lock */
     Hardware *devices[MAX_ACCELERATORS];
     int count;
 } Catalog;

@@ -2,7 +2,9 @@
 
 #include "backend/offload/host.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Every scalar, the size and offset of every binding, and the few that describe the launch. */
 enum { MAX_SPILL_WORDS = IR_MAX_SCALARS + 2 * IR_MAX_BINDINGS + 16 };
@@ -30,8 +32,21 @@ static bool discover(Catalog *catalog, Error *error) {
     return found;
 }
 
+/* A fork may leave the lock with a thread that the child does not have. */
+static bool lock_catalog(Catalog *catalog, Error *error) {
+    pid_t own = getpid(), last = 0;
+    if (atomic_compare_exchange_strong(&catalog->process, &last, own) || last == own)
+        return pthread_mutex_lock(&catalog->lock) == 0;
+    if (pthread_mutex_trylock(&catalog->lock) != 0)
+        return error_set(error, ERROR_MISSING,
+                         "its driver was being loaded when this process was forked");
+    catalog->process = own;
+    return true;
+}
+
 bool offload_list(Catalog *catalog, Hardware *const **devices, int *count, Error *error) {
-    pthread_mutex_lock(&catalog->lock);
+    if (!lock_catalog(catalog, error))
+        return false;
     bool found = catalog->count > 0 || discover(catalog, error);
     *devices = catalog->devices;
     *count = catalog->count;

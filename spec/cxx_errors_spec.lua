@@ -33,10 +33,12 @@ describe("a mistake in CUDA C++", function()
       { "#include <other.h>\nD int x = OTHER;", "n = x;", "that is why 'x' cannot be used" },
       { "const float root = sinf(1);", "n = root;", "that is why 'root' cannot be used" },
       { "struct S {};", "S s; n = s + 1;", "'+' cannot be applied to 'S' and 'int'" },
+      { "struct S { MARK union { int a; }; int b; };", "S s;", "unknown type 'MARK'" },
+      { "D int f(int); D int f(float);", "n = f;", "'f' may mean several functions" },
       { "", "n = 12_km;", "invalid number '12_km'" },
       { "struct S { D void f() {} };\ntemplate <class, class = void> constexpr bool has = false;\n"
       .. "template <class T> constexpr bool has<T, std::void_t<decltype(&T::f)>> = true;",
-        "n = has<S>;", "pointers to methods and overloaded" },
+        "n = has<S>;", "pointers to methods" },
       { "D void f(int) = delete;", "f(1);", "is deleted" },
       { "namespace a { D void run() {} }", "a::ran();", "'a::ran'; did you mean 'run'?" },
       { "", "[] { return n; }();", "a lambda must capture it" },

@@ -73,6 +73,60 @@ describe("CUDA's library", function()
       })
     end)
 
+    it("has CUB's reductions and scans", function()
+      check_threads(80, [[
+        using Reduce = cub::BlockReduce<int, 80>;
+        __shared__ Reduce::TempStorage room;
+        __shared__ cub::WarpScan<int, 16>::TempStorage scan_room[5];
+        __shared__ cub::WarpReduce<int, 8>::TempStorage reduce_room[10];
+        int sum = Reduce(room).Sum(t), pair[2] = {2 * t, 2 * t + 1}, all, in_tile;
+        int most = cub::BlockReduce<long, 80>().Reduce(t, cuda::maximum<>(), 40);
+        auto later = [](short, short b) { return b; };
+        int last = cub::BlockReduce<short, 80>().Reduce(t, later);
+        cub::BlockScan<int, 80>().ExclusiveSum(pair, pair, all);
+        cub::WarpScan<int, 16>(scan_room[t / 16]).InclusiveSum(t, in_tile);
+        int of_eight = cub::WarpReduce<int, 8>(reduce_room[t / 8]).Sum(t);
+      ]], {
+        { "t ? 3160 : sum", function() return total(0, 79) end },
+        { "t ? 39 : most", function() return 39 end },
+        { "t ? 79 : last", function() return 79 end },
+        { "pair[1]", function(t) return total(0, 2 * t) end },
+        { "all", function() return total(0, 159) end },
+        { "in_tile", function(t) return total(t - t % 16, t) end },
+        { "t % 8 ? 0 : of_eight", function(t) return t % 8 == 0 and total(t, t + 7) or 0 end },
+      })
+    end)
+
+    it("has libcu++'s atomics", function()
+      check_threads(40, [[
+        __shared__ cuda::atomic<int, cuda::thread_scope_block> count;
+        __shared__ double sum, most;
+        if (t == 0) count = 5, sum = most = 0;
+        __syncthreads();
+        count++;
+        cuda::atomic_ref<double, cuda::thread_scope_device> shared_sum(sum), shared_most(most);
+        shared_sum.fetch_sub(t, cuda::std::memory_order_relaxed);
+        for (double seen = shared_most.load(); seen < t;)
+          if (shared_most.compare_exchange_weak(seen, t)) break;
+        __syncthreads();
+      ]], {
+        { "count", function() return 45 end },
+        { "sum", function() return -total(0, 39) end },
+        { "most", function() return 39 end },
+      })
+    end)
+
+    it("has Thrust's and libcu++'s complex numbers", function()
+      c_support.check_cxx("", [[
+        thrust::complex<float> z(F(3), 4);
+        cuda::std::complex<double> w = z;
+      ]], {
+        { "abs(z)", 5 }, { "thrust::norm(z)", 25 }, { "(z * z + 1.f).real()", -6 },
+        { "(2.0 * w / decltype(w)(0, 2)).imag()", -3 }, { "sqrt(-w).imag()", -2 },
+        { "(w *= 2.0).imag()", 8 }, { "std::abs(-2)", 2 },
+      })
+    end)
+
     it("has a clock that a kernel can wait on", function()
       check_threads(2, "long long start = clock64(); while (clock64() < start + 1000) {}", {
         { "clock64() - start >= 1000", function() return 1 end },
@@ -207,6 +261,15 @@ describe("OpenCL C's library", function()
           }
           float together(float x) { return x * x - (1 + 0x1p-11f); }]],
         statements = "float x = F(1 + 0x1p-12f);",
+      })
+    end)
+
+    it("chooses only among the overloads that come before a call", function()
+      c_support.check_values("opencl", { { "early()", 1 }, { "size(0)", 4 } }, {
+        declarations = [[
+          __attribute__((overloadable)) int size(char x) { return 1; }
+          int early(void) { return size(0); }
+          __attribute__((overloadable)) int size(int x) { return 4; }]],
       })
     end)
 

@@ -278,6 +278,7 @@ describe("The meaning of CUDA C++", function()
         { "noexcept(wide(1.0))", 1 }, { "noexcept(wide(1))", 0 },
         { "Sizes<char(double)>::both", 18 }, { "std::is_base_of_v<Base, Derived>", 1 },
         { "std::is_base_of_v<Derived, Base>", 0 }, { "std::is_class<Small>::value", 0 },
+        { "sizeof(std::common_type_t<char &, const short &, float>)", 4 },
         { "std::is_enum_v<Small>", 1 }, { "std::is_empty_v<Base>", 1 },
         { "sizeof(std::underlying_type_t<Small>)", 1 }, { "std::extent_v<int[4]>", 4 },
       })
@@ -293,6 +294,52 @@ describe("The meaning of CUDA C++", function()
         S *placed = new (room) S(I(4));
         int (*next)(int) = [](int x) { return x + 1; };
       ]], { { "1.5_f + 2_k", 2049.5 }, { "placed->x", 4 }, { "next(I(2))", 3 } })
+    end)
+
+    it("chooses an overload or a built-in by the pointer that it becomes", function()
+      check([[
+        D int kind(int) { return 1; }  D int kind(float) { return 2; }
+        template <class T> D T twice(T x) { return 2 * x; }
+        template <class T> D T apply(T (*f)(T), T x) { return f(x); }
+        template <class F> D float call(F f, float x) { return f(x); }
+        namespace math {
+          using std::sqrt;
+          struct Unit {};
+          D int sqrt(Unit) { return 7; }
+        }
+      ]], "int (*real)(float) = kind, (*whole)(int) = &kind;", {
+        { "real(1)", 2 }, { "whole(1)", 1 }, { "apply(twice, 2.5)", 5 },
+        { "apply(std::floor, F(2.5f))", 2 }, { "call(sqrtf, 9)", 3 }, { "(std::max)(1, I(2))", 2 },
+        { "math::sqrt(F(4.f))", 2 }, { "math::sqrt(math::Unit())", 7 },
+      })
+    end)
+
+    it("finds a range's ends by argument, and offsets in arrays", function()
+      check([[
+        struct Row { int size, values[3]; __extension__ union { int last; float real; }; };
+        D int *begin(Row &row) { return row.values; }
+        D int *end(Row &row) { return row.values + row.size; }
+      ]], "Row row = {2, {1, 2, 4}}; int sum = 0; for (int x : row) sum += x;", {
+        { "sum", 3 }, { "offsetof(Row, values[2])", 12 }, { "sizeof(Row)", 20 },
+      })
+    end)
+
+    it("keeps a specialisation to the defaults that it leaves out", function()
+      check([[
+        template <class T, int N = 2> D int width(T) { return N; }
+        template <> D int width<int>(int) { return 7; }
+        template <> D int width(float) { return 8; }
+      ]], "", {
+        { "width(1)", 7 }, { "width<int, 3>(1)", 3 }, { "width(1.f)", 8 },
+        { "width<float, 4>(1)", 4 },
+      })
+    end)
+
+    it("inherits constructors through another name for the base", function()
+      check([[
+        struct Base { int x; D Base(int x) : x(x) {} };
+        template <class Parent> struct Child : Parent { using Parent::Parent; };
+      ]], "", { { "Child<Base>(4).x", 4 } })
     end)
 
     it("takes dot products of small vectors", function()

@@ -14,6 +14,7 @@ static const Row common_macros[] = {
     "__has_extension(name) 0",
     "__has_feature(name) 0",
     "_Pragma _Pragma",
+    "__extension__ ",
     "__STDC__ 1",
     "NULL 0",
     "CHAR_BIT 8",

@@ -82,6 +82,7 @@ typedef enum {
     EXPR_ASSERT,      /* `text` is the condition's source */
     EXPR_PLACEHOLDER, /* it has only a type, as a member with no object does */
     EXPR_BRACES,      /* the parser's: a list at `braces`, whose type is not known yet */
+    EXPR_OVERLOADED,  /* likewise: a name that may mean several functions */
 } ExprKind;
 
 struct Expr {
@@ -120,6 +121,7 @@ struct Expr {
             bool clears;
         };
         const Token *braces;
+        const struct Overloaded *overloaded;
         Statement *statements;
         IrAtomic atomic;
         IrShuffle shuffle;
@@ -136,6 +138,11 @@ static inline bool knows_its_address(const Type *type) {
 
 static inline bool is_bit_field(const Expr *expr) {
     return expr->kind == EXPR_MEMBER && expr->bits.width;
+}
+
+/* Whether its type is to come from where it is used. */
+static inline bool is_untyped(const Expr *expr) {
+    return expr->kind == EXPR_BRACES || expr->kind == EXPR_OVERLOADED;
 }
 
 /* A narrow bit-field is an int in arithmetic, but not to `auto`, templates or overloads. */

@@ -32,6 +32,8 @@ typedef void NameVisitor(void *context, const char *name, size_t length);
 /* functions.c */
 /* NULL if `language` has no such function. */
 const Builtin *builtin_find(Parser *parser, Language language, const char *name);
+/* The same for a name in the source, whose qualifier may rule it out. */
+const Builtin *builtin_named(Parser *parser, const Name *name);
 void builtin_each_function(Language language, NameVisitor *visit, void *context);
 
 /* symbols.c */

@@ -1,5 +1,6 @@
 /* functions.c: from a function's name to its rows. Many names are a stem with affixes. */
 #include "front/c/builtin/builtin.h"
+#include "front/c/cxx/cxx.h"
 
 #include <string.h>
 
@@ -327,6 +328,12 @@ const Builtin *builtin_find(Parser *parser, Language language, const char *name)
             *map_place(parser->arena, &parser->builtins, name, stem.length) = (void *)found;
     }
     return found == &none ? NULL : found;
+}
+
+const Builtin *builtin_named(Parser *parser, const Name *name) {
+    return reaches_builtins(parser, name->qualifier, name->token)
+               ? builtin_find(parser, parser->language, text_of(name->token))
+               : NULL;
 }
 
 static void visit_math(Stem name, Language language, NameVisitor *visit, void *context) {

@@ -61,6 +61,11 @@ typedef struct {
     bool is_conversion;  /* so neither an explicit constructor nor a second conversion will do */
 } Call;
 
+typedef struct Overloaded {
+    Name name;
+    Call call; /* with no arguments but those of a template */
+} Overloaded;
+
 typedef struct {
     Function *function; /* NULL when none is suitable */
     Fit worst;          /* among its arguments */
@@ -92,7 +97,7 @@ const Token *after_qualifier(Parser *parser, const Token *token);
 /* Any `A::B::` before a name; NULL if there is none. */
 Scope *parse_qualifier(Parser *parser);
 /* Whether a name with this qualifier, which may be NULL, can be a built-in, as `std::sqrt` is. */
-bool reaches_builtins(const Parser *parser, const Scope *qualifier);
+bool reaches_builtins(const Parser *parser, const Scope *qualifier, const Token *word);
 /* The class, alias or variable template that a symbol can stand for, or NULL. */
 Template *template_of(const Symbol *symbol);
 /* The type that a name must stand for. */
@@ -188,8 +193,18 @@ Expr *call_best(Parser *parser, FunctionList functions, const Call *call);
 /* The call of the user's own operator, or NULL if none fits. `right` may be NULL. */
 Expr *call_operator(Parser *parser, const Token *sign, Expr *left, Expr *right);
 
-/* parse/calls.c: any template arguments, and then those in parentheses. */
+/* parse/calls.c */
+/* Any template arguments, and then those in parentheses. */
 void parse_call_arguments(Parser *parser, Call *call);
+
+/* function_pointers.c */
+/* A function's name as a value. If it may mean several, that is an EXPR_OVERLOADED. */
+Expr *make_function_pointer(Parser *parser, const Name *name);
+Expr *point_to_function(Parser *parser, Function *function, SourcePlace place);
+/* NULL if the constant points to no function of its type. */
+Function *function_pointed_to(const Parser *parser, const Expr *constant);
+/* The one of an EXPR_OVERLOADED that a pointer of that type can point to, or NULL. */
+Function *overload_of_type(Parser *parser, const Expr *overloaded, const Type *pointer);
 
 /* templates.c: from the word `template`. */
 void parse_template(Parser *parser);

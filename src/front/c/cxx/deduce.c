@@ -133,15 +133,15 @@ static void match_list(Deduction *deduction, const Type *pattern, const Token *b
     ExprList values = parse_arguments(parser);
     parser->token = next;
     LIST_EACH (value, &values)
-        if ((*value)->kind != EXPR_BRACES)
+        if (!is_untyped(*value))
             match_type(deduction, pattern, decayed_type(parser, declared_type(*value)));
 }
 
 static void match_argument(Deduction *deduction, const Type *pattern, const Expr *argument) {
     Arena *arena = deduction->parser->arena;
     const Type *target = type_referred(pattern);
-    if (argument->kind == EXPR_BRACES) {
-        if (list_element(target))
+    if (is_untyped(argument)) {
+        if (argument->kind == EXPR_BRACES && list_element(target))
             match_list(deduction, list_element(target), argument->braces);
         return;
     }

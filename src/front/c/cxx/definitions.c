@@ -106,18 +106,25 @@ static Scope *bind_headers(Parser *parser, const Trial *trial) {
     return header || binding ? NULL : scope;
 }
 
+/* A specialisation's arguments are given at `opening`, which may be NULL, or deduced, or defaults.
+ */
 static bool has_same_arguments(Parser *parser, const Token *opening, const Function *function) {
     if (!function->template)
-        return false;
+        return !opening;
     const Token *next = parser->token;
+    SourcePlace place = next->place;
     parser->token = opening;
-    SymbolList given = parse_template_arguments(parser), own = function->declared_in->arguments;
+    SymbolList given = opening ? parse_template_arguments(parser) : (SymbolList){0};
     parser->token = next;
-    SymbolList found = assign_arguments(parser, function->template, given, opening->place);
+    SymbolList found = assign_arguments(parser, function->template, given, place);
+    deduce_from_call(parser, function->template, parameter_stand_ins(parser, function->type, place),
+                     found);
+    SymbolList own = function->declared_in->arguments;
     for (size_t i = 0; i < found.count; i++)
-        if (found.items[i].kind == SYMBOL_SKIPPED)
+        if (i >= given.count && (found.items[i].kind != SYMBOL_SKIPPED ||
+                                 !function->template->parameters.items[i].fallback))
             found.items[i] = own.items[i];
-    const Scope *bound = bind_parameters(parser, function->template, found, opening->place);
+    const Scope *bound = bind_parameters(parser, function->template, found, place);
     return strcmp(arguments_key(parser, bound->arguments), arguments_key(parser, own)) == 0;
 }
 
@@ -133,10 +140,11 @@ static void try_definition(Parser *parser, void *context) {
     const Type *type = declarator.type;
     const Scope *home =
         declarator.qualifier ? declarator.qualifier : home_of(scope, specifiers.flags);
-    trial->is_found =
-        home == function->home && declarator.name->spelling == function->name->spelling &&
-        type->kind == TYPE_FUNCTION && type_identical(type, function->type) &&
-        (!declarator.arguments || has_same_arguments(parser, declarator.arguments, function));
+    trial->is_found = home == function->home &&
+                      declarator.name->spelling == function->name->spelling &&
+                      type->kind == TYPE_FUNCTION && type_identical(type, function->type) &&
+                      ((!declarator.arguments && !is_specialization(trial->definition)) ||
+                       has_same_arguments(parser, declarator.arguments, function));
     if (trial->is_found) {
         function->is_library = parser->scope->is_library;
         define_function(parser, function, type);

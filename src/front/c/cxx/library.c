@@ -16,6 +16,9 @@
     X(half, "half half2 __half* *bfloat16* *2half* __h[a-z]* __low* __high* h2[a-z]* hsqrt " \
             "hrsqrt hrcp hexp* hlog* hsin hcos htanh hceil hfloor hrint htrunc *_as_half")   \
     X(random, "curand curand_* curand4 curandState* skipahead*")                             \
+    X(atomic, "atomic atomic_ref atomic_thread_fence memory_order* thread_scope*")           \
+    X(cub, "cub")                                                                            \
+    X(std_complex, "complex thrust")                                                         \
     X(complex, "cu*Complex* cuC[a-z]* cuConj* make_cu*Complex")
 
 #define AS_DATA(name, patterns) EMBED_FILE(library_##name, "src/front/c/library/" #name ".cuh")
@@ -84,6 +87,8 @@ bool library_load(Parser *parser, const Token *name) {
         if (!(parser->loaded_libraries & 1U << i) &&
             matches_any(parts[i].patterns, text_of(name))) {
             parser->loaded_libraries |= 1U << i;
+            library_load(parser,
+                         make_name(parser, "std", name->place)); /* the others build on it */
             load_part(parser, parts[i].text);
             return true;
         }

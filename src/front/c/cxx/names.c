@@ -39,17 +39,19 @@ const Token *parse_last_word(Parser *parser, const Type **result) {
     return make_name(parser, DESTRUCTOR_NAME, place);
 }
 
-bool reaches_builtins(const Parser *parser, const Scope *qualifier) {
-    return !qualifier || qualifier == parser->global || strcmp(qualifier->prefix, "std::") == 0;
+bool reaches_builtins(const Parser *parser, const Scope *qualifier, const Token *word) {
+    const void *key[] = {qualifier, word->spelling};
+    return !qualifier || qualifier == parser->global || strcmp(qualifier->prefix, "std::") == 0 ||
+           map_get(&parser->used_builtins, key, sizeof key);
 }
 
 static const Symbol *find_qualified(Parser *parser, Scope *qualifier, const Token *word) {
     const Symbol *symbol = scope_find_in(parser, qualifier, word->spelling);
-    if (symbol || !reaches_builtins(parser, qualifier))
-        return symbol;
-    if (qualifier == parser->global && library_load(parser, word))
-        return find_qualified(parser, qualifier, word);
-    return builtin_symbol(parser, parser->language, word);
+    if (!symbol && library_load(parser, word))
+        symbol = scope_find_in(parser, qualifier, word->spelling);
+    return symbol || !reaches_builtins(parser, qualifier, word)
+               ? symbol
+               : builtin_symbol(parser, parser->language, word);
 }
 
 Template *template_of(const Symbol *symbol) {

@@ -95,20 +95,31 @@ static void parse_using_directive(Parser *parser) {
     *first = *first ? *first : (void *)start;
 }
 
+/* As `Base::Base` does, even if Base is only another name for the class. */
+static bool names_constructors(const Name *name) {
+    const Scope *owner = name->qualifier;
+    const Token *word = name->end - 1;
+    return owner->type && (word->spelling == owner->name || word->spelling == word[-2].spelling);
+}
+
 static void parse_using_declaration(Parser *parser) {
     accept_token(parser, KEYWORD_TYPENAME);
     Name name = parse_name(parser);
     if (!name.qualifier)
         fail_expected(parser, "'=' or '::'");
-    if (!name.symbol && reaches_builtins(parser, name.qualifier))
-        return;
-    if (!name.symbol)
-        fail_unknown_name(parser, &name, "name");
-    if (parser->scope->type && name.symbol->kind == SYMBOL_TYPE &&
-        name.symbol->type == name.qualifier->type) {
-        inherit_constructors(parser, parser->scope->type, name.symbol->type);
+    if (parser->scope->type && names_constructors(&name)) {
+        inherit_constructors(parser, parser->scope->type, name.qualifier->type);
         return;
     }
+    if (reaches_builtins(parser, name.qualifier, name.token)) {
+        const void *key[] = {parser->scope, name.token->spelling};
+        *map_place(parser->arena, &parser->used_builtins, key, sizeof key) = parser->scope;
+        if (!name.symbol)
+            return;
+    }
+    if (!name.symbol)
+        fail_unknown_name(parser, &name, "name");
+
     Symbol *own = scope_find_here(parser, parser->scope, name.token->spelling);
     if (own && own->kind == SYMBOL_FUNCTION)
         add_overloads(parser, &own->functions, name.symbol);

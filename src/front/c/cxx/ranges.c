@@ -89,6 +89,16 @@ static Expr *parse_range(Parser *parser) {
                           place);
 }
 
+/* A method, or else a function from the class's own namespace. */
+static Expr *call_on_range(Parser *parser, Expr *range, const char *name) {
+    Call call = {.name = make_name(parser, name, range->place), .arguments = {&range, 1, 0}};
+    FunctionList functions = {0};
+    if (!find_methods(parser, range->type, name).count)
+        add_associated(parser, &functions, call.name, range->type);
+    return functions.count ? call_best(parser, functions, &call)
+                           : call_method(parser, range, name, (ExprList){0});
+}
+
 static Statement *parse_element_declaration(Parser *parser, Expr *element) {
     Specifiers specifiers = parse_specifiers(parser);
     if (at_structured_binding(parser, &specifiers))
@@ -120,8 +130,8 @@ Statement *parse_range_for(Parser *parser, Statement *loop) {
         limit = make_integer(parser, index, (int64_t)range->type->count, place);
         element = make_subscript(parser, range, cursor);
     } else if (range->type->record) {
-        cursor = hold(parser, &end, &type_auto, call_method(parser, range, "begin", (ExprList){0}));
-        limit = hold(parser, &end, &type_auto, call_method(parser, range, "end", (ExprList){0}));
+        cursor = hold(parser, &end, &type_auto, call_on_range(parser, range, "begin"));
+        limit = hold(parser, &end, &type_auto, call_on_range(parser, range, "end"));
         element = make_unary(parser, make_name(parser, "*", place), cursor);
     } else {
         FAIL(parser, place, "a range must be an array, or have begin() and end(), but this is '%s'",

@@ -6,11 +6,6 @@ typedef struct {
     Fit fit; /* of what it gives */
 } Conversion;
 
-static Expr *result_placeholder(Parser *parser, const Function *function, SourcePlace place) {
-    Expr *result = make_placeholder(parser, function->type->element, place);
-    return result->type->kind == TYPE_REFERENCE ? make_dereference(parser, result, place) : result;
-}
-
 static Function *instance_giving(Parser *parser, Function *generic, const Type *type,
                                  SourcePlace place) {
     if (!type)
@@ -37,7 +32,7 @@ static Conversion find_operator(Parser *parser, const Expr *object, const Type *
                                  : instance_giving(parser, *candidate, type, object->place);
         if (!function || !function->self || !suits_object(function, object))
             continue;
-        Expr *result = result_placeholder(parser, function, object->place);
+        Expr *result = make_stand_in(parser, function->type->element, object->place);
         Fit fit = type                   ? standard_fit(parser, result, type)
                   : result->type->record ? FIT_NONE
                                          : FIT_EXACT;
@@ -74,13 +69,21 @@ static Call converting_call(Parser *parser, Expr **expr) {
                   .is_conversion = true};
 }
 
+/* What a lambda or an overloaded name gives as a function pointer of that type, or NULL. */
+static Function *as_function(Parser *parser, const Expr *expr, const Type *type) {
+    type = takes_temporaries(type) ? type_referred(type) : type;
+    return expr->kind == EXPR_OVERLOADED ? overload_of_type(parser, expr, type)
+                                         : lambda_as_function(parser, expr->type, type);
+}
+
 Fit user_fit(Parser *parser, Expr *expr, const Type *type) {
+    if (as_function(parser, expr, type))
+        return expr->kind == EXPR_OVERLOADED ? FIT_EXACT : FIT_USER;
     if (!expr->type->record && !type_referred(type)->record)
         return FIT_NONE;
     if (base_distance(parser, expr->type, type_referred(type), &(uint64_t){0}) >= 0)
         return FIT_NONE;
-    if (lambda_as_function(parser, expr->type, type))
-        return FIT_USER;
+
     Conversion conversion = find_operator(parser, expr, type, false);
     if (conversion.function)
         return FIT_USER + conversion.fit;
@@ -89,9 +92,9 @@ Fit user_fit(Parser *parser, Expr *expr, const Type *type) {
 }
 
 Expr *convert_by_user(Parser *parser, Expr *expr, const Type *type) {
-    Function *lambda = lambda_as_function(parser, expr->type, type);
-    if (lambda)
-        return point_to_function(parser, lambda, expr->place);
+    Function *function = as_function(parser, expr, type);
+    if (function)
+        return point_to_function(parser, function, expr->place);
     Conversion conversion = find_operator(parser, expr, type, false);
     if (conversion.function)
         return call_operator_on(parser, conversion.function, expr);

@@ -34,7 +34,10 @@ template <class T> struct remove_pointer<T *const> { using type = T; };
 template <class T> T &&declval();
 template <class T> T __by_value(T);
 template <class T> struct decay { using type = decltype(__by_value(declval<T>())); };
-template <class A, class B> struct common_type : decay<decltype(true ? A() : B())> {};
+template <class A, class... Rest> struct common_type : decay<A> {};
+template <class A, class B, class... Rest>
+struct common_type<A, B, Rest...>
+    : common_type<decltype(true ? __by_value(declval<A>()) : __by_value(declval<B>())), Rest...> {};
 
 template <class... T> using void_t = void;
 template <class T> using type_identity_t = typename type_identity<T>::type;
@@ -45,7 +48,7 @@ template <class T> using remove_cv_t = typename remove_cv<T>::type;
 template <class T> using remove_reference_t = typename remove_reference<T>::type;
 template <class T> using remove_pointer_t = typename remove_pointer<T>::type;
 template <class T> using decay_t = typename decay<T>::type;
-template <class A, class B> using common_type_t = typename common_type<A, B>::type;
+template <class... T> using common_type_t = typename common_type<T...>::type;
 
 template <class A, class B> constexpr bool is_same_v = false;
 template <class A> constexpr bool is_same_v<A, A> = true;
@@ -138,7 +141,8 @@ template <size_t N> using make_index_sequence = make_integer_sequence<size_t, N>
 template <class T> struct numeric_limits {
     static_assert(is_integral_v<T>, "numeric_limits is known only for C's own numbers");
     static constexpr bool is_specialized = true, is_integer = true, is_signed = is_signed_v<T>;
-    static constexpr bool has_infinity = false, has_quiet_NaN = false;
+    static constexpr bool has_infinity = false, has_quiet_NaN = false, is_iec559 = false;
+    static constexpr int radix = 2;
     static constexpr int digits = __is_among<T, bool> ? 1 : 8 * sizeof(T) - is_signed;
     static constexpr int digits10 = digits * 3 / 10;
     static constexpr T max() { return ~0ULL >> (64 - digits); }
@@ -150,7 +154,8 @@ template <class T> struct numeric_limits {
 };
 template <class T> struct __float_limits {
     static constexpr bool is_specialized = true, is_integer = false, is_signed = true;
-    static constexpr bool has_infinity = true, has_quiet_NaN = true;
+    static constexpr bool has_infinity = true, has_quiet_NaN = true, is_iec559 = true;
+    static constexpr int radix = 2;
     static constexpr int digits = sizeof(T) == 4 ? 24 : 53;
     static constexpr int digits10 = digits == 24 ? 6 : 15, max_digits10 = digits == 24 ? 9 : 17;
     static constexpr int max_exponent = digits == 24 ? 128 : 1024, min_exponent = 3 - max_exponent;
@@ -199,7 +204,8 @@ template <class T, size_t N> constexpr size_t size(const T (&)[N]) { return N; }
 // each begin end size
 template <class C> constexpr auto $1(C &range) -> decltype(range.$1()) { return range.$1(); }
 
-// each plus,+ minus,- multiplies,* divides,/ less,< greater,> equal_to,==
+// each plus,+ minus,- multiplies,* divides,/ modulus,% bit_and,& bit_or,| bit_xor,^ less,<
+//      greater,> less_equal,<= greater_equal,>= equal_to,== not_equal_to,!=
 template <class T = void> struct $1 {
     constexpr auto operator()(T a, T b) const {
         return conditional_t<is_same_v<decltype(a $2 b), bool>, bool, T>(a $2 b);
@@ -273,4 +279,15 @@ constexpr auto &get(Tuple &&tuple) {
 
 namespace cuda {
 namespace std = std;
-}
+
+// each minimum,min maximum,max
+template <class T = void> struct $1 {
+    constexpr T operator()(T a, T b) const { return std::$2(a, b); }
+};
+template <> struct $1<void> {
+    template <class A, class B> constexpr auto operator()(A a, B b) const {
+        return std::$2<std::common_type_t<A, B>>(a, b);
+    }
+};
+
+} // namespace cuda

@@ -270,6 +270,8 @@ static Value lower_by_kind(Lowering *lowering, const Expr *expr) {
                     "this is a member, and there is no object here for it to belong to");
     case EXPR_BRACES:
         source_fail(lowering->arena, expr->place, "a list in braces cannot be used here");
+    case EXPR_OVERLOADED:
+        source_fail(lowering->arena, expr->place, "this is a function, so it must be called");
     case EXPR_OLD_VALUE: return lower_old_value(lowering);
     case EXPR_CALL:
     case EXPR_CALL_PER_LANE: return lower_call(lowering, expr, NULL);

@@ -6,8 +6,9 @@ const char *describe_arguments(Parser *parser, ExprList arguments) {
     Text text = {.arena = parser->arena};
     LIST_EACH (argument, &arguments)
         text_format(&text, "%s%s", text.length ? ", " : "",
-                    (*argument)->kind == EXPR_BRACES
-                        ? "{...}"
+                    (*argument)->kind == EXPR_BRACES ? "{...}"
+                    : (*argument)->kind == EXPR_OVERLOADED
+                        ? text_of((*argument)->overloaded->name.token)
                         : TYPE_NAME(parser, decayed_type(parser, (*argument)->type)));
     return arena_format(parser->arena, "(%s)", text_string(&text));
 }
@@ -114,8 +115,7 @@ static bool has_own_namespace(const Parser *parser, ExprList arguments) {
 static FunctionList declared_before(Parser *parser, FunctionList functions, const Token *use,
                                     ExprList arguments) {
     const Scope *scope = parser->scope;
-    if (!is_cuda(parser) || (scope->is_templated && has_own_namespace(parser, arguments)) ||
-        scope->is_library)
+    if ((scope->is_templated && has_own_namespace(parser, arguments)) || scope->is_library)
         return functions;
     FunctionList earlier = {0};
     LIST_EACH (function, &functions)
@@ -130,9 +130,7 @@ Expr *parse_call(Parser *parser, const Name *name) {
     FunctionList candidates = {0};
     add_overloads(parser, &candidates, name->symbol);
     bool is_member = candidates.count && candidates.items[0]->home->kind == SCOPE_CLASS;
-    const Builtin *builtin = is_member || !reaches_builtins(parser, name->qualifier)
-                                 ? NULL
-                                 : builtin_find(parser, parser->language, text_of(call.name));
+    const Builtin *builtin = is_member ? NULL : builtin_named(parser, name);
     bool may_be_associated = is_cuda(parser) && !name->qualifier && !is_member;
     if (!candidates.count && !builtin && !(may_be_associated && call.name->spelling->is_declared))
         fail_unknown_name(parser, name, "function");
@@ -146,10 +144,11 @@ Expr *parse_call(Parser *parser, const Name *name) {
         fail_unknown_name(parser, name, "function");
 
     FunctionList earlier = declared_before(parser, candidates, name->end, call.arguments);
-    bool has_later = earlier.count < candidates.count &&
-                     ((builtin && !builtin->is_borrowed && !has_kind(call.arguments, TYPE_RECORD) &&
-                       !has_kind(call.arguments, TYPE_VECTOR)) ||
-                      choose_overload(parser, earlier, &call).function);
+    bool has_later =
+        earlier.count < candidates.count &&
+        ((builtin && is_cuda(parser) && !builtin->is_borrowed &&
+          !has_kind(call.arguments, TYPE_RECORD) && !has_kind(call.arguments, TYPE_VECTOR)) ||
+         choose_overload(parser, earlier, &call).function);
     candidates = has_later ? earlier : candidates;
     Choice choice = choose_overload(parser, candidates, &call);
     if (builtin && (!call.wants_template || !candidates.count) &&
@@ -171,48 +170,10 @@ void parse_call_arguments(Parser *parser, Call *call) {
     call->arguments = parse_arguments(parser);
 }
 
-Expr *make_function_pointer(Parser *parser, const Name *name) {
-    Call call = {.name = name->token, .wants_template = at(parser, '<')};
-    if (call.wants_template)
-        call.given = parse_template_arguments(parser);
-    FunctionList found = {0};
-    LIST_EACH (candidate, &name->symbol->functions) {
-        Function *function = call.wants_template ? NULL : *candidate;
-        if (!(*candidate)->type)
-            function = instance_for_call(parser, *candidate, &call, call.arguments, &(int){0},
-                                         &(const char *){NULL});
-        if (function)
-            LIST_PUSH(parser->arena, &found, function);
-    }
-    if (name->symbol->functions.items[0]->is_kernel)
-        fail_not_covered(parser, call.name->place, "launches from device code");
-    if (found.count != 1 || found.items[0]->self)
-        fail_as(parser, found.count == 1 ? FAILURE_UNKNOWN_TRAIT : FAILURE_NOT_COVERED,
-                call.name->place,
-                "pointers to methods and overloaded functions are not supported by this compiler");
-    return point_to_function(parser, found.items[0], call.name->place);
-}
-
-Expr *point_to_function(Parser *parser, Function *function, SourcePlace place) {
-    need_function(parser, function, place);
-    if (!function->number) {
-        LIST_PUSH(parser->arena, &parser->output->pointed_to, function);
-        function->number = (uint32_t)parser->output->pointed_to.count;
-    }
-    return make_integer(parser, type_pointer(parser->arena, function->type), function->number,
-                        place);
-}
-
-Function *function_pointed_to(const Parser *parser, const Expr *constant) {
-    const FunctionList *all = &parser->output->pointed_to;
-    uint64_t index = constant->constant.bits - 1;
-    return index < all->count && type_identical(all->items[index]->type, constant->type->element)
-               ? all->items[index]
-               : NULL;
-}
-
 Expr *parse_indirect_call(Parser *parser, Expr *callee) {
     SourcePlace place = parser->token->place;
+    if (callee->kind == EXPR_OVERLOADED && !callee->overloaded->call.wants_template)
+        return parse_call(parser, &callee->overloaded->name);
     if (callee->type->record)
         return call_method(parser, callee, "operator()", parse_arguments(parser));
     if (callee->type->kind != TYPE_FUNCTION_POINTER)

@@ -140,7 +140,7 @@ static Fit pointer_fit(Parser *parser, const Expr *expr, const Type *from, const
 
 /* FIT_NONE if the reference would need a converted copy. */
 static Fit binding_fit(Parser *parser, const Expr *expr, const Type *reference) {
-    if (expr->kind == EXPR_BRACES)
+    if (is_untyped(expr))
         return FIT_NONE;
     Fit fit = target_fit(parser, expr->type, reference->element);
     /* `const long long &` takes a copy of a long, though they hold the same values. */
@@ -193,8 +193,8 @@ Fit standard_fit(Parser *parser, Expr *expr, const Type *type) {
             return FIT_NONE;
         type = type->element;
     }
-    if (expr->kind == EXPR_BRACES)
-        return braces_fit(parser, expr, type);
+    if (is_untyped(expr))
+        return expr->kind == EXPR_BRACES ? braces_fit(parser, expr, type) : FIT_NONE;
     const Type *from = decayed_type(parser, declared_type(expr));
     if (type_identical(from, type))
         return FIT_EXACT;
@@ -238,6 +238,8 @@ static const char *conversion_hint(Parser *parser, const Expr *expr, const Type 
 
 static _Noreturn void fail_to_convert(Parser *parser, const Expr *expr, const Type *type,
                                       const char *purpose) {
+    if (expr->kind == EXPR_OVERLOADED)
+        fail_uncalled(parser, &expr->overloaded->name);
     FAIL(parser, expr->place, "cannot convert '%s' to '%s' %s%s",
          TYPE_NAME(parser, decayed_type(parser, expr->type)), TYPE_NAME(parser, type), purpose,
          conversion_hint(parser, expr, type));
@@ -302,6 +304,8 @@ static Expr *cast_to_reference(Parser *parser, Expr *expr, const Type *type, Sou
 Expr *convert_explicitly(Parser *parser, Expr *expr, const Type *type, SourcePlace place) {
     if (expr->kind == EXPR_BRACES)
         return parse_braces_as(parser, expr, type);
+    if (expr->kind == EXPR_OVERLOADED)
+        return convert_implicitly(parser, expr, type, "in a cast");
     if (type->kind == TYPE_REFERENCE)
         return cast_to_reference(parser, expr, type, place);
     if (type->record && is_cuda(parser))

@@ -352,6 +352,8 @@ static const Type *fill_auto(Parser *parser, const Type *pattern, const Type *ac
 const Type *deduce_auto(Parser *parser, const Type *pattern, const Expr *value) {
     if (value->kind == EXPR_BRACES)
         FAIL(parser, value->place, "'auto' cannot stand for a list in braces");
+    if (value->kind == EXPR_OVERLOADED)
+        fail_uncalled(parser, &value->overloaded->name);
     if (pattern->variant == VARIANT_DECLTYPE && is_declared_reference(value))
         return type_reference(parser->arena, value->type, value->is_expiring);
     if (pattern->kind != TYPE_REFERENCE)

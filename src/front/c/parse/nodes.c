@@ -137,6 +137,23 @@ Expr *make_placeholder(Parser *parser, const Type *type, SourcePlace place) {
     return make_node(parser, EXPR_PLACEHOLDER, type, place, 0, NULL);
 }
 
+Expr *make_stand_in(Parser *parser, const Type *type, SourcePlace place) {
+    Expr *value = make_placeholder(parser, type, place);
+    if (type->kind != TYPE_REFERENCE)
+        return value;
+    value = make_dereference(parser, value, place);
+    value->is_expiring = type->variant == VARIANT_RVALUE;
+    return value;
+}
+
+ExprList parameter_stand_ins(Parser *parser, const Type *signature, SourcePlace place) {
+    ExprList values = {0};
+    for (uint64_t i = 0; i < signature->count; i++)
+        LIST_PUSH(parser->arena, &values,
+                  make_stand_in(parser, signature->parameters[i].type, place));
+    return values;
+}
+
 Expr *make_slot(Parser *parser, Expr *whole, const Member *member) {
     unsigned qualifiers = whole->type->qualifiers & ~(member->is_mutable ? QUALIFIER_CONST : 0U);
     /* A narrow bit-field takes part in arithmetic as an int. */

@@ -46,6 +46,8 @@ static bool assigns(const Token *sign) {
 
 static _Noreturn void fail_operands(Parser *parser, const Token *sign, const Expr *left,
                                     const Expr *right, const char *hint) {
+    if (left->kind == EXPR_OVERLOADED || right->kind == EXPR_OVERLOADED)
+        fail_uncalled(parser, &(left->kind == EXPR_OVERLOADED ? left : right)->overloaded->name);
     FAIL(parser, sign->place, "'%s' cannot be applied to '%s' and '%s'%s", text_of(sign),
          TYPE_NAME(parser, decayed_type(parser, left->type)),
          TYPE_NAME(parser, decayed_type(parser, right->type)), hint);
@@ -279,7 +281,8 @@ Expr *make_unary(Parser *parser, const Token *sign, Expr *operand) {
     Expr *call = call_operator(parser, sign, operand, NULL);
     if (call)
         return call;
-    bool is_function = operand->type->kind == TYPE_FUNCTION_POINTER;
+    bool is_function =
+        operand->type->kind == TYPE_FUNCTION_POINTER || operand->kind == EXPR_OVERLOADED;
     if (is_function && (keyword == '*' || (keyword == '&' && !is_lvalue(operand))))
         return operand;
     if (keyword == '*')

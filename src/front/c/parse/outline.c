@@ -135,6 +135,7 @@ static void outline_function(Parser *parser, Outline *outline, const Token *toke
 /* At `struct Name {` or the like, and not at a type that is only used. */
 static bool outline_class(Parser *parser, Outline *outline, const Token *token) {
     token = after_attributes(parser, token + 1 + (keyword_of(token + 1) == KEYWORD_STRUCT));
+    outline->name = NULL; /* a word before `struct` may be a macro that is not known */
     while (is_identifier(token) && !is_word(token, "final")) {
         token = outline_name(parser, outline, token);
         if (keyword_of(token) != PUNCTUATOR_SCOPE)

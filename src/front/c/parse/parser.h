@@ -126,8 +126,9 @@ typedef struct Parser {
     FunctionList kernels;    /* templates too */
     Map outside_definitions; /* by the names of a scope and of a function in it */
     Map directives;          /* by two namespaces: where the first starts using the second */
-    Map unread;  /* from a Spelling * to the failure of a device function's declaration */
-    Map skipped; /* from the Spelling * of a name in host code to why it cannot be used */
+    Map used_builtins; /* by a scope, and a name that it took with `using std::sin` or the like */
+    Map unread;        /* from a Spelling * to the failure of a device function's declaration */
+    Map skipped;       /* from the Spelling * of a name in host code to why it cannot be used */
     unsigned suggestion_counts[2]; /* outside bodies, and inside them */
     unsigned loaded_libraries;
 
@@ -295,6 +296,8 @@ void fail_if_skipped(Parser *parser, const Spelling *name, SourcePlace use);
 _Noreturn void fail_unknown(Parser *parser, const Token *name, const char *what);
 
 _Noreturn void fail_unknown_name(Parser *parser, const Name *name, const char *what);
+/* For a function's name that is used as a value, and cannot be one. */
+_Noreturn void fail_uncalled(Parser *parser, const Name *name);
 _Noreturn void fail_unknown_member(Parser *parser, const Type *record, const Token *name);
 
 /* specifiers.c */
@@ -485,6 +488,9 @@ Expr *make_slot(Parser *parser, Expr *whole, const Member *member);
 Expr *make_field(Parser *parser, Expr *whole, const Member *member);
 /* A value of which only the type matters. */
 Expr *make_placeholder(Parser *parser, const Type *type, SourcePlace place);
+/* The same, as a parameter or result of that type is seen: a reference gives what it refers to. */
+Expr *make_stand_in(Parser *parser, const Type *type, SourcePlace place);
+ExprList parameter_stand_ins(Parser *parser, const Type *signature, SourcePlace place);
 bool is_lvalue(const Expr *expr);
 /* What C++ calls an rvalue. */
 bool is_temporary(const Expr *expr);
@@ -555,11 +561,7 @@ Expr *make_vector(Parser *parser, const Type *type, ExprList parts, SourcePlace 
 /* Both start at the opening parenthesis. */
 Expr *parse_call(Parser *parser, const Name *name);
 Expr *parse_indirect_call(Parser *parser, Expr *callee);
-/* A function's name as a value. */
-Expr *make_function_pointer(Parser *parser, const Name *name);
-Expr *point_to_function(Parser *parser, Function *function, SourcePlace place);
-/* NULL if the constant points to no function of its type. */
-Function *function_pointed_to(const Parser *parser, const Expr *constant);
+
 bool takes_count(const Type *signature, size_t count);
 /* Adds the arguments to `passed`, converted, and then the defaults. */
 void pass_arguments(Parser *parser, const Function *function, ExprList arguments, SourcePlace place,

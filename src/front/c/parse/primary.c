@@ -98,6 +98,15 @@ static Expr *parse_offsetof(Parser *parser, const Token *name) {
     expect(parser, ',');
     do {
         member = make_member(parser, member, expect_name(parser));
+        while (member->type->kind == TYPE_ARRAY && accept_token(parser, '[')) {
+            int64_t index =
+                require_integer_constant(parser, parse_expression(parser), "a subscript here");
+            member =
+                make_slot(parser, member,
+                          &(Member){.type = member->type->element,
+                                    .offset = (uint64_t)index * type_size(member->type->element)});
+            expect(parser, ']');
+        }
     } while (accept_token(parser, '.'));
     for (; member->kind == EXPR_MEMBER || member->kind == EXPR_SWIZZLE;
          member = member->operands[0])
@@ -109,7 +118,7 @@ static Expr *parse_offsetof(Parser *parser, const Token *name) {
 
 static Expr *parse_function_like(Parser *parser, const Name *name) {
     const Token *word = name->token;
-    if (name->symbol || !reaches_builtins(parser, name->qualifier))
+    if (name->symbol || !reaches_builtins(parser, name->qualifier, word))
         return parse_call(parser, name);
     if (is_word(word, "printf"))
         return parse_printf(parser, word);
@@ -168,11 +177,8 @@ static Expr *parse_named_value(Parser *parser) {
         return use_symbol(parser, name.symbol, word);
     if (at_call(parser, &name))
         return parse_function_like(parser, &name);
-    if (name.symbol && is_cuda(parser))
+    if (name.symbol || builtin_named(parser, &name))
         return make_function_pointer(parser, &name);
-    if (name.symbol || builtin_find(parser, parser->language, text_of(word)))
-        FAIL(parser, word->place, "'%s' is a%s function, so it must be called", text_of(word),
-             name.symbol ? "" : " built-in");
     bool names_function = is_word(word, "__func__") || is_word(word, "__FUNCTION__") ||
                           is_word(word, "__PRETTY_FUNCTION__");
     if (!names_function || !parser->body)

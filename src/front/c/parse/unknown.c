@@ -16,7 +16,7 @@ static const struct {
     char what[48];
 } not_covered[] = {
     {"nvcuda wmma", "tensor-core operations"},
-    {"thrust cub cutlass cute", "outside libraries"},
+    {"cutlass cute", "outside libraries"},
     {"sub_group_* get_sub_group_* get_num_sub_groups work_group_*",
      "sub-group and work-group functions"},
     {"texture tex[123]D* texCubemap* surf[123]D* surfCubemap*", "textures and surfaces"},
@@ -198,6 +198,15 @@ void fail_unknown_name(Parser *parser, const Name *name, const char *what) {
         FAIL(parser, name->token->place, "expected a %s, but '%s' is not one", what,
              text_of(name->token));
     fail_unknown(parser, name->token, what);
+}
+
+void fail_uncalled(Parser *parser, const Name *name) {
+    if (name->symbol && is_cuda(parser))
+        FAIL(parser, name->token->place,
+             "'%s' may mean several functions, and none is the one wanted here",
+             text_of(name->token));
+    FAIL(parser, name->token->place, "'%s' is a%s function, so it must be called",
+         text_of(name->token), name->symbol ? "" : " built-in");
 }
 
 void fail_unknown_member(Parser *parser, const Type *record, const Token *name) {

@@ -284,12 +284,16 @@ static void write_prefetch(const Access *access) {
         write_line(writer, "int64_t ahead = moved_%s(f + %u, %s);", access->index_type, history,
                    scalar_of(writer, access->uniform));
     }
+    /* Structs take so many prefetches that it pays only when they are not in the caches. */
+    bool is_wanted_near = stride == access->size,
+         is_wanted_far = !access->stores || !may_stream(access);
+    write_line(writer, "if (streams ? %d : %d) {", is_wanted_far, is_wanted_near);
     int64_t bytes = writer->lanes * stride;
     for (unsigned vector = 0; vector < writer->vectors; vector++)
         for (int64_t byte = -(vector * bytes) & (CACHE_LINE - 1); byte < bytes; byte += CACHE_LINE)
-            write_line(writer, "%s__builtin_prefetch((char *)(%s + (at%u + ahead) * %u) + %lld);",
-                       access->stores && may_stream(access) ? "if (!streams) " : "",
+            write_line(writer, "__builtin_prefetch((char *)(%s + (at%u + ahead) * %u) + %lld);",
                        access->elements, vector, access->scale, (long long)byte);
+    write_line(writer, "}");
 }
 
 static const char *pattern_at(const Access *access, const char *lane) {

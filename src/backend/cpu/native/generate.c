@@ -152,8 +152,21 @@ static bool only_computes(const Writer *writer, uint32_t begin, uint32_t end) {
     return true;
 }
 
+/* AVX-512 has eight mask registers, and spilling one is slow. Gathers, and loops that lanes leave
+ * one by one, gain more from the overlap. */
+static bool runs_out_of_masks(const Writer *writer) {
+    unsigned splits = 0;
+    for (uint32_t position = writer->begin; position < writer->end; position++) {
+        const Step *step = writer->source->steps[position];
+        if (step->kind == STEP_REPEAT || is_scattered(writer->source, step))
+            return false;
+        splits += step->kind == STEP_SPLIT;
+    }
+    return writer->lanes == GROUP && splits > 1;
+}
+
 static unsigned most_vectors(const Writer *writer, unsigned weight) {
-    unsigned most = MAX_VECTORS;
+    unsigned most = runs_out_of_masks(writer) ? MAX_VECTORS / 2 : MAX_VECTORS;
     for (uint32_t position = writer->begin; position < writer->end; position++) {
         const Step *step = writer->source->steps[position];
         /* A chunk waits for its slowest lane, so it is no wider than hides the latency. */

@@ -4,6 +4,9 @@
  */
 #include "backend/cpu/native/access.h"
 
+/* Shorter ones go faster as records. */
+enum { SHORTEST_ROW = 6 };
+
 /* The position before which the loop that `back` closes has surely been left, or 0. */
 static uint32_t after_loop(const Writer *writer, const Step *back) {
     Step *const *steps = writer->source->steps;
@@ -21,7 +24,7 @@ static bool goes_along_row(const Access *access, const IrInstr *loop) {
     const IrInstr *uniform = access->step->uniform_part;
     if (!uniform || !access->varying || access->scale != 1 ||
         access->ir->object->space != IR_SPACE_GLOBAL ||
-        (access->form.stride != IRREGULAR && access->form.stride <= MAX_RECORD_WORDS))
+        (access->form.stride != IRREGULAR && access->form.stride < SHORTEST_ROW))
         return false;
     bool is_steady = !access->stores || instr->list == &loop->body;
     return ir_enclosing_loop(instr) == loop && is_steady && index_step(uniform, loop) == 1 &&

@@ -1,3 +1,4 @@
+/* Copies a kernel, or a stretch of one. */
 #include "ir/ir.h"
 
 typedef struct {

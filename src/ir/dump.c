@@ -1,3 +1,4 @@
+/* Prints a kernel as text. */
 #include "ir/ir.h"
 
 typedef struct {

@@ -1,3 +1,4 @@
+/* Folds powers that need no library call. */
 #include "ir/fold.h"
 
 #include <math.h>

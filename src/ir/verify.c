@@ -1,3 +1,4 @@
+/* Checks a kernel's types, scopes and targets. */
 #include "ir/build.h"
 
 typedef struct {

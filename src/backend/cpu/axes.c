@@ -1,5 +1,5 @@
-/* Lanes run along x. Many kernels give x to the row and y to the column instead, and where blocks
- * mean nothing those run far better with the two exchanged. */
+/* Chooses the axis that lanes follow. That is x, but many kernels give x to the row and y to the
+ * column instead, and where blocks mean nothing those run far better with the two exchanged. */
 #include "backend/cpu/batch.h"
 #include "ir/build.h"
 

@@ -1,5 +1,5 @@
-/* `while (step < limit && is_inside)` tests a uniform and a varying condition as one. Apart, the
- * first is a plain jump, and keeps out of the masks. */
+/* Splits a loop's exit test. `while (step < limit && is_inside)` tests a uniform and a varying
+ * condition as one. Apart, the first is a plain jump, and keeps out of the masks. */
 #include "backend/cpu/specialize.h"
 #include "backend/cpu/uses.h"
 #include "ir/pass/bounds.h"

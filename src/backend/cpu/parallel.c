@@ -1,3 +1,4 @@
+/* Runs a launch's batches, on as many threads as it is worth. */
 #include "backend/cpu/float_mode.h"
 #include "backend/cpu/interpreter/sanitizer.h"
 #include "backend/cpu/pool.h"
@@ -244,47 +245,57 @@ bool runner_prepare(Runner *runner, const Launch *launch, Error *error) {
     return succeeded;
 }
 
+static bool count_batches(Job *job, Error *error) {
+    job->total = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        uint64_t extent = launch_extent(job->launch, axis);
+        uint64_t size = job->runner->code->shape.size[axis];
+        job->counts[axis] = extent <= size ? 1 : (extent + size - 1) / size;
+        if (__builtin_mul_overflow(job->total, job->counts[axis], &job->total) ||
+            job->total > INT64_MAX)
+            return error_set(error, ERROR_USAGE, "the launch has more than 2^63 threads");
+    }
+    return true;
+}
+
+/* False if the sanitizer stopped it. */
+static bool run_job(Job *job, Frame *frame, Error *error) {
+    Runner *runner = job->runner;
+    if (runner->code->kernel->sanitized)
+        return run_sanitized_batches(job, frame, error);
+    job->time_weight = is_brief(job) ? TIMED_EVERY : 1;
+    bool is_sampled = job->time_weight == 1 || ++runner->brief_launches % TIMED_EVERY == 0;
+    if (is_sampled && tier_is_watching(&runner->tier, runner->code, job->launch)) {
+        job->timed_frame = frame;
+        job->timed_since = clock_seconds();
+    }
+    if (job->threads > 1 && is_sampled)
+        share_out(job, frame);
+    else
+        run_batches(job, frame, 0, job->total);
+    return true;
+}
+
 bool run_in_parallel(Runner *runner, const Launch *launch, Error *error) {
     const Code *code = runner->code;
     Job job = {.runner = runner,
                .launch = launch,
                .shared_size = code_shared_size(code, launch),
                .streams = outgrows_caches(code, launch),
-               .total = 1,
                .first_fault = NO_FAULT};
-    for (int axis = 0; axis < 3; axis++) {
-        uint64_t extent = launch_extent(launch, axis), size = code->shape.size[axis];
-        job.counts[axis] = extent <= size ? 1 : (extent + size - 1) / size;
-        if (__builtin_mul_overflow(job.total, job.counts[axis], &job.total) ||
-            job.total > INT64_MAX)
-            return error_set(error, ERROR_USAGE, "the launch has more than 2^63 threads");
-    }
+    if (!count_batches(&job, error))
+        return false;
     job.threads = job.total < launch->threads ? (uint32_t)job.total : launch->threads;
     job.locks_atomics = job.threads > 1 && has_crowded_atomics(code, launch);
-    if (runner->seat_count < job.threads && !add_seats(runner, job.threads))
-        return error_no_memory(error);
-    Frame *frame = take_seat(&job, 0);
+    bool has_seats = runner->seat_count >= job.threads || add_seats(runner, job.threads);
+    Frame *frame = has_seats ? take_seat(&job, 0) : NULL;
     if (!frame)
         return error_no_memory(error);
-    if (!tier_begin_launch(&runner->tier, code, frame, launch, error))
-        return false;
     bool may_last = runner->has_loops || job.total > MOST_UNWATCHED_OPS / code->op_count;
-    if (may_last && !watch_begin(&job.watch, launch, error))
+    if (!tier_begin_launch(&runner->tier, code, frame, launch, error) ||
+        (may_last && !watch_begin(&job.watch, launch, error)))
         return false;
-    job.time_weight = is_brief(&job) ? TIMED_EVERY : 1;
-    bool is_sampled = job.time_weight == 1 || ++runner->brief_launches % TIMED_EVERY == 0;
-    if (is_sampled && tier_is_watching(&runner->tier, code, launch)) {
-        job.timed_frame = frame;
-        job.timed_since = clock_seconds();
-    }
-
-    bool is_clean = true;
-    if (code->kernel->sanitized)
-        is_clean = run_sanitized_batches(&job, frame, error);
-    else if (job.threads > 1 && is_sampled)
-        share_out(&job, frame);
-    else
-        run_batches(&job, frame, 0, job.total);
+    bool is_clean = run_job(&job, frame, error);
     bool succeeded = watch_end(&job.watch, code->kernel->name, error) && is_clean &&
                      (job.first_fault == NO_FAULT || report_first_fault(&job, error));
     if (job.timed_frame && !job.watch.halt && tier_is_watching(&runner->tier, code, launch))

@@ -1,4 +1,5 @@
-/* Every pure operation is total, so it may run earlier than the branch that guarded it. */
+/* Moves invariants out of loops. Every pure operation is total, so it may run earlier than the
+ * branch that guarded it. */
 #include "ir/pass/pass.h"
 
 typedef struct {

@@ -1,4 +1,5 @@
-/* A failed CHECK does not stop a GPU thread, so nothing is ever assumed from one. */
+/* Uses integers' ranges to simplify tests, prove accesses and narrow to 32 bits. A failed CHECK
+ * does not stop a GPU thread, so nothing is ever assumed from one. */
 #include "ir/fold.h"
 #include "ir/pass/bounds.h"
 #include "ir/pass/halve.h"

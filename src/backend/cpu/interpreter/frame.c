@@ -1,3 +1,4 @@
+/* Readies a frame for a launch and for each batch, and says where one faulted. */
 #include "backend/cpu/interpreter/code.h"
 #include "backend/report.h"
 

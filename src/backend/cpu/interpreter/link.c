@@ -1,3 +1,4 @@
+/* Lays out a plan's frame, and gives each step its handler. */
 #include "backend/cpu/interpreter/sanitizer.h"
 
 /* A loop whose accesses follow patterns loses their speed by packing, so it packs later. */

@@ -21,6 +21,8 @@ else ifeq ($(SANITIZER),address)
 SANITIZER_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all
 else ifeq ($(SANITIZER),thread)
 SANITIZER_FLAGS := -fsanitize=thread -Wno-tsan
+# It cannot see how the threads of OpenBLAS wait for each other.
+export OPENBLAS_NUM_THREADS := 1
 endif
 
 ifdef SANITIZER_FLAGS

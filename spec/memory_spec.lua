@@ -121,6 +121,14 @@ support.each_device(function(device)
     end)
 
     if not device.is_gpu then
+      it("gives zeros, whether their memory is new or not", function()
+        for _, size in ipairs { 3 * MB, 3 * MB, 40 * MB, 40 * MB } do
+          local a <close> = gpu.zeros(size, "u8")
+          assert.equal(0, a:max())
+          a:assign(1)
+        end
+      end)
+
       it("keeps little of the host's memory after a collection", function()
         gpu.zeros(50 * MB, "u8"):free()
         collectgarbage()

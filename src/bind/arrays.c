@@ -215,7 +215,7 @@ static int handle_collect(lua_State *L) {
     if (array)
         array_release(array);
     /* What our own collections release is about to be reused. */
-    for (Device *device = state->runtime.devices; device && !state->is_collecting;
+    for (Device *device = state->runtime.devices; device && !state->runtime.is_collecting;
          device = device->next)
         pool_rest(device);
     return 0;

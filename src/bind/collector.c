@@ -19,10 +19,10 @@ enum { BETWEEN_STEPS = 128 << 10, HANDLE_WEIGHT = 2 << 10, HEAP_SLACK_KIB = 128 
 static void collect(lua_State *L) {
     State *state = state_get(L);
     state->runtime.fresh_bytes = 0;
-    state->is_collecting = true;
+    state->runtime.is_collecting = true;
     lua_gc(L, LUA_GCCOLLECT);
     state->least_heap = 0;
-    state->is_collecting = false;
+    state->runtime.is_collecting = false;
     for (Device *device = state->runtime.devices; device; device = device->next)
         device->pool.least_used = device->pool.used;
 }
@@ -55,9 +55,9 @@ void collect_young(lua_State *L, uint64_t bytes) {
         lua_gc(L, LUA_GCISRUNNING) != 1)
         return;
     double start = clock_seconds();
-    state->is_collecting = true;
+    state->runtime.is_collecting = true;
     lua_gc(L, LUA_GCSTEP, 0);
-    state->is_collecting = false;
+    state->runtime.is_collecting = false;
     state->young_bytes = 0;
     state->young_seconds = fmin(state->young_seconds - (clock_seconds() - start), MOST_SAVED);
     /* Steps clear the debt that would start Lua's own major collection, once its heap doubles. */

@@ -104,12 +104,25 @@ static int gpu_array(lua_State *L) {
     return finish_from_host(L, array, &options);
 }
 
+/* So many zeros would not stay in the cache, and new pages cost nothing until they are used. */
+static void prefer_fresh_pages(lua_State *L, Device *device, uint64_t bytes) {
+    enum { LEAST_BYTES = 32 << 20 };
+    if (bytes < LEAST_BYTES || !device->hardware->least_cleared)
+        return;
+    make_room(L, device, bytes);
+    pool_rest(device);
+}
+
 /* The shape is the first argument, and the value is atop the stack. */
 static int make_filled(lua_State *L, int options_index, Dtype usual_dtype) {
     Shape shape = check_shape(L, 1);
     Options options = check_options(L, options_index, usual_dtype);
     IrScalar element = check_element(L, -1, options.dtype);
-    Array *array = push_new_array(L, chosen_device(L, &options), options.dtype, &shape);
+    Device *device = chosen_device(L, &options);
+    if (!element.bits)
+        prefer_fresh_pages(L, device,
+                           (uint64_t)shape_size(&shape) * dtype_info[options.dtype].size);
+    Array *array = push_new_array(L, device, options.dtype, &shape);
     Error error;
     if (element.bits || !array->buffer->is_cleared)
         ATTEMPT(L, &error, array_fill(array, element, &error));

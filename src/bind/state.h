@@ -33,7 +33,6 @@ typedef struct {
     Runtime runtime;
     const void *metatables[CLASS_COUNT];
     bool is_closed;
-    bool is_collecting; /* the collection under way was started to make room */
     /* For collect_young: what it has been told of since it ran, and the time that it may spend. */
     uint64_t young_bytes;
     double young_seconds;

@@ -64,8 +64,10 @@ uint64_t pool_limit(const Device *device) {
 static uint64_t cache_limit(const Device *device) {
     if (device->hardware->is_gpu && device_is_busy(device))
         return UINT64_MAX;
-    return device->hardware->is_gpu ? device->hardware->total_memory / GPU_CACHE_SHARE
-                                    : HOST_CACHE_BUSY;
+    if (device->hardware->is_gpu)
+        return device->hardware->total_memory / GPU_CACHE_SHARE;
+    /* Having the system clear new pages takes as long as most work on them. */
+    return HOST_CACHE_BUSY + (device->runtime->is_collecting ? device->pool.largest : 0);
 }
 
 static Buffer *find_idle(const Pool *pool, uint64_t size) {
@@ -199,6 +201,7 @@ static bool allocate(Device *device, uint64_t size, Memory *memory, Error *error
         pool_trim(device, 0);
     }
     device->runtime->fresh_bytes += size;
+    device->pool.largest = size > device->pool.largest ? size : device->pool.largest;
     return true;
 }
 

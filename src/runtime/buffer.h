@@ -57,6 +57,7 @@ typedef struct {
     Ring spare;                 /* records with no memory, for pending buffers */
     size_t idle_count, spare_count, pending_count;
     uint64_t used, cached; /* the bytes in live and in idle buffers */
+    uint64_t largest;      /* of its buffers so far */
     uint64_t least_used;   /* since the binding last collected */
 } Pool;
 

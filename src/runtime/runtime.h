@@ -45,6 +45,7 @@ struct Runtime {
     uint64_t visits; /* counts the walks over expressions */
     /* Memory newly taken for buffers and modules. The binding clears it when it collects. */
     uint64_t fresh_bytes;
+    bool is_collecting; /* the binding is, to make room: what it releases is about to be reused */
     uint64_t module_bytes;
     _Atomic uint64_t built_bytes; /* taken by programs since all were last dropped */
     Interruption interruption;

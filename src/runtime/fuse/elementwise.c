@@ -102,6 +102,15 @@ static bool choose_tiles(Formula *formula, Scheme *scheme) {
     return false;
 }
 
+/* A copy needs only the elements' size, so it shares its kernel and needs no double precision. */
+static void copy_as_bits(Formula *formula) {
+    Dtype dtype = formula->terms[0].dtype;
+    if (formula->term_count == 1 && (dtype == DTYPE_F32 || dtype == DTYPE_F64))
+        for (int i = 0; i < formula->access_count; i++)
+            formula->terms[0].dtype = formula->accesses[i].dtype =
+                dtype == DTYPE_F32 ? DTYPE_U32 : DTYPE_U64;
+}
+
 static bool run(Formula *formula, const void *context, Error *error) {
     const Array *to = context;
     formula_simplify(formula, to->shape.rank, 1, formula_add_array(formula, to));
@@ -115,6 +124,7 @@ static bool run(Formula *formula, const void *context, Error *error) {
     Recipe recipe;
     if (recipe_make(&recipe, formula, formula->results[0]) && !recipe_yields_to_kernel(&recipe))
         return recipe_run(&recipe, error);
+    copy_as_bits(formula);
     LaunchConfig config = {0};
     config_set_shape(&config, &formula->shape);
     if (is_tiled) {

@@ -58,7 +58,7 @@ local function needing_kernel(array) return gpu.map(same, array):astype(array.dt
 
 local ELEMENTWISE = { "a + b", "a - b", "a * b", "a / b", "a // 3", "a // divisor", "a % divisor",
   "a:exp()", "a:log()", "a:sin()", "a:tanh()",
-  "a:cosh()", "a ^ 1.5", "gpu.hypot(a, b)", "gpu.fmod(a, b)",
+  "a:cosh()", "a:sign()", "a:isinf()", "a ^ 1.5", "gpu.hypot(a, b)", "gpu.fmod(a, b)",
   "a ^ 2", "a ^ 3", "-a", "a & b",
   "a | b", "a ~ b", "~a", "a << 5", "a >> 7", "a >> 31", "a:lt(b)", "a:le(b)", "a:gt(b)", "a:ge(2)",
   "a:eq(b)", "a:ne(b)", "a:isnan()", "a:isfinite()", "gpu.where(b, a, b)", "gpu.where(b, 1, a)",

@@ -56,6 +56,7 @@ return function(size, dtype, peer)
   }
   return setmetatable(inputs, {
     __index = function(_, name)
+      if not makers[name] then return nil end
       inputs[name] = makers[name]()
       peer.share(name, inputs[name])
       return inputs[name]

@@ -101,7 +101,7 @@ end
 
 --- The names that code reads are made before it is timed.
 local function make_inputs_of(code, inputs)
-  for name in code:gmatch "%f[%w.:][%a_]%w*" do pcall(function() return inputs[name] end) end
+  for name in code:gmatch "%f[%w.:][%a_]%w*" do local _ = inputs[name] end
 end
 
 ---Results are left to the collector, as a user would leave them.

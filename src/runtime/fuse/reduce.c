@@ -399,29 +399,42 @@ static bool fill_for_no_elements(const Array *result, Reduction reduction, Error
     return array_fill(result, element, error);
 }
 
-/* Whether it is over rows that lie one after another, and needs no formula or passes. */
-static bool is_exact(const Pass *pass, const Array *source, int64_t length, Exact *exact) {
-    enum { FEW_ROWS = 64 };
-    const Loops *loops = loops_for(array_device(source), 0);
-    bool takes_any_order =
-        pass->axis == ALL_AXES && !reduction_finds_position(pass->reducer.reduction);
-    return loops && !source->buffer->pending &&
-           exact_prepare(exact, loops, pass->reducer.reduction, source->dtype) &&
-           (pass->axis == ALL_AXES || pass->axis == source->shape.rank - 1) &&
-           (array_is_contiguous(source) || (takes_any_order && array_is_dense(source))) &&
-           (length >= LEAST_ROW || shape_size(&pass->result->shape) <= FEW_ROWS);
+static bool lies_in_rows(const Array *source, Reduction reduction, int axis) {
+    if (source->buffer->pending || (axis != ALL_AXES && axis != source->shape.rank - 1))
+        return false;
+    return array_is_contiguous(source) ||
+           (axis == ALL_AXES && !reduction_finds_position(reduction) && array_is_dense(source));
 }
 
-static bool reduce_elements(const Pass *pass, const Array *source, int64_t length, Error *error) {
-    Exact exact;
-    if (!is_exact(pass, source, length, &exact))
-        return run_passes(*pass, source, pass->reducer.dtypes[0], error);
-    if (!buffer_await(source->buffer, false, error))
+static bool reduce_exactly(const Exact *exact, const Array *result, const Array *rows, int64_t length,
+                           Error *error) {
+    if (!buffer_await(rows->buffer, false, error))
         return false;
-    exact_reduce_rows(&exact, array_device(source), array_host_address(pass->result, 0),
-                      (char *)source->buffer->memory.handle + array_span(source).offset,
-                      shape_size(&pass->result->shape), length);
+    exact_reduce_rows(exact, array_device(rows), array_host_address(result, 0),
+                      (char *)rows->buffer->memory.handle + array_span(rows).offset,
+                      shape_size(&result->shape), length);
     return true;
+}
+
+/* Rows in memory need no formula or passes. Loops find a position in nothing else. */
+static bool reduce_elements(const Pass *pass, const Array *source, int64_t length, Error *error) {
+    enum { FEW_ROWS = 64 };
+    Reduction reduction = pass->reducer.reduction;
+    const Loops *loops = loops_for(array_device(source), 0);
+    Exact exact;
+    bool is_exact = loops && exact_prepare(&exact, loops, reduction, source->dtype) &&
+                    (length >= LEAST_ROW || shape_size(&pass->result->shape) <= FEW_ROWS);
+    if (is_exact && lies_in_rows(source, reduction, pass->axis))
+        return reduce_exactly(&exact, pass->result, source, length, error);
+    if (!is_exact || !reduction_finds_position(reduction) || !loops_may_copy(source))
+        return run_passes(*pass, source, pass->reducer.dtypes[0], error);
+    Array view = *source, rows;
+    if (pass->axis != ALL_AXES)
+        array_move_axis(&view, pass->axis, view.shape.rank - 1);
+    bool succeeded = array_copy(&rows, &view, array_device(source), source->dtype, error) &&
+                     reduce_exactly(&exact, pass->result, &rows, length, error);
+    array_release(&rows);
+    return succeeded;
 }
 
 bool reduce(Array *result, const Array *source, Reduction reduction, int axis, Error *error) {

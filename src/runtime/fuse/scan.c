@@ -302,6 +302,11 @@ static bool run(Formula *formula, const void *context, Error *error) {
     if (job->axis == ALL_AXES) {
         formula_simplify(formula, shape->rank, 1, -1);
         formula->extras[ROW_LENGTH] = shape_size(shape);
+        /* Loops scan along one axis, so they first gather the elements in the result. */
+        Recipe recipe;
+        if (!selects && shape->rank > 1 && recipe_make(&recipe, formula, formula->results[0]))
+            return recipe_run(&recipe, error) &&
+                   formula_with(job->result, &job->result->shape, job->dtype, run, job, error);
     } else {
         formula_move_axis_last(formula, job->axis);
         formula_simplify(formula, shape->rank - 1, 0, -1);
@@ -363,10 +368,9 @@ static bool select_from_empty(Array *result, const Array *source, Shape shape, c
 
 /* A kernel needs no copy of a large expression or view. */
 static bool suits_loops(const Array *source) {
-    enum { MOST_COPIED = 1 << 22 };
-    int64_t size = shape_size(&source->shape);
-    return loops_for(array_device(source), size) &&
-           (size <= MOST_COPIED || (!source->buffer->pending && array_is_contiguous(source)));
+    return !source->buffer->pending && array_is_contiguous(source)
+               ? loops_for(array_device(source), shape_size(&source->shape)) != NULL
+               : loops_may_copy(source);
 }
 
 static bool select_by_loops(Array *result, const Array *source, Shape shape, const Array *mask,

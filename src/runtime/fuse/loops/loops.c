@@ -9,6 +9,7 @@
 enum {
     MOST_ELEMENTS = 1 << 28, /* which take a fraction of a second */
     MOST_UNDER_TIMEOUT = 1 << 20,
+    MOST_COPIED_BYTES = 16 << 20,
     LEAST_SHARE_BYTES = 256 << 10,
     SHARES_PER_THREAD = 8,
 };
@@ -25,13 +26,22 @@ const Loops *loops_for(const Device *device, int64_t size) {
     return &loops_portable;
 }
 
+bool loops_may_copy(const Array *array) {
+    const Device *device = array_device(array);
+    uint64_t bytes = array_bytes(array);
+    return bytes <= MOST_COPIED_BYTES && loops_for(device, shape_size(&array->shape)) &&
+           device->pool.used + 2 * bytes < pool_limit(device);
+}
+
 static MapLoop *own_or_twins(MapLoop *const *by_dtype, Dtype dtype) {
     bool has_twin = dtype_info[dtype].is_signed && !dtype_is_float(dtype);
     return by_dtype[dtype] ? by_dtype[dtype] : by_dtype[dtype + has_twin];
 }
 
 MapLoop *loop_of_operator(const Loops *loops, Operator op, Dtype dtype) {
-    return own_or_twins(loops->operators[op], dtype);
+    bool rounds = op == OPERATOR_FLOOR || op == OPERATOR_CEIL || op == OPERATOR_TRUNC || op == OPERATOR_ROUND;
+    return rounds && !dtype_is_float(dtype) ? loop_of_conversion(loops, dtype, dtype)
+                                            : own_or_twins(loops->operators[op], dtype);
 }
 
 MapLoop *loop_of_conversion(const Loops *loops, Dtype from, Dtype to) {

@@ -75,6 +75,9 @@ extern const Loops loops_avx512, loops_avx2, loops_portable;
  * nothing can stop a loop. */
 const Loops *loops_for(const Device *device, int64_t size);
 
+/* Whether a contiguous copy, for loops to work on, would be small and leave memory to spare. */
+bool loops_may_copy(const Array *array);
+
 /* Each gives NULL if there is none. */
 MapLoop *loop_of_operator(const Loops *loops, Operator op, Dtype dtype);
 MapLoop *loop_of_conversion(const Loops *loops, Dtype from, Dtype to);

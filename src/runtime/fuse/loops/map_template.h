@@ -61,9 +61,13 @@ DTYPES(AS_TYPEDEF)
     X(TRUNC,    id, id,   1, F(trunc)(a)) \
     X(ROUND,    id, id,   1, F(rint)(a)) \
     X(ISNAN,    id, BOOL, 1, IS_NAN(a)) \
+    X(SIGN,     id, id,   1, F(fabs)(a) > 0 ? F(copysign)(1, a) : F(fabs)(a)) \
+    X(ISINF,    id, BOOL, 1, F(fabs)(a) == INFINITY) \
     X(ISFINITE, id, BOOL, 1, F(fabs)(a) < INFINITY)
 #define ON_INTEGERS(X, signed, unsigned) \
-    OF_ANY_TYPE(X, signed) OF_ANY_TYPE(X, unsigned) BUT_FOR_SIGN(X, unsigned) ON_BITS(X, unsigned)
+    OF_ANY_TYPE(X, signed) OF_ANY_TYPE(X, unsigned) BUT_FOR_SIGN(X, unsigned) ON_BITS(X, unsigned) \
+    X(SIGN,     signed,   signed,   1, (a > 0) - (a < 0)) \
+    X(SIGN,     unsigned, unsigned, 1, a > 0)
 #define OPERATOR_LOOPS(X) \
     OF_ANY_TYPE(X, BOOL) BUT_FOR_SIGN(X, BOOL) ON_BITS(X, BOOL) \
     X(ADD,      BOOL, BOOL, 2, a | b) \

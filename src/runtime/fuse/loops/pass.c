@@ -28,7 +28,10 @@ static void store_lanes(const LoopPass *pass, Lanes *lanes, const Tile *tile, in
             lanes->values, lanes->values, lanes->lost, NULL, count);
     }
     Grid target = recipe_place(recipe, recipe->formula->access_count - 1, tile);
-    move(pass, &target, lanes->values, 1, count);
+    if (count == 1)
+        element_store(target.start, (size_t)pass->size, dtype_read(pass->reducer->result, lanes->values));
+    else
+        move(pass, &target, lanes->values, 1, count);
 }
 
 /* Computes the next part of a row that ends at `end`, and moves past it. */
@@ -61,7 +64,7 @@ static void sum_row(const LoopPass *pass, Lanes *lanes, Tile tile, int64_t end) 
     if (has_groups)
         pass->floats->settle(lanes->values, lanes->lost, block);
     else
-        start_lanes(pass, lanes, block);
+        memset(lanes->values, 0, (size_t)(block * pass->size));
     int64_t grouped = tile.length >> shift << shift;
     pass->floats->finish_sum(lanes->values, part + grouped * pass->size, tile.length - grouped,
                              block);
@@ -78,18 +81,13 @@ static void fold_row(const LoopPass *pass, Lanes *lanes, Tile tile, int64_t end)
         pass->join(values, values, values + half * pass->size, NULL, half);
 }
 
-/* Counts through the planes, and through each as `down` times `across` places. */
-static Tile place_of(int64_t item, int64_t down, int64_t across) {
-    return item ? (Tile){item / across / down, item / across % down, item % across, 1, 0}
-                : (Tile){.rows = 1};
-}
-
 static void reduce_rows(const void *context, int64_t first, int64_t end) {
     const LoopPass *pass = context;
     Lanes lanes;
     lanes.scratch.filled = 0;
-    for (int64_t item = first; item < end; item++) {
-        Tile place = place_of(item, pass->recipe.rows, pass->chunks), tile = place;
+    Tile place = tile_at(first, pass->recipe.rows, pass->chunks);
+    for (; first < end; first++, tile_advance(&place, pass->recipe.rows, pass->chunks)) {
+        Tile tile = {place.plane, place.row, place.column, .rows = 1};
         tile.column *= pass->chunk;
         (pass->is_exact ? reduce_row_exactly
          : pass->floats ? sum_row
@@ -124,9 +122,9 @@ static void reduce_columns(const void *context, int64_t first, int64_t end) {
     const LoopPass *pass = context;
     Lanes lanes;
     lanes.scratch.filled = 0;
-    for (int64_t item = first; item < end; item++) {
-        Tile place = place_of(item, pass->chunks, pass->strips);
-        place.column *= pass->width;
+    Tile at = tile_at(first, pass->chunks, pass->strips);
+    for (; first < end; first++, tile_advance(&at, pass->chunks, pass->strips)) {
+        Tile place = {at.plane, at.row, .column = at.column * pass->width};
         place.length = lesser(pass->width, pass->recipe.length - place.column);
         Tile tile = place;
         tile.row *= pass->chunk;

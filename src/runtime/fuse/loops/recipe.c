@@ -221,21 +221,13 @@ static void store_tiles(const void *context, int64_t first, int64_t end) {
     const Recipe *recipe = tiling->recipe;
     Scratch scratch;
     scratch.filled = 0;
-    Tile tile = {0};
-    if (first)
-        tile = (Tile){first / tiling->across / tiling->down,
-                      first / tiling->across % tiling->down * tiling->rows,
-                      .column = first % tiling->across * tiling->length};
-    for (; first < end; first++) {
+    Tile at = tile_at(first, tiling->down, tiling->across);
+    for (; first < end; first++, tile_advance(&at, tiling->down, tiling->across)) {
+        Tile tile = {at.plane, at.row * tiling->rows, .column = at.column * tiling->length};
         tile.rows = lesser(tiling->rows, recipe->rows - tile.row);
         tile.length = lesser(tiling->length, recipe->length - tile.column);
         Grid target = recipe_place(recipe, recipe->formula->access_count - 1, &tile);
         recipe_store(recipe, &scratch, &tile, &target);
-        if ((tile.column += tiling->length) < recipe->length)
-            continue;
-        tile.column = 0;
-        if ((tile.row += tiling->rows) >= recipe->rows)
-            tile.row = 0, tile.plane++;
     }
 }
 

@@ -28,6 +28,19 @@ typedef struct {
     int64_t plane, row, column, rows, length;
 } Tile;
 
+/* These two count through the planes, and through each as `down` times `across` places. */
+static inline Tile tile_at(int64_t count, int64_t down, int64_t across) {
+    return count ? (Tile){count / across / down, count / across % down, .column = count % across} : (Tile){0};
+}
+
+static inline void tile_advance(Tile *place, int64_t down, int64_t across) {
+    if (++place->column < across)
+        return;
+    place->column = 0;
+    if (++place->row == down)
+        place->row = 0, place->plane++;
+}
+
 /* One thread's own. It starts with `filled` as 0. */
 typedef struct {
     int64_t filled; /* how many elements of each scalar's slot are */

@@ -8,11 +8,6 @@ typedef struct {
     int64_t lanes, tiles; /* in a row */
 } Job;
 
-static Tile row_at(const Recipe *recipe, int64_t row) {
-    return row < recipe->rows ? (Tile){0, row, .rows = 1}
-                              : (Tile){row / recipe->rows, row % recipe->rows, .rows = 1};
-}
-
 static Dtype dtype_of(const Recipe *recipe) {
     return recipe->formula->terms[recipe->result].dtype;
 }
@@ -39,10 +34,10 @@ static void scan_rows(const void *context, int64_t first, int64_t end) {
     const Recipe *recipe = job->recipe;
     Scratch scratch;
     scratch.filled = 0;
-    for (int64_t row = first; row < end; row++) {
+    Tile at = tile_at(first, recipe->rows, 1);
+    for (; first < end; first++, tile_advance(&at, recipe->rows, 1)) {
         uint64_t state[2] = {job->multiplies};
-        for (Tile tile = row_at(recipe, row); tile.column < recipe->length;
-             tile.column += tile.length) {
+        for (Tile tile = {at.plane, at.row, .rows = 1}; tile.column < recipe->length; tile.column += tile.length) {
             tile.length = lesser(recipe->capacity, recipe->length - tile.column);
             const void *elements = recipe_compute(recipe, &scratch, &tile).start;
             Grid target = recipe_place(recipe, recipe->formula->access_count - 1, &tile);
@@ -83,9 +78,9 @@ static void scan_tiles(const void *context, int64_t first, int64_t end) {
     Scratch scratch;
     scratch.filled = 0;
     _Alignas(64) char elements[SCAN_RUN * MOST_SCAN_LANES * sizeof(double)];
-    for (int64_t item = first; item < end; item++) {
-        Tile tile = row_at(recipe, item / job->tiles);
-        tile.column = item % job->tiles * SCAN_RUN * job->lanes;
+    Tile at = tile_at(first, recipe->rows, job->tiles);
+    for (int64_t item = first; item < end; item++, tile_advance(&at, recipe->rows, job->tiles)) {
+        Tile tile = {at.plane, at.row, at.column * SCAN_RUN * job->lanes, .rows = 1};
         tile.length = lesser(SCAN_RUN * job->lanes, recipe->length - tile.column);
         fill_tile(job, &scratch, tile, elements);
         if (job->wants_totals) {

@@ -136,14 +136,17 @@ static bool is_beyond_type(lua_State *L, int bound, Dtype dtype, bool is_high) {
 int gpu_clip(lua_State *L) {
     Array *array = check_array_or_table(L, 1, NULL, "clip's first argument");
     lua_settop(L, 3);
-    Array *copy = push_empty_handle(L);
-    Error error;
-    ATTEMPT(L, &error, expression_convert(copy, array, array->dtype, &error));
+    lua_pushvalue(L, 1);
     for (int bound = 2; bound <= 3; bound++) {
         if (lua_isnil(L, bound) || is_beyond_type(L, bound, array->dtype, bound == 3))
             continue;
         lua_pushvalue(L, bound);
         push_operation(L, bound == 2 ? OPERATOR_MAX : OPERATOR_MIN, lua_gettop(L) - 1);
+    }
+    if (lua_touserdata(L, -1) == array) {
+        Array *copy = push_empty_handle(L);
+        Error error;
+        ATTEMPT(L, &error, expression_convert(copy, array, array->dtype, &error));
     }
     return 1;
 }

@@ -124,6 +124,34 @@ typedef struct {
     const OperandType *scalars; /* by operand */
 } Model;
 
+/* Gives whether its evaluation can wait. */
+static bool fill_in(Buffer *buffer, const Model *model, const Shape *shape,
+                    const Argument *arguments, const Dtype *converted) {
+    Expression *expression = buffer->pending;
+    expression->op = model->op;
+    expression->dtype = model->dtype;
+    expression->shape = *shape;
+    expression->callee = model->callee ? *model->callee : (Callee){0};
+    expression->may_fault = model->may_fault;
+    expression->depth = 0;
+    expression->uses = 0;
+    expression->visit = 0;
+    expression->count = model->count;
+    bool can_wait = !model->may_fault;
+    for (int i = 0; i < model->count; i++) {
+        Operand *operand = &expression->operands[i];
+        operand->layout.buffer = NULL;
+        operand->dtype = operand->converted = converted[i];
+        if (arguments[i].array) {
+            attach(buffer, operand, arguments[i].array);
+            can_wait &= !arguments[i].array->buffer->is_exposed;
+        } else {
+            operand->scalar = model->scalars[i].value;
+        }
+    }
+    return can_wait;
+}
+
 static bool create(Array *result, const Model *model, const Argument *arguments,
                    const Dtype *converted, Error *error) {
     Shape shape = {0};
@@ -145,32 +173,11 @@ static bool create(Array *result, const Model *model, const Argument *arguments,
         sizeof(Expression) + (size_t)model->count * sizeof(Operand) + captured, error);
     if (!buffer)
         return false;
-    Expression *expression = buffer->pending;
-    expression->op = model->op;
-    expression->dtype = model->dtype;
-    expression->shape = shape;
-    expression->callee = model->callee ? *model->callee : (Callee){0};
-    expression->may_fault = model->may_fault;
-    expression->depth = 0;
-    expression->uses = 0;
-    expression->visit = 0;
-    expression->count = model->count;
-    bool can_wait = !model->may_fault;
-    for (int i = 0; i < model->count; i++) {
-        Operand *operand = &expression->operands[i];
-        operand->layout.buffer = NULL;
-        operand->dtype = operand->converted = converted[i];
-        if (arguments[i].array) {
-            attach(buffer, operand, arguments[i].array);
-            can_wait &= !arguments[i].array->buffer->is_exposed;
-        } else {
-            operand->scalar = model->scalars[i].value;
-        }
-    }
+    bool can_wait = fill_in(buffer, model, &shape, arguments, converted);
     if (module) {
         module->holders++;
-        expression->callee.scalars =
-            memcpy(expression->operands + model->count, model->callee->scalars, captured);
+        buffer->pending->callee.scalars =
+            memcpy(buffer->pending->operands + model->count, model->callee->scalars, captured);
     }
     array_lay_over(result, buffer, model->dtype, &shape);
     Stopwatch *stopwatch = device->runtime->stopwatch;

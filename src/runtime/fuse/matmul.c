@@ -41,6 +41,18 @@ static IrInstr *block_start(Generator *generator, uint32_t axis, int64_t size) {
                   generate_number(generator, size));
 }
 
+static void store_sums(Generator *generator, IrVariable *const *sums, IrInstr *first_row) {
+    int axis = generator->formula->shape.rank - ROWS;
+    for (int i = 0; i < TILE_ROWS; i++) {
+        generator->positions[axis] = generate_plus(generator, first_row, i);
+        IrInstr *has_row = generate_if_less(generator, generator->positions[axis],
+                                            generate_length(generator, axis));
+        generate_store(generator, generator->formula->access_count - 1,
+                       ir_get(generator->b, sums[i]));
+        ir_end(generator->b, has_row);
+    }
+}
+
 static void build(Generator *generator) {
     IrBuilder *b = generator->b;
     int rank = generator->formula->shape.rank, output = generator->formula->access_count - 1;
@@ -93,12 +105,7 @@ static void build(Generator *generator) {
 
     positions[-INNER] = zero;
     guard = generate_if_less(generator, column, columns);
-    for (int i = 0; i < TILE_ROWS; i++) {
-        positions[-ROWS] = ir_op2(b, IR_ADD, first_row, generate_number(generator, i));
-        IrInstr *has_row = generate_if_less(generator, positions[-ROWS], rows);
-        generate_store(generator, output, ir_get(b, sums[i]));
-        ir_end(b, has_row);
-    }
+    store_sums(generator, sums, first_row);
     ir_end(b, guard);
 }
 

@@ -40,6 +40,16 @@ typedef struct {
     bool is_careful;
 } Reducer;
 
+/* A pass reduces a formula's last axis. The formula's last scalar is a mean's count or a fold's
+ * initial value, and its last accesses are the outputs. */
+typedef struct {
+    const Reducer *reducer;
+    int block;             /* the threads that share a row, or 0 if each has a column */
+    int64_t chunk, chunks; /* its length, and how many the axis has */
+    bool has_second;       /* the access before the outputs gives each state's second value */
+    bool is_last;
+} PassPlan;
+
 typedef struct {
     IrInstr *values[MOST_STATE_VALUES];
 } ReducerState;

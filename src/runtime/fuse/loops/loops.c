@@ -39,7 +39,8 @@ static MapLoop *own_or_twins(MapLoop *const *by_dtype, Dtype dtype) {
 }
 
 MapLoop *loop_of_operator(const Loops *loops, Operator op, Dtype dtype) {
-    bool rounds = op == OPERATOR_FLOOR || op == OPERATOR_CEIL || op == OPERATOR_TRUNC || op == OPERATOR_ROUND;
+    bool rounds =
+        op == OPERATOR_FLOOR || op == OPERATOR_CEIL || op == OPERATOR_TRUNC || op == OPERATOR_ROUND;
     return rounds && !dtype_is_float(dtype) ? loop_of_conversion(loops, dtype, dtype)
                                             : own_or_twins(loops->operators[op], dtype);
 }

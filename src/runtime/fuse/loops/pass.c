@@ -15,21 +15,24 @@ static void move(const LoopPass *pass, const Grid *to, void *from, int64_t step,
 }
 
 static void start_lanes(const LoopPass *pass, Lanes *lanes, int64_t count) {
-    IrScalar identity = reducer_identity_value(pass->reducer);
+    IrScalar identity = reducer_identity_value(pass->plan.reducer);
     move(pass, &(Grid){lanes->values, 0, 1}, &identity, 0, count);
 }
 
 /* `tile` is the chunk's, and has the place of its first lane. */
 static void store_lanes(const LoopPass *pass, Lanes *lanes, const Tile *tile, int64_t count) {
     const Recipe *recipe = &pass->recipe;
-    if (pass->divisor) {
-        move(pass, &(Grid){lanes->lost, 0, 1}, (void *)pass->divisor, 0, count);
-        loop_of_operator(recipe->loops, OPERATOR_DIVIDE, pass->reducer->result)(
+    const Formula *formula = recipe->formula;
+    if (pass->plan.is_last && pass->plan.reducer->reduction == REDUCE_MEAN) {
+        move(pass, &(Grid){lanes->lost, 0, 1}, (void *)&formula->scalars[formula->scalar_count - 1],
+             0, count);
+        loop_of_operator(recipe->loops, OPERATOR_DIVIDE, pass->plan.reducer->result)(
             lanes->values, lanes->values, lanes->lost, NULL, count);
     }
-    Grid target = recipe_place(recipe, recipe->formula->access_count - 1, tile);
+    Grid target = recipe_place(recipe, formula->access_count - 1, tile);
     if (count == 1)
-        element_store(target.start, (size_t)pass->size, dtype_read(pass->reducer->result, lanes->values));
+        element_store(target.start, (size_t)pass->size,
+                      dtype_read(pass->plan.reducer->result, lanes->values));
     else
         move(pass, &target, lanes->values, 1, count);
 }
@@ -51,7 +54,7 @@ static void reduce_row_exactly(const LoopPass *pass, Lanes *lanes, Tile tile, in
 }
 
 static void sum_row(const LoopPass *pass, Lanes *lanes, Tile tile, int64_t end) {
-    int block = pass->block, shift = __builtin_ctz((unsigned)block * SUM_GROUP);
+    int block = pass->plan.block, shift = __builtin_ctz((unsigned)block * SUM_GROUP);
     bool has_groups = false;
     char *part;
     do {
@@ -72,12 +75,12 @@ static void sum_row(const LoopPass *pass, Lanes *lanes, Tile tile, int64_t end) 
 
 static void fold_row(const LoopPass *pass, Lanes *lanes, Tile tile, int64_t end) {
     char *values = lanes->values;
-    start_lanes(pass, lanes, pass->block);
+    start_lanes(pass, lanes, pass->plan.block);
     for (char *part; (part = next_part(pass, lanes, &tile, end));)
-        for (int64_t done = 0; done < tile.length; done += pass->block)
+        for (int64_t done = 0; done < tile.length; done += pass->plan.block)
             pass->join(values, values, part + done * pass->size, NULL,
-                       lesser(pass->block, tile.length - done));
-    for (int half = pass->block / 2; half > 0; half /= 2)
+                       lesser(pass->plan.block, tile.length - done));
+    for (int half = pass->plan.block / 2; half > 0; half /= 2)
         pass->join(values, values, values + half * pass->size, NULL, half);
 }
 
@@ -85,14 +88,14 @@ static void reduce_rows(const void *context, int64_t first, int64_t end) {
     const LoopPass *pass = context;
     Lanes lanes;
     lanes.scratch.filled = 0;
-    Tile place = tile_at(first, pass->recipe.rows, pass->chunks);
-    for (; first < end; first++, tile_advance(&place, pass->recipe.rows, pass->chunks)) {
+    Tile place = tile_at(first, pass->recipe.rows, pass->plan.chunks);
+    for (; first < end; first++, tile_advance(&place, pass->recipe.rows, pass->plan.chunks)) {
         Tile tile = {place.plane, place.row, place.column, .rows = 1};
-        tile.column *= pass->chunk;
+        tile.column *= pass->plan.chunk;
         (pass->is_exact ? reduce_row_exactly
          : pass->floats ? sum_row
                         : fold_row)(pass, &lanes, tile,
-                                    lesser(tile.column + pass->chunk, pass->recipe.length));
+                                    lesser(tile.column + pass->plan.chunk, pass->recipe.length));
         store_lanes(pass, &lanes, &place, 1);
     }
 }
@@ -122,13 +125,13 @@ static void reduce_columns(const void *context, int64_t first, int64_t end) {
     const LoopPass *pass = context;
     Lanes lanes;
     lanes.scratch.filled = 0;
-    Tile at = tile_at(first, pass->chunks, pass->strips);
-    for (; first < end; first++, tile_advance(&at, pass->chunks, pass->strips)) {
+    Tile at = tile_at(first, pass->plan.chunks, pass->strips);
+    for (; first < end; first++, tile_advance(&at, pass->plan.chunks, pass->strips)) {
         Tile place = {at.plane, at.row, .column = at.column * pass->width};
         place.length = lesser(pass->width, pass->recipe.length - place.column);
         Tile tile = place;
-        tile.row *= pass->chunk;
-        reduce_strip(pass, &lanes, tile, lesser(tile.row + pass->chunk, pass->recipe.rows));
+        tile.row *= pass->plan.chunk;
+        reduce_strip(pass, &lanes, tile, lesser(tile.row + pass->plan.chunk, pass->recipe.rows));
         store_lanes(pass, &lanes, &place, place.length);
     }
 }
@@ -142,7 +145,7 @@ static int term_to_sum(const Formula *formula) {
 }
 
 static bool prepare_rows(LoopPass *pass, const Formula *formula) {
-    Reduction reduction = pass->reducer->reduction;
+    Reduction reduction = pass->plan.reducer->reduction;
     int result =
         reduction == REDUCE_SUM && !pass->floats ? term_to_sum(formula) : formula->results[0];
     if (!recipe_make(&pass->recipe, formula, result) ||
@@ -150,10 +153,9 @@ static bool prepare_rows(LoopPass *pass, const Formula *formula) {
         return false;
     pass->is_exact =
         exact_prepare(&pass->exact, pass->recipe.loops, reduction, formula->terms[result].dtype);
-    pass->chunks = groups_of(pass->recipe.length, pass->chunk);
     pass->strips = pass->recipe.rows;
     return pass->recipe.capacity >=
-           lesser(pass->chunk, pass->block * (pass->floats ? SUM_GROUP : 1));
+           lesser(pass->plan.chunk, pass->plan.block * (pass->floats ? SUM_GROUP : 1));
 }
 
 /* The lanes of a tile lie along its rows, so the axis to reduce is made the last but one. */
@@ -168,26 +170,26 @@ static bool prepare_columns(LoopPass *pass, Formula *formula) {
         return false;
     }
     pass->width = lesser(pass->recipe.capacity / SUM_GROUP, STRIP_BYTES / pass->size);
-    pass->chunks = groups_of(pass->recipe.rows, pass->chunk);
     pass->strips = groups_of(pass->recipe.length, pass->width);
     return true;
 }
 
-bool loop_pass_prepare(LoopPass *pass, Formula *formula) {
-    const Reducer *reducer = pass->reducer;
+bool loop_pass_prepare(LoopPass *pass, Formula *formula, const PassPlan *plan) {
+    const Reducer *reducer = plan->reducer;
     const Loops *loops = loops_for(formula->device, 0);
     if (!loops || reducer->count > 1 || reducer->reduction == REDUCE_FOLD)
         return false;
     Dtype dtype = reducer->dtypes[0];
+    pass->plan = *plan;
     pass->size = (int64_t)dtype_info[dtype].size;
     pass->join = loop_of_operator(loops, reduction_operator(reducer->reduction), dtype);
     pass->floats =
         reducer_with_care(*reducer).is_careful ? &loops->floats[dtype == DTYPE_F64] : NULL;
-    return pass->block ? prepare_rows(pass, formula) : prepare_columns(pass, formula);
+    return pass->plan.block ? prepare_rows(pass, formula) : prepare_columns(pass, formula);
 }
 
 bool loop_pass_run(const LoopPass *pass, Error *error) {
-    return recipe_share(&pass->recipe, reduction_name(pass->reducer->reduction),
-                        pass->block ? reduce_rows : reduce_columns, pass,
-                        pass->recipe.planes * pass->chunks * pass->strips, error);
+    return recipe_share(&pass->recipe, reduction_name(pass->plan.reducer->reduction),
+                        pass->plan.block ? reduce_rows : reduce_columns, pass,
+                        pass->recipe.planes * pass->plan.chunks * pass->strips, error);
 }

@@ -6,22 +6,18 @@
 #include "runtime/fuse/loops/recipe.h"
 
 typedef struct {
-    const Reducer *reducer;
-    int block;               /* the lanes that share a row, or 0 if each has a column */
-    int64_t chunk;           /* its length */
-    const IrScalar *divisor; /* in the last pass of a mean */
-
-    /* For pass.c. */
+    PassPlan plan;
     Recipe recipe;
     Exact exact;
     bool is_exact;
     const FloatLoops *floats; /* for a sum of them */
     MapLoop *join;
-    int64_t size, chunks, width, strips;
+    int64_t size;          /* of a state */
+    int64_t width, strips; /* columns are taken in strips, and each row is one */
 } LoopPass;
 
 /* The formula is as the kernel would have it, and stays so if this gives false. */
-bool loop_pass_prepare(LoopPass *pass, Formula *formula);
+bool loop_pass_prepare(LoopPass *pass, Formula *formula, const PassPlan *plan);
 bool loop_pass_run(const LoopPass *pass, Error *error);
 
 #endif

@@ -30,7 +30,8 @@ typedef struct {
 
 /* These two count through the planes, and through each as `down` times `across` places. */
 static inline Tile tile_at(int64_t count, int64_t down, int64_t across) {
-    return count ? (Tile){count / across / down, count / across % down, .column = count % across} : (Tile){0};
+    return count ? (Tile){count / across / down, count / across % down, .column = count % across}
+                 : (Tile){0};
 }
 
 static inline void tile_advance(Tile *place, int64_t down, int64_t across) {

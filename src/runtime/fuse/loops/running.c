@@ -37,7 +37,8 @@ static void scan_rows(const void *context, int64_t first, int64_t end) {
     Tile at = tile_at(first, recipe->rows, 1);
     for (; first < end; first++, tile_advance(&at, recipe->rows, 1)) {
         uint64_t state[2] = {job->multiplies};
-        for (Tile tile = {at.plane, at.row, .rows = 1}; tile.column < recipe->length; tile.column += tile.length) {
+        for (Tile tile = {at.plane, at.row, .rows = 1}; tile.column < recipe->length;
+             tile.column += tile.length) {
             tile.length = lesser(recipe->capacity, recipe->length - tile.column);
             const void *elements = recipe_compute(recipe, &scratch, &tile).start;
             Grid target = recipe_place(recipe, recipe->formula->access_count - 1, &tile);

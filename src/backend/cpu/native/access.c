@@ -81,6 +81,11 @@ Access access_of(Writer *writer, const Step *step) {
     return access;
 }
 
+uint32_t history_of(const Access *access) {
+    const Code *code = access->writer->source->code;
+    return code->histories + (uint32_t)code->op_at[access->step->position] * 16;
+}
+
 Field field_of(const Access *access) {
     const IrInstr *origin = access->step->uniform_part;
     int64_t constant = 0;
@@ -278,8 +283,7 @@ static void write_prefetch(const Access *access) {
     if (writer->loops.count) {
         write_line(writer, "int64_t ahead = SWEEP_AHEAD / %u;", access->size * access->scale);
     } else {
-        const Code *code = writer->source->code;
-        uint32_t history = code->histories + (uint32_t)code->op_at[access->step->position] * 16;
+        uint32_t history = history_of(access);
         LIST_PUSH(writer->source->arena, &writer->histories, history);
         write_line(writer, "int64_t ahead = moved_%s(f + %u, %s);", access->index_type, history,
                    scalar_of(writer, access->uniform));

@@ -25,6 +25,9 @@ typedef struct {
 
 Access access_of(Writer *writer, const Step *step);
 
+/* The offset in the frame of what it remembers from one batch to the next. */
+uint32_t history_of(const Access *access);
+
 /* An access's index is `origin` + its pattern + a constant, which gives it a place in elements. */
 typedef struct {
     const IrInstr *origin;

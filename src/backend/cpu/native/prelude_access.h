@@ -26,6 +26,12 @@
 #define moved_I64(...) MOVED(I64, __VA_ARGS__)
 #define remember(history) (*(uint64_t *)(history) = ((uint64_t *)(history))[1])
 
+/* A scattered access's history. Shortcuts that keep failing are tried less and less often. */
+typedef struct { uint8_t pause, failures; } Luck;
+INLINE int is_worth_trying(Luck *luck) { return !luck->pause || !--luck->pause; }
+INLINE void note_failure(Luck *luck) { luck->pause = (luck->failures = 2 * luck->failures + 1) / 8; }
+#define SUCCEEDED luck->failures = 0; break;
+
 /* A loop that sweeps through memory goes on from there, or the threads after it do. */
 enum { SWEEP_AHEAD = 8192 };
 

@@ -11,15 +11,13 @@ static void write_if_consecutive(const Access *access) {
     write_line(writer, "if (!%s && !(%s)) {", any_of(writer, apart),
                combined(writer, "EITHER", near_end));
     write_run(access, FORMAT(writer, "(%s + at$[0])", access->elements));
-    write_line(writer, "} else");
+    write_line(writer, "SUCCEEDED }");
 }
 
 /* A small table's elements lie close together, and so do those at quotients and remainders of a
  * thread's number. Only AVX-512 can pick from several vectors quickly. */
 static void write_if_nearby(const Access *access) {
     Writer *writer = access->writer;
-    if (writer->lanes < GROUP)
-        return;
     write_line(writer,
                "int64_t last_start = last_nearby_start(base%u, *(uint64_t *)(f + %zu) * %u);",
                access->window, access->window + offsetof(Window, count), access->size);
@@ -31,7 +29,7 @@ static void write_if_nearby(const Access *access) {
     write_line(writer, "if (last_start >= 0 && !%s) {", any_of(writer, far));
     write_result(access, FORMAT(writer, "pick_%s(base%u + start$, bytes$)", access->element_type,
                                 access->window));
-    write_line(writer, "} else");
+    write_line(writer, "SUCCEEDED }");
 }
 
 /* Leaves 32-bit indices in at$. The interpreter takes an array that needs more. */
@@ -55,23 +53,33 @@ static void write_checked_indices(const Access *access) {
     write_each(writer, "I32 at$ = %s(index$);", index == IR_I64 ? "WRAP_I64" : "");
 }
 
+static void write_shortcuts(const Access *access) {
+    Writer *writer = access->writer;
+    bool may_be_nearby = !access->stores && writer->lanes == GROUP;
+    if (access->scale != 1 && !may_be_nearby)
+        return;
+    write_line(writer, "Luck *luck = (Luck *)(f + %u);", history_of(access));
+    write_line(writer, "if (is_worth_trying(luck)) {");
+    if (access->scale == 1)
+        write_if_consecutive(access);
+    if (may_be_nearby)
+        write_if_nearby(access);
+    write_line(writer, "note_failure(luck); }");
+}
+
 void write_scattered(const Access *access) {
     Writer *writer = access->writer;
     write_checked_indices(access);
-    if (access->scale == 1)
-        write_if_consecutive(access);
-    write_line(writer, "{");
+    write_line(writer, "do {");
+    write_shortcuts(access);
     if (access->stores) {
         write_each(writer, "scatter(%s, %s, %u, at$, %s, %s);", access->bits_type, access->elements,
                    access->scale, access->mask, stored_bits(access, true));
     } else {
-        write_if_nearby(access);
-        write_line(writer, "{");
         write_each(writer, "INDICES(I32, indices$, SELECT_I32(%s, at$, splat_I32(0)));",
                    access->mask);
         write_result(access, FORMAT(writer, "COLLECT_%s(INDEXED, %s, indices$, %u)",
                                     access->element_type, access->elements, access->scale));
-        write_line(writer, "}");
     }
-    write_line(writer, "}}");
+    write_line(writer, "} while (0); }");
 }

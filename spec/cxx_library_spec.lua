@@ -152,6 +152,20 @@ describe("CUDA's library", function()
       }, { statements = "half h = F(1.5f); __shared__ half pair[2]; pair[0] = 1; pair[1] = 2;" })
     end)
 
+    it("compares pairs of 16-bit floats, and shows their bits", function()
+      c_support.check_cxx("", [[
+        half2 a = __floats2half2_rn(F(1), 2), b = __floats2half2_rn(1, 3);
+        half h = CUDART_ONE_FP16, nan = CUDART_NAN_FP16;
+        h++;
+        __half_raw raw = h;
+      ]], {
+        { "a == a", 1 }, { "a != b", 0 }, { "a <= b", 1 }, { "__hblt2(a, b)", 0 },
+        { "raw.x", 0x4000 }, { "(float)half(raw)", 2 }, { "(float)__hadd_sat(h, h)", 1 },
+        { "__hltu(h, nan)", 1 }, { "__hisnan(__hmax_nan(h, nan))", 1 },
+        { "__high2float(__hfma2_relu(a, -b, a))", 0 },
+      })
+    end)
+
     it("rounds in the direction that is asked for", function()
       c_support.check_values("cuda", {
         { "__fadd_ru(F(1), 1e-30f)", 1 + 0x1p-23 }, { "__fadd_rd(F(1), 1e-30f)", 1 },

@@ -1,6 +1,6 @@
 #include "front/c/compile.h"
 
-#include "front/c/parse/parser.h"
+#include "front/c/parse/declarations.h"
 #include "front/c/preprocess.h"
 #include "ir/passes.h"
 

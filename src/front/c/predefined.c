@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Rows hold their text, since pointers would all need relocating when the module is loaded. */
-typedef char Row[48];
+typedef char Row[56];
 
 static const Row common_macros[] = {
     "__has_include __has_include",
@@ -131,6 +131,16 @@ static const Row cuda_macros[] = {
     "CUDART_MIN_DENORM_F 0x1p-149f",
     "CUDART_ZERO_F 0.0f",
     "CUDART_ONE_F 1.0f",
+    "CUDART_INF_FP16 __ushort_as_half(0x7c00)",
+    "CUDART_NAN_FP16 __ushort_as_half(0x7fff)",
+    "CUDART_MAX_NORMAL_FP16 __ushort_as_half(0x7bff)",
+    "CUDART_ZERO_FP16 __ushort_as_half(0x0)",
+    "CUDART_ONE_FP16 __ushort_as_half(0x3c00)",
+    "CUDART_INF_BF16 __ushort_as_bfloat16(0x7f80)",
+    "CUDART_NAN_BF16 __ushort_as_bfloat16(0x7fff)",
+    "CUDART_MAX_NORMAL_BF16 __ushort_as_bfloat16(0x7f7f)",
+    "CUDART_ZERO_BF16 __ushort_as_bfloat16(0x0)",
+    "CUDART_ONE_BF16 __ushort_as_bfloat16(0x3f80)",
     "CUDART_PI 3.141592653589793",
     "CUDART_PI_F 3.141592653589793f",
     "CUDART_PIO2 1.5707963267948966",

@@ -6,7 +6,8 @@
 #define LUAGPU_FRONT_C_BUILTIN_BUILTIN_H
 
 #include "front/c/builtin/prelude.h"
-#include "front/c/parse/parser.h"
+#include "front/c/parse/declarations.h"
+#include "front/c/parse/expressions.h"
 
 typedef enum {
     BUILTIN_PRELUDE,

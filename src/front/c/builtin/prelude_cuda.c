@@ -36,6 +36,8 @@ const PreludeRow prelude_cuda[] = {
     {WORDS | FLOATS, "void __nv_atomic_store_n(T *p, T value) { __atomic_exchange(p, value); }"},
     {WORDS | FLOATS, "T __nv_atomic_fetch_add(T *p, T value) { return __atomic_add(p, value); }"},
 
+    {NOT_GENERIC, "void *__builtin_assume_aligned(const void *p, size_t alignment) {"
+                  "  return (void *)p; }"},
     {ANY_TYPE, "T __ldg(const T *p) { return *p; }"},
     {ANY_TYPE, "void __stwb(T *p, T value) { *p = value; }"},
     {NOT_GENERIC, "void *memcpy(void *to, const void *from, size_t size) {"

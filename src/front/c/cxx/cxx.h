@@ -5,7 +5,8 @@
 #ifndef LUAGPU_FRONT_C_CXX_CXX_H
 #define LUAGPU_FRONT_C_CXX_CXX_H
 
-#include "front/c/parse/parser.h"
+#include "front/c/parse/declarations.h"
+#include "front/c/parse/expressions.h"
 
 /* The names of members that have none in the source. */
 #define CONSTRUCTOR_NAME "(constructor)"

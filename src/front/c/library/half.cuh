@@ -14,27 +14,37 @@ struct __bfloat16_format {
     }
 };
 
+template <class Format> struct __narrow_raw { unsigned short x; };
+template <class T> struct alignas(4) __narrow2_raw { unsigned short x, y; };
+
 template <class Format> struct __narrow {
     unsigned short __bits;
 
     __narrow() = default;
     __narrow(float x) : __bits(Format::narrow(x, 0)) {}
     __narrow(double x) : __bits(Format::narrow(x, 0)) {}
+    __narrow(__narrow_raw<Format> raw) : __bits(raw.x) {}
     template <class Other> explicit __narrow(__narrow<Other> x) : __narrow((float)x) {}
 
     // each int unsigned long unsigned,long long,long unsigned,long,long
     __narrow($1 $2 $3 x) : __narrow((double)x) {}
 
     operator float() const { return Format::widen(__bits); }
+    operator __narrow_raw<Format>() const { return {__bits}; }
 
     static __narrow __from(unsigned short bits) { __narrow x; x.__bits = bits; return x; }
     static __narrow __round(float x, int rounding) { return __from(Format::narrow(x, rounding)); }
 
+    friend __narrow operator+(__narrow a) { return a; }
     friend __narrow operator-(__narrow a) { return __from(a.__bits ^ 0x8000); }
 
     // each + - * /
     friend __narrow operator$1(__narrow a, __narrow b) { return (float)a $1 (float)b; }
     __narrow &operator$1=(__narrow b) { return *this = *this $1 b; }
+
+    // each + -
+    __narrow &operator$1$1() { return *this $1= 1; }
+    __narrow operator$1$1(int) { __narrow old = *this; *this $1= 1; return old; }
 
 };
 
@@ -43,11 +53,16 @@ template <class T> struct alignas(4) __narrow2 {
 
     __narrow2() = default;
     __narrow2(T x, T y) : x(x), y(y) {}
+    __narrow2(__narrow2_raw<T> raw) : x(T::__from(raw.x)), y(T::__from(raw.y)) {}
+    operator __narrow2_raw<T>() const { return {x.__bits, y.__bits}; }
     friend __narrow2 operator-(__narrow2 a) { return {-a.x, -a.y}; }
 
     // each + - * /
     friend __narrow2 operator$1(__narrow2 a, __narrow2 b) { return {a.x $1 b.x, a.y $1 b.y}; }
     __narrow2 &operator$1=(__narrow2 b) { return *this = *this $1 b; }
+
+    // each == != < <= > >=
+    friend bool operator$1(__narrow2 a, __narrow2 b) { return a.x $1 b.x && a.y $1 b.y; }
 
 };
 
@@ -55,6 +70,10 @@ typedef __narrow<__half_format> __half, half;
 typedef __narrow<__bfloat16_format> __nv_bfloat16, nv_bfloat16;
 typedef __narrow2<half> __half2, half2;
 typedef __narrow2<nv_bfloat16> __nv_bfloat162, nv_bfloat162;
+
+// each half,half nv_bfloat16,bfloat16
+typedef __narrow_raw<__$2_format> __$1_raw;
+typedef __narrow2_raw<__$1> __$12_raw;
 
 // each half,half bfloat16,nv_bfloat16
 float __$12float($2 x) { return x; }
@@ -101,11 +120,26 @@ template <class F> using __other = typename __same<__narrow<F>>::type;
 // each add,+ sub,- mul,* div,/
 template <class F> __narrow<F> __h$1(__narrow<F> a, __other<F> b) { return a $2 b; }
 
+// each add sub mul
+template <class F> __narrow<F> __h$1_rn(__narrow<F> a, __other<F> b) { return __h$1(a, b); }
+template <class F> __narrow<F> __h$1_sat(__narrow<F> a, __other<F> b) {
+    return __saturatef(__h$1(a, b));
+}
+
 // each min max
 template <class F> __narrow<F> __h$1(__narrow<F> a, __other<F> b) { return f$1f(a, b); }
+template <class F> __narrow<F> __h$1_nan(__narrow<F> a, __other<F> b) {
+    return isunordered((float)a, (float)b) ? a.__from(0x7fff) : __h$1(a, b);
+}
 
 // each eq,== lt,< le,<= gt,> ge,>=
 template <class F> bool __h$1(__narrow<F> a, __other<F> b) { return a $2 b; }
+
+// each eq,ne ne,eq lt,ge le,gt gt,le ge,lt
+template <class F> bool __h$1u(__narrow<F> a, __other<F> b) { return !__h$2(a, b); }
+template <class T> bool __hb$12(__narrow2<T> a, __narrow2<T> b) {
+    return __h$1(a.x, b.x) && __h$1(a.y, b.y);
+}
 
 // each sqrt rsqrt exp exp2 exp10 log log2 log10 sin cos tanh ceil floor rint trunc
 template <class F> __narrow<F> h$1(__narrow<F> a) { return $1f(a); }
@@ -117,6 +151,9 @@ template <class F> __narrow<F> __hfma(__narrow<F> a, __other<F> b, __other<F> c)
     bool is_even = !(__double_as_longlong(sum) & 1);
     return fabs(lost) > 0 && is_even ? nextafter(sum, lost * INFINITY) : sum;
 }
+template <class F> __narrow<F> __hfma_relu(__narrow<F> a, __other<F> b, __other<F> c) {
+    return __hmax_nan(__hfma(a, b, c), 0);
+}
 template <class F> __narrow<F> __hneg(__narrow<F> a) { return -a; }
 template <class F> __narrow<F> __habs(__narrow<F> a) { return a.__from(a.__bits & 0x7fff); }
 template <class F> bool __hne(__narrow<F> a, __other<F> b) { return a < b || a > b; }
@@ -124,9 +161,9 @@ template <class F> bool __hisnan(__narrow<F> a) { return a != a; }
 template <class F> int __hisinf(__narrow<F> a) { return (a == INFINITY) - (a == -INFINITY); }
 template <class F> __narrow<F> hrcp(__narrow<F> a) { return 1 / (float)a; }
 
-// each add sub mul min max eq ne lt le gt ge
-template <class T> __narrow2<T> __h$12(__narrow2<T> a, __narrow2<T> b) {
-    return {__h$1(a.x, b.x), __h$1(a.y, b.y)};
+// each add sub mul min max eq ne lt le gt ge add,_rn sub,_rn mul,_rn add,_sat sub,_sat mul,_sat
+template <class T> __narrow2<T> __h$12$2(__narrow2<T> a, __narrow2<T> b) {
+    return {__h$1$2(a.x, b.x), __h$1$2(a.y, b.y)};
 }
 
 // each neg abs isnan
@@ -136,8 +173,10 @@ template <class T> __narrow2<T> __h$12(__narrow2<T> a) { return {__h$1(a.x), __h
 template <class T> __narrow2<T> h2$1(__narrow2<T> a) { return {h$1(a.x), h$1(a.y)}; }
 
 template <class T> __narrow2<T> __h2div(__narrow2<T> a, __narrow2<T> b) { return a / b; }
-template <class T> __narrow2<T> __hfma2(__narrow2<T> a, __narrow2<T> b, __narrow2<T> c) {
-    return {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)};
+
+// each fma fma,_relu
+template <class T> __narrow2<T> __h$12$2(__narrow2<T> a, __narrow2<T> b, __narrow2<T> c) {
+    return {__h$1$2(a.x, b.x, c.x), __h$1$2(a.y, b.y, c.y)};
 }
 
 // Both change the whole 32-bit word that the number lies in.

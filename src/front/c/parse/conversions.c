@@ -77,7 +77,7 @@ Expr *convert(Parser *parser, Expr *expr, const Type *type) {
                          "conversions to half-precision floats, without vstore_half,");
     if (type->kind == TYPE_VOID)
         return conversion_node(parser, expr, type);
-    if (type->dtype == DTYPE_POINTER && is_null_constant(expr))
+    if (type->dtype == DTYPE_POINTER && expr->kind == EXPR_CONSTANT && is_null_constant(expr))
         return make_integer(parser, type, 0, expr->place);
     if (type->kind == TYPE_POINTER && expr->type->kind == TYPE_POINTER)
         expr = shift_between_classes(parser, expr, type->element);

@@ -1,5 +1,5 @@
 /* diagnostics.c: printf and assert. */
-#include "front/c/parse/parser.h"
+#include "front/c/parse/expressions.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -107,6 +107,22 @@ static void check_packing(Parser *parser, const Record *record, const Token *pac
         fail_not_covered(parser, packed->place, "packed structs that would need padding");
 }
 
+static void settle_packing(Parser *parser, Record *record, const Attributes *attributes,
+                           const Token *brace) {
+    bool has_bits = false;
+    LIST_EACH (member, &record->members)
+        has_bits |= member->bits.width > 0;
+    if (attributes->packed)
+        record->packed = attributes->packed;
+    else if (brace->packing && (brace->packing < record->alignment || has_bits))
+        record->packed = brace;
+    if (record->packed)
+        check_packing(parser, record, record->packed);
+    /* If it keeps its alignment, what holds it is laid out as usual. */
+    if (record->alignment == 1 || attributes->alignment >= record->alignment)
+        record->packed = NULL;
+}
+
 static void parse_member(Parser *parser, const Type *whole) {
     if (is_cuda(parser)) {
         parse_class_member(parser, whole);
@@ -141,10 +157,7 @@ void parse_record_body(Parser *parser, const Type *type, Attributes *attributes)
     parser->scope = outer;
     parser->body = body;
     parse_attributes(parser, attributes);
-    if (attributes->packed || (brace->packing && brace->packing < record->alignment))
-        record->packed = attributes->packed ? attributes->packed : brace;
-    if (record->packed && record->alignment > 1)
-        check_packing(parser, record, record->packed);
+    settle_packing(parser, record, attributes, brace);
     record_finish(record, attributes->alignment);
 }
 

@@ -1,5 +1,5 @@
 /* vectors.c: taking vectors apart and putting them together. */
-#include "front/c/parse/parser.h"
+#include "front/c/parse/expressions.h"
 
 #include <ctype.h>
 #include <string.h>

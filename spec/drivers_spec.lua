@@ -335,6 +335,19 @@ describe("On the stand-in for the #cuda driver", function()
     assert.is_nil(counts["calls cuMemcpyDtoHAsync_v2"])
   end)
 
+  it("a kernel that was built ahead serves any count of threads", function()
+    local source = [[
+      local step = gpu.kernel(function(a) local i = gpu.index() a[i] = a[i] + 1 end)
+      local data = gpu.zeros(1024, "i32")
+      step:compile(data)
+      for _, count in ipairs { %s } do step(data:slice { 1, count }) end
+      print(data[1], data[1000], data[1024])]]
+    local _, ahead = run_on_standin(source:format "")
+    local output, counts = run_on_standin(source:format "1024, 1000, 7, 512")
+    assert.equal("4\t2\t1\n", output)
+    assert.equal(ahead["calls cuModuleLoadDataEx"], counts["calls cuModuleLoadDataEx"])
+  end)
+
   it("an expression is one launch of one kernel, and a loop over it makes few transfers", function()
     local output, counts = run_on_standin [[
       local x, total = gpu.ones(20000), 0
@@ -401,6 +414,43 @@ describe("On the stand-in for the #cuda driver", function()
     )
     local lost = "false\t[^\n]*CUDA_ERROR_ILLEGAL_ADDRESS[^\n]*\n[^\n]*cannot be used again[^\n]*\n"
     assert.matches("^" .. lost .. lost .. "2\n$", output)
+  end)
+
+  it("each error that cuda.h calls final loses the device", function()
+    local header <close> = assert(io.open((os.getenv "CUDA_HOME" or "/usr/local/cuda")
+      .. "/include/cuda.h"))
+    local finals = 0
+    for comment, name in header:read "a":match "enum cudaError_enum(.-)} CUresult"
+    :gmatch "/%*%*(.-)%*/%s*([%u_]+)" do
+      if comment:find "relaunched" then
+        finals = finals + 1
+        assert.matches(name .. ".*cannot be used again", (run_on_standin(
+          "pcall(gpu.zeros, 1) print(pcall(gpu.zeros, 1))", { FAIL = "cuMemAlloc:1:" .. name })))
+      end
+    end
+    assert.is_true(finals > 9)
+  end)
+
+  it("an NVRTC that is newer than the driver serves only a GPU that it has code for", function()
+    local lines = { [[
+      int nvrtcVersion(int *major, int *minor) { *major = 13, *minor = 9; return 0; }
+      int nvrtcGetNumSupportedArchs(int *count) { *count = 1; return 0; }
+      int nvrtcGetSupportedArchs(int *list) { *list = 90; return 0; }]] }
+    for name in ([[GetErrorString CreateProgram DestroyProgram AddNameExpression CompileProgram
+      GetLoweredName GetProgramLogSize GetProgramLog GetPTXSize GetPTX GetCUBINSize GetCUBIN]])
+    :gmatch "%a+" do
+      lines[#lines + 1] = ("int nvrtc%s(void) { return 1; }"):format(name)
+    end
+    local folder <close> = support.temporary_folder { ["new.c"] = table.concat(lines, "\n") }
+    local build = ("cd %s; cc -shared new.c -o libnvrtc.so.13"):format(support.quote(folder.path))
+    assert.same({ "", 0 }, { support.run(build) })
+    for capability, is_used in pairs { ["9.0"] = true, ["10.0"] = false } do
+      local output = run_lua("print(gpu.info())", {
+        CUDA_STANDIN_CC = capability,
+        LD_LIBRARY_PATH = folder.path .. ":" .. os.getenv "LD_LIBRARY_PATH",
+      })
+      assert.equal(is_used, output:find "NVRTC 13.9" ~= nil, output)
+    end
   end)
 
   it("each GPU has its own arrays and kernels", function()

@@ -238,13 +238,26 @@ static Variant *choose_variant(Program *program, const Launch *launch, Error *er
     return NULL;
 }
 
-/* Later launches may have arguments that prove less, so their build is made ahead too. */
+/* Only a launch that was given a shape has an extent. A driver that compiles for each shape anyway
+ * would gain nothing. */
+static bool prepare_for_other_shapes(Program *program, const Launch *launch, Error *error) {
+    static const unsigned clippings[] = {0, EMIT_CLIPPED, EMIT_CLIPPED | EMIT_ALL_CLIPPED};
+    if (!launch->extent[0] || program->queue->device->compiles_when_run)
+        return true;
+    for (size_t i = 0; i < COUNT_OF(clippings) - (launch->rank == 1); i++)
+        if (!get_variant(program, launch, clippings[i] | alignment_kind(program, launch), error))
+            return false;
+    return true;
+}
+
+/* Later launches may prove less, or end within a block, so their builds are made ahead too. */
 bool offload_prepare(Program *program, const Launch *launch, Error *error) {
     program->was_built_ahead |= launch->is_ahead;
     const Variant *variant = choose_variant(program, launch, error);
-    if (!variant || !launch->is_ahead || !(variant->kind & PROVED))
+    if (!variant || !launch->is_ahead || variant->kind == AS_WRITTEN)
         return variant != NULL;
-    return get_variant(program, launch, variant->kind & ~PROVED, error) != NULL;
+    return get_variant(program, launch, variant->kind & ~PROVED, error) &&
+           prepare_for_other_shapes(program, launch, error);
 }
 
 static uint64_t private_bytes(const IrKernel *kernel) {

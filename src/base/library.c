@@ -61,7 +61,7 @@ bool library_bind(const Library *library, const LibrarySymbol *symbols, size_t c
                   Error *error) {
     for (size_t i = 0; i < count; i++) {
         void *address = library_find(library, symbols[i].name);
-        if (!address && !symbols[i].optional)
+        if (!address)
             return error_set(error, ERROR_MISSING, "%s has no function %s", library->name,
                              symbols[i].name);
         memcpy((char *)table + symbols[i].offset, &address, sizeof address);

@@ -16,7 +16,6 @@ typedef struct {
 typedef struct {
     const char *name;
     size_t offset; /* of the pointer, within the table */
-    bool optional; /* NULL when the library lacks it */
 } LibrarySymbol;
 
 /* Opens the first of `names` that loads. Otherwise fails with ERROR_MISSING and the loader's
@@ -30,7 +29,7 @@ bool library_open_bytes(Library *library, const void *bytes, size_t size, Error 
 /* NULL when there is no such symbol. */
 void *library_find(const Library *library, const char *symbol);
 
-/* Fills `table`. Fails with ERROR_MISSING, naming the first required symbol that is absent. */
+/* Fills `table`. Fails with ERROR_MISSING, naming the first symbol that is absent. */
 bool library_bind(const Library *library, const LibrarySymbol *symbols, size_t count, void *table,
                   Error *error);
 

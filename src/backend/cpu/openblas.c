@@ -33,12 +33,12 @@ static Openblas openblas;
 
 static void open_openblas(void) {
     static const LibrarySymbol symbols[] = {
-        {"cblas_sgemm", offsetof(Openblas, sgemm), false},
-        {"cblas_dgemm", offsetof(Openblas, dgemm), false},
-        {"cblas_sgemv", offsetof(Openblas, sgemv), false},
-        {"cblas_dgemv", offsetof(Openblas, dgemv), false},
-        {"openblas_get_num_threads", offsetof(Openblas, get_threads), false},
-        {"openblas_set_num_threads", offsetof(Openblas, set_threads), false}};
+        {"cblas_sgemm", offsetof(Openblas, sgemm)},
+        {"cblas_dgemm", offsetof(Openblas, dgemm)},
+        {"cblas_sgemv", offsetof(Openblas, sgemv)},
+        {"cblas_dgemv", offsetof(Openblas, dgemv)},
+        {"openblas_get_num_threads", offsetof(Openblas, get_threads)},
+        {"openblas_set_num_threads", offsetof(Openblas, set_threads)}};
     Library library;
     Error ignored;                       /* our own kernel serves instead */
     FloatMode mode = float_mode_enter(); /* which its threads inherit */

@@ -4,7 +4,7 @@
 
 CudaApi cuda_api;
 
-#define AS_SYMBOL(name, version, ...) {#name version, offsetof(CudaApi, name), false},
+#define AS_SYMBOL(name, version, ...) {#name version, offsetof(CudaApi, name)},
 static const LibrarySymbol symbols[] = {CUDA_FUNCTIONS(AS_SYMBOL)};
 
 bool cuda_api_load(Error *error) {
@@ -14,7 +14,7 @@ bool cuda_api_load(Error *error) {
         return error_set(error, ERROR_MISSING, "no NVIDIA driver was found (%s)", error->message);
     const char *timer = "cuEventElapsedTime_v2";
     LibrarySymbol elapsed = {library_find(&library, timer) ? timer : "cuEventElapsedTime",
-                             offsetof(CudaApi, cuEventElapsedTime), false};
+                             offsetof(CudaApi, cuEventElapsedTime)};
     return library_bind(&library, symbols, COUNT_OF(symbols), &cuda_api, error) &&
            library_bind(&library, &elapsed, 1, &cuda_api, error);
 }

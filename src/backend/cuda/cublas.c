@@ -17,11 +17,11 @@ struct Cublas {
     Gemm *sgemm, *dgemm;
 };
 
-static const LibrarySymbol symbols[] = {{"cublasCreate_v2", offsetof(Cublas, create), false},
-                                        {"cublasDestroy_v2", offsetof(Cublas, destroy), false},
-                                        {"cublasSetStream_v2", offsetof(Cublas, set_stream), false},
-                                        {"cublasSgemm_v2", offsetof(Cublas, sgemm), false},
-                                        {"cublasDgemm_v2", offsetof(Cublas, dgemm), false}};
+static const LibrarySymbol symbols[] = {{"cublasCreate_v2", offsetof(Cublas, create)},
+                                        {"cublasDestroy_v2", offsetof(Cublas, destroy)},
+                                        {"cublasSetStream_v2", offsetof(Cublas, set_stream)},
+                                        {"cublasSgemm_v2", offsetof(Cublas, sgemm)},
+                                        {"cublasDgemm_v2", offsetof(Cublas, dgemm)}};
 
 Cublas *cublas_open(int release, void *stream) {
     char soname[32];

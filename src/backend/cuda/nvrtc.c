@@ -40,7 +40,7 @@ typedef struct Nvrtc {
 } Nvrtc;
 /* clang-format on */
 
-#define AS_SYMBOL(Result, name, ...) {#name, offsetof(Nvrtc, name), false},
+#define AS_SYMBOL(Result, name, ...) {#name, offsetof(Nvrtc, name)},
 static const LibrarySymbol symbols[] = {NVRTC_FUNCTIONS(AS_SYMBOL)};
 
 static Nvrtc releases[] = {

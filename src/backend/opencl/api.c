@@ -4,7 +4,7 @@
 
 OpenclApi opencl_api;
 
-#define AS_SYMBOL(name) {#name, offsetof(OpenclApi, name), false},
+#define AS_SYMBOL(name) {#name, offsetof(OpenclApi, name)},
 static const LibrarySymbol symbols[] = {OPENCL_FUNCTIONS(AS_SYMBOL)};
 
 bool opencl_api_load(Error *error) {

@@ -17,8 +17,8 @@ typedef struct {
 static Clblast clblast;
 
 static void open_clblast(void) {
-    static const LibrarySymbol symbols[] = {{"CLBlastSgemm", offsetof(Clblast, sgemm), false},
-                                            {"CLBlastDgemm", offsetof(Clblast, dgemm), false}};
+    static const LibrarySymbol symbols[] = {{"CLBlastSgemm", offsetof(Clblast, sgemm)},
+                                            {"CLBlastDgemm", offsetof(Clblast, dgemm)}};
     Library library;
     Error ignored; /* our own kernel serves instead */
     clblast.is_present = library_open(&library, &(const char *){"libclblast.so.1"}, 1, &ignored) &&

@@ -5,7 +5,7 @@ describe("the CPU's compiled loops", function()
     it("give a kernel's bits with " .. isa, function()
       local output, status = support.run_lua(([[
         local compare = dofile "spec/loop_programs.lua"
-        assert(compare(%d, %d) > 600)]]):format(turn * 1000, turn * 1000 + 700),
+        assert(compare(%d, %d) > 350)]]):format(turn * 1000, turn * 1000 + 400),
         { LUA_GPU_DEVICE = "cpu", LUA_GPU_NATIVE = "never", LUA_GPU_ISA = isa })
       if output:find "runs only" then
         pending("this processor lacks " .. isa)

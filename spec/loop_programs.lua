@@ -65,7 +65,7 @@ local ELEMENTWISE = { "a + b", "a - b", "a * b", "a / b", "a // 3", "a // diviso
   "gpu.min(a, b)", "gpu.max(a, b)", "a:abs()", "a:sqrt()", "a:floor()", "a:ceil()", "a:trunc()",
   "a:round()", "a:astype(dtype)", "a:astype(dtype)", "a:astype(dtype)", "a:astype(dtype)", "a", "a",
   "(a * 2 + b) * (a + 1) + b * b * 3 + gpu.min(a, b) * 5" }
-local CONSUMERS = { "%s:clone()", "%s:clone()", "%s:clone()", "out:assign(%s):clone()",
+local CONSUMERS = { "%s:eval()", "%s:eval()", "%s:clone()", "%s:clone()", "out:assign(%s):clone()",
   "%s:sum(axis)", "%s:sum(axis)", "%s:mean(axis)", "%s:prod(axis)", "%s:any(axis)", "%s:all(axis)",
   "%s:min(axis)", "%s:max(axis)", "%s:argmax(axis)", "%s:argmin(axis)", "%s:cumsum(axis)",
   "%s:cumsum(axis)", "%s:cumprod(axis)" }

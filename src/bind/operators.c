@@ -62,6 +62,9 @@ static Array *push_operation(lua_State *L, Operator op, int first) {
     Array *result = push_empty_handle(L);
     Error error;
     ATTEMPT(L, &error, expression_apply(result, op, operands, &error));
+    /* One that could not wait makes room for the next. */
+    if (!result->buffer->pending && array_is_on_host(result))
+        collect_young(L, result->buffer->size);
     return result;
 }
 

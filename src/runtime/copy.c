@@ -2,6 +2,7 @@
 
 #include "runtime/element.h"
 #include "runtime/fuse/elementwise.h"
+#include "runtime/fuse/loops/brief.h"
 #include "runtime/fuse/loops/loops.h"
 #include "runtime/hazard.h"
 #include "runtime/windows.h"
@@ -38,7 +39,7 @@ static bool is_worth_threads(const Array *array) {
 static bool write_elements(const Array *to, const Array *from, Error *error) {
     if (has_same_bytes(to, from) && !is_worth_threads(to))
         return copy_bytes(to, from, error);
-    return elementwise_run(to, from, error);
+    return brief_copy(to, from) || elementwise_run(to, from, error);
 }
 
 /* Those who read the old elements keep the old memory, so nothing is copied for their sake. */

@@ -2,6 +2,7 @@
 
 #include "runtime/function.h"
 #include "runtime/fuse/elementwise.h"
+#include "runtime/fuse/loops/brief.h"
 #include "runtime/stopwatch.h"
 
 #include <string.h>
@@ -223,7 +224,7 @@ bool expression_evaluate(Buffer *buffer, Error *error) {
     array_lay_over(&source, buffer, expression->dtype, &expression->shape);
     expression->uses = 0;
     if (!array_create(&target, buffer->device, expression->dtype, &expression->shape, error) ||
-        !elementwise_run(&target, &source, error)) {
+        !(brief_evaluate(&target, expression) || elementwise_run(&target, &source, error))) {
         buffer_release(target.buffer);
         return false;
     }

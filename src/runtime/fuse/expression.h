@@ -26,6 +26,14 @@ static inline Layout layout_of(const Array *array, const Shape *shape) {
     return layout;
 }
 
+static inline bool layout_is_contiguous(const Layout *layout, const Shape *shape) {
+    int64_t stride = 1;
+    for (int axis = shape->rank - 1; axis >= 0; stride *= shape->lengths[axis--])
+        if (shape->lengths[axis] > 1 && layout->strides[axis] != stride)
+            return false;
+    return true;
+}
+
 typedef struct {
     Layout layout; /* over the expression's shape; a scalar has no buffer */
     Dtype dtype, converted;

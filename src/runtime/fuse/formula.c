@@ -90,13 +90,7 @@ static int add_scalar(Formula *formula, const Operand *operand) {
 
 /* Whether a view of an expression's elements is all of them, as they stand. */
 static bool is_whole(const Layout *view, const Shape *shape, const Shape *own) {
-    if (view->offset || !shape_equals(shape, own))
-        return false;
-    int64_t stride = 1;
-    for (int axis = shape->rank - 1; axis >= 0; stride *= shape->lengths[axis--])
-        if (shape->lengths[axis] > 1 && view->strides[axis] != stride)
-            return false;
-    return true;
+    return !view->offset && shape_equals(shape, own) && layout_is_contiguous(view, shape);
 }
 
 /* Finds the layout of `operand`, which is over `own`, as `view` sees it. The view moves the

@@ -33,22 +33,6 @@ bool loops_may_copy(const Array *array) {
            device->pool.used + 2 * bytes < pool_limit(device);
 }
 
-static MapLoop *own_or_twins(MapLoop *const *by_dtype, Dtype dtype) {
-    bool has_twin = dtype_info[dtype].is_signed && !dtype_is_float(dtype);
-    return by_dtype[dtype] ? by_dtype[dtype] : by_dtype[dtype + has_twin];
-}
-
-MapLoop *loop_of_operator(const Loops *loops, Operator op, Dtype dtype) {
-    bool rounds =
-        op == OPERATOR_FLOOR || op == OPERATOR_CEIL || op == OPERATOR_TRUNC || op == OPERATOR_ROUND;
-    return rounds && !dtype_is_float(dtype) ? loop_of_conversion(loops, dtype, dtype)
-                                            : own_or_twins(loops->operators[op], dtype);
-}
-
-MapLoop *loop_of_conversion(const Loops *loops, Dtype from, Dtype to) {
-    return own_or_twins(loops->conversions[from], to);
-}
-
 typedef struct {
     LoopTask *task;
     const void *context;

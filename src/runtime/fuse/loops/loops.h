@@ -78,10 +78,6 @@ const Loops *loops_for(const Device *device, int64_t size);
 /* Whether a contiguous copy, for loops to work on, would be small and leave memory to spare. */
 bool loops_may_copy(const Array *array);
 
-/* Each gives NULL if there is none. */
-MapLoop *loop_of_operator(const Loops *loops, Operator op, Dtype dtype);
-MapLoop *loop_of_conversion(const Loops *loops, Dtype from, Dtype to);
-
 typedef void LoopTask(const void *context, int64_t first, int64_t end);
 
 /* Runs `task` over the numbers below `count`, as the kernel `name` would be run: in a profile, in

@@ -1,6 +1,5 @@
 #include "runtime/fuse/loops/recipe.h"
 
-#include "backend/cpu/vector_math.h"
 #include "runtime/work.h"
 
 #include <stdlib.h>
@@ -27,43 +26,23 @@ static bool lies_well(const Recipe *recipe, int64_t pitch, int64_t step) {
            (recipe->rows == 1 || recipe->length >= LEAST_ROW || pitch == recipe->length);
 }
 
-static bool is_positive_scalar(const Formula *formula, const Term *term) {
-    IrScalar value = term->op == TERM_SCALAR ? formula->scalars[term->index] : (IrScalar){0};
-    return term->dtype == DTYPE_I32 ? value.i32 > 0 : value.i64 > 0;
-}
-
-static bool choose_loop(Recipe *recipe, int position) {
+static bool choose_action(Recipe *recipe, int position) {
     const Formula *formula = recipe->formula;
     const Term *term = &formula->terms[position];
-    const uint8_t *operands = formula->operands + term->first_operand;
-    if (term->op == TERM_CALL)
-        return false;
-    int last = term->operand_count - 1;
-    Operator op = term->op;
-    bool is_reversed = op == OPERATOR_GT || op == OPERATOR_GE;
-    if (is_reversed)
-        op = op == OPERATOR_GT ? OPERATOR_LT : OPERATOR_LE;
-    for (int i = 0; i < MOST_OPERATOR_OPERANDS; i++)
-        recipe->terms[position].operands[i] = operands[i > last ? last : i ^ is_reversed];
-    Dtype dtype = formula->terms[operands[last]].dtype;
-    if (last == 1 && formula->terms[operands[0]].dtype != dtype)
-        return false;
-    bool is_float = dtype_is_float(dtype),
-         divides = op == OPERATOR_FLOOR_DIVIDE || op == OPERATOR_MODULO;
-    if (divides && !is_float && !is_positive_scalar(formula, &formula->terms[operands[last]]))
-        return false;
-    IrOp on_floats = is_float && op != TERM_CONVERT ? operator_info[op].on_floats : IR_CONST;
-    if (ir_op_has(on_floats, IR_LIBRARY)) {
-        recipe->weight += LIBRARY_WEIGHT;
-        recipe->terms[position].call =
-            (LibraryCall){on_floats, cpu_vector_function(on_floats, dtype_info[dtype].value)};
-        return recipe->terms[position].call.function != NULL;
+    Operation operation = {term->op, term->operand_count, .result = term->dtype};
+    for (int i = 0; i < MOST_OPERATOR_OPERANDS; i++) {
+        uint8_t index = formula->operands[term->first_operand + lesser(i, term->operand_count - 1)];
+        const Term *operand = &formula->terms[index];
+        recipe->terms[position].operands[i] = index;
+        operation.operands[i] = operand->dtype;
+        operation.last_scalar =
+            operand->op == TERM_SCALAR ? &formula->scalars[operand->index] : NULL;
     }
-    recipe->weight++;
-    recipe->terms[position].loop = op == TERM_CONVERT
-                                       ? loop_of_conversion(recipe->loops, dtype, term->dtype)
-                                       : loop_of_operator(recipe->loops, op, dtype);
-    return recipe->terms[position].loop != NULL;
+    Action *action = &recipe->terms[position].action;
+    if (!action_choose(action, recipe->loops, &operation))
+        return false;
+    recipe->weight += action->loop ? 1 : LIBRARY_WEIGHT;
+    return true;
 }
 
 bool recipe_make(Recipe *recipe, const Formula *formula, int result) {
@@ -87,8 +66,7 @@ bool recipe_make(Recipe *recipe, const Formula *formula, int result) {
             term->op == TERM_ACCESS &&
             lies_well(recipe, pitch_of(formula, term->index), step_of(formula, term->index));
         recipe->terms[i].slot = is_in_place ? NO_SLOT : slots++;
-        recipe->terms[i].loop = NULL;
-        if (term->operand_count && !choose_loop(recipe, i))
+        if (term->operand_count && !choose_action(recipe, i))
             return false;
         widest = bytes > widest ? bytes : widest;
         moved += is_in_place ? bytes : 2 * bytes;
@@ -155,16 +133,10 @@ static void apply(const Recipe *recipe, int position, const Grid *grids, const T
     if (grids[position].pitch == length && grids[operands[0]].pitch == length &&
         grids[operands[1]].pitch == length && grids[operands[2]].pitch == length)
         length *= rows, rows = 1;
-    MapLoop *loop = recipe->terms[position].loop;
 #define ROW_OF(term) (grids[term].start + row * grids[term].pitch * recipe->terms[term].size)
-    for (int64_t row = 0; row < rows; row++) {
-        char *results = ROW_OF(position), *xs = ROW_OF(operands[0]), *ys = ROW_OF(operands[1]);
-        if (loop)
-            loop(results, xs, ys, ROW_OF(operands[2]), length);
-        else
-            recipe->loops->floats[recipe->terms[position].size == sizeof(double)].call(
-                &recipe->terms[position].call, results, xs, ys, length);
-    }
+    for (int64_t row = 0; row < rows; row++)
+        action_run(&recipe->terms[position].action, ROW_OF(position), ROW_OF(operands[0]),
+                   ROW_OF(operands[1]), ROW_OF(operands[2]), length);
 }
 
 /* Given a `target`, the last loop writes there. */

@@ -3,7 +3,7 @@
 #define LUAGPU_RUNTIME_FUSE_LOOPS_RECIPE_H
 
 #include "runtime/fuse/formula.h"
-#include "runtime/fuse/loops/loops.h"
+#include "runtime/fuse/loops/action.h"
 
 enum { MOST_RECIPE_TERMS = 32, SCRATCH_BYTES = 64 << 10, NO_SLOT = -1 };
 
@@ -17,8 +17,7 @@ typedef struct {
     uint64_t bytes;               /* a measure of all the work */
     int weight;                   /* of the operators, in plain loops */
     struct {
-        MapLoop *loop; /* a term that has operands has this or the next */
-        LibraryCall call;
+        Action action; /* if it has operands */
         uint8_t operands[MOST_OPERATOR_OPERANDS], size;
         int32_t slot; /* its place in the scratch memory, unless it is read where it lies */
     } terms[MOST_RECIPE_TERMS];

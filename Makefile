@@ -73,7 +73,7 @@ WITH_MODULE = LUA=$(RUN_LUA) LUA_GPU_BUILD=$(abspath $(BUILD)) LUA_GPU_CACHE=$(a
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
 .PHONY: all setup demo repl game test fuzz bench bench-embedding bench-races install install-module clean format lint lint-c lint-lua
-.PHONY: rock uninstall gpu-report bench-gpu bench-gpu-code bench-sweeps
+.PHONY: rock uninstall gpu-report bench-gpu bench-gpu-code bench-sweeps bench-arrays
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/gpu.so $(BUILD)/libluagpu.a $(BUILD)/lua_gpu.h
@@ -206,6 +206,12 @@ bench-gpu: all
 
 bench-gpu-code: all
 	@$(WITH_MODULE) PATH="$$PATH:$${CUDA_HOME:-/usr/local/cuda}/bin" $(LUA) bench/gpu/code.lua $(ARGS)
+
+bench-arrays: all
+	@$(WITH_MODULE) $(LUA) bench/run.lua arrays core
+	@$(WITH_MODULE) $(LUA) bench/run.lua arrays every --dtypes=all --show=summary --seconds=0.002 \
+	    --sizes=10,1000,1000003/3,50000017/24
+	@$(WITH_MODULE) $(LUA) bench/run.lua arrays tables --sizes=10,1000,1000000
 
 bench-sweeps: all
 	@$(WITH_MODULE) $(LUA) bench/sweeps.lua $(ARGS)

@@ -6,6 +6,7 @@ local shell = require "bench.shell"
 ---@field name string
 ---@field folder string for files, which go when it is closed
 ---@field share fun(name: string, value: any) does nothing unless the value is an array
+---@field pause fun(): boolean? lasts until both are idle, and tells whether we were not
 ---@field time fun(code: string, fused: string?): number
 ---@field agrees fun(code: string, result: any): boolean
 
@@ -35,14 +36,15 @@ return function(device, seconds)
     ask("load", name)
   end
 
-  -- Our own threads must first be idle too.
-  function peer.time(code, fused)
-    repeat
+  function peer.pause()
+    for turn = 1, math.huge do
       local start = os.clock()
       ask "pause"
-    until os.clock() - start < 3e-4
-    return assert(tonumber((ask("time", code, fused))))
+      if os.clock() - start < 3e-4 then return turn > 1 end
+    end
   end
+
+  function peer.time(code, fused) return assert(tonumber((ask("time", code, fused)))) end
 
   function peer.agrees(code, result)
     assert(gpu.array(result):save(folder .. "/our.npy"))

@@ -5,6 +5,7 @@ last four functions here and its arguments, with tabs between. Each gets a line 
 """
 import contextlib
 import importlib
+import itertools
 import statistics
 import sys
 import time
@@ -25,7 +26,7 @@ names = {"np": np, "numexpr": numexpr, "generator": np.random.default_rng(),
          "path": f"{folder}/written.npy", "saved": f"{folder}/x.npy"}
 
 
-def median_seconds(code):
+def median_seconds(code, budget=budget):
     """By the same rule as in run.lua."""
     timer = timeit.Timer(code, globals=names)
 
@@ -74,12 +75,12 @@ def check(code):
 
 
 def pause():
-    """Lasts until this process is idle: a BLAS's threads spin for long after a call."""
-    while True:
+    """Lasts until this process is idle, and tells whether it was not: a BLAS's threads spin."""
+    for turn in itertools.count():
         start = time.process_time()
         time.sleep(1e-3)
         if time.process_time() - start < 3e-4:
-            return
+            return turn > 0
 
 
 def least_seconds(code, fused=None):
@@ -88,7 +89,10 @@ def least_seconds(code, fused=None):
         # It refuses some types.
         with contextlib.suppress(NotImplementedError, SystemError, TypeError, ValueError):
             seconds = min(seconds, median_seconds(f"numexpr.evaluate({fused!r})"))
-    pause()
+    # Threads that have just woken may share a core for a while.
+    if pause():
+        seconds = min(seconds, median_seconds(code, 0.3))
+        pause()
     return seconds
 
 

@@ -6,15 +6,16 @@ checks each result. A NAME is a case of bench/arrays/cases.lua, with _ for a spa
 them; or `every`; or `tables`, whose peer is plain Lua. The default is `core`. PYTHON names the
 Python to use.
 
-  --sizes=A,B     elements (default: 8388608)
+  --sizes=A,B/N   elements; /N takes only every Nth pair of a case and a dtype (default: 8388608)
   --dtypes=A,B    or `all` (default: f32)
-  --sample=N      takes only every Nth pair of a case and a dtype (default: 1)
+  --show=WHAT     `cases`, `summary` or both (default: cases,summary)
   --tiers=A,B     on cpu: `interpreted`, `native`, or `auto` for the default settings
                   (default: interpreted,native)
   --device=NAME   (default: cpu)
   --seconds=S     spent on each timing (default: 0.1), after as long to warm up]]
 
 local gpu = require "gpu"
+local markdown = require "bench.gpu.markdown"
 local statistics = require "bench.statistics"
 local groups = require "bench.arrays.cases"
 local inputs_for = require "bench.arrays.inputs"
@@ -27,7 +28,7 @@ local FLOOR, WORST_SHOWN = 0.5, 3
 local options = {
   sizes = "8388608",
   dtypes = "f32",
-  sample = "1",
+  show = "cases,summary",
   tiers = "interpreted,native",
   device = "cpu",
   seconds = "0.1",
@@ -70,9 +71,9 @@ local function seconds_of(action, count)
   end) / count
 end
 
-local function median_seconds(action)
+local function median_seconds(action, seconds)
   local count, times, total = math.floor(1e-4 / seconds_of(action, 1)) + 1, {}, 0
-  while #times < 3 or total < budget do
+  while #times < 3 or total < (seconds or budget) do
     times[#times + 1] = seconds_of(action, count)
     total = total + times[#times] * count
   end
@@ -80,9 +81,7 @@ local function median_seconds(action)
   return times[(#times + 1) // 2]
 end
 
-for _, size in ipairs(chosen.tables and list_of(options.sizes) or {}) do
-  require "bench.arrays.tables" (size, median_seconds)
-end
+if chosen.tables then require "bench.arrays.tables" (list_of(options.sizes), median_seconds) end
 if #cases == 0 then return end
 
 local peer <close> = require "bench.arrays.peer" (device, budget)
@@ -91,12 +90,12 @@ if not peer then
   return
 end
 
-local function print_row(name, dtype, ...)
-  print(("%-20s %-5s" .. (" %12s"):rep(select("#", ...))):format(name, dtype, ...))
+local function show(what, printer, cells)
+  if options.show:find(what) then printer(cells) end
 end
 
 local function time_text(seconds)
-  return seconds < 1e-3 and ("%.2f us"):format(1e6 * seconds) or ("%.2f ms"):format(1e3 * seconds)
+  return seconds < 1e-3 and ("%.2f µs"):format(1e6 * seconds) or ("%.2f ms"):format(1e3 * seconds)
 end
 
 --- The names that code reads are made before it is timed.
@@ -117,30 +116,33 @@ local function run_case(case, inputs)
   end, 1)
   local action = compile(("for _ = 1, ... do local _ = (%s)%s end"):format(case[2],
     gives_array and ":eval()" or ""))
+  peer.pause()
   local theirs = peer.time(case[3], case[4])
-  local cells, ratios = { time_text(theirs), time_text(first) }, {}
+  local cells, ratios = { case[1], inputs.dtype, time_text(theirs), time_text(first) }, {}
   for i, tier in ipairs(tiers) do
     gpu.configure { native = NATIVE[tier] }
     assert(case.unchecked or peer.agrees(case[3], case.is_position and compute() - 1 or compute()),
       ("%s of %s, %s: the result differs from the peer's"):format(case[1], inputs.dtype, tier))
     median_seconds(action)
     local ours = median_seconds(action)
+    -- As in peer.py, for a BLAS.
+    if peer.pause() then ours = math.min(ours, median_seconds(action, 0.3)) end
     ratios[i] = theirs / ours
-    cells[#cells + 1] = ("%s %6.2fx"):format(time_text(ours), ratios[i])
+    cells[#cells + 1] = ("%s, %.2fx"):format(time_text(ours), ratios[i])
   end
-  print_row(case[1], inputs.dtype, table.unpack(cells))
+  show("cases", markdown.row, cells)
   return ratios
 end
 
 ---@return { name: string, ratios: number[] }[]
-local function run_size(size)
-  print(("\n%d elements"):format(size))
-  print_row("", "", "peer", "first call", table.unpack(tiers))
+local function run_size(size, sample)
+  show("cases", markdown.heading,
+    { size .. " elements", "Type", "Peer", "First call", table.unpack(tiers) })
   local results = {}
   for turn, dtype in ipairs(dtypes) do
     local inputs = inputs_for(size, dtype, peer)
     for i, case in ipairs(cases) do
-      if dtype:find(case.types or "") and (i + turn) % tonumber(options.sample) == 0 then
+      if dtype:find(case.types or "") and (i + turn) % sample == 0 then
         results[#results + 1] = { name = case[1] .. " " .. dtype, ratios = run_case(case, inputs) }
       end
     end
@@ -156,15 +158,16 @@ local function summary_row(size, tier, results)
     low = low + (ratios[i] < FLOOR and 1 or 0)
     worst[i] = i <= WORST_SHOWN and ("%s %.2f"):format(result.name, ratios[i]) or nil
   end
-  return ("| %d | %s | %.1f | %d of %d | %s |"):format(size, tiers[tier],
-    statistics.geometric_mean(table.unpack(ratios)), low, #results, table.concat(worst, ", "))
+  return { size, tiers[tier], ("%.1f"):format(statistics.geometric_mean(table.unpack(ratios))),
+    ("%d of %d"):format(low, #results), table.concat(worst, ", ") }
 end
 
 print(("Arrays on %s, beside %s"):format(device.name, peer.name))
-local summary = { "\n| Elements | Tier | Geometric mean | Below 0.5 | The least |",
-  "|---|---|---|---|---|" }
-for _, size in ipairs(list_of(options.sizes)) do
-  local results = run_size(size)
+local summary = {}
+for size, sample in options.sizes:gmatch "(%d+)/?(%d*)" do
+  local results = run_size(tonumber(size), tonumber(sample) or 1)
   for tier in ipairs(tiers) do summary[#summary + 1] = summary_row(size, tier, results) end
 end
-print(table.concat(summary, "\n"))
+show("summary", markdown.heading,
+  { "Elements", "Tier", "Geometric mean", "Below 0.5", "The least" })
+for _, cells in ipairs(summary) do show("summary", markdown.row, cells) end

@@ -1,5 +1,6 @@
 -- Times conversion to and from tables, and element access, beside the same work on a Lua table.
 local gpu = require "gpu"
+local markdown = require "bench.gpu.markdown"
 
 local function copy(list)
   local result = {}
@@ -17,26 +18,33 @@ local function fill(list)
   for i = 1, #list do list[i] = i + 0.5 end
 end
 
----@param size integer
+local function sum_rows(rows)
+  local total = 0
+  for i = 1, #rows do total = total + rows[i][1] end
+  return total
+end
+
+---@param sizes integer[]
 ---@param median_seconds fun(action: fun(count: integer)): number
-return function(size, median_seconds)
-  local list = {}
-  for i = 1, size do list[i] = i + 0.5 end
-  local array = gpu.array(list)
-  local function nanoseconds(action, argument)
-    return 1e9 / size * median_seconds(function(count)
-      for _ = 1, count do action(argument) end
-    end)
+return function(sizes, median_seconds)
+  markdown.heading { "Elements", "`gpu.array(table)`", "`a:totable()`", "`a[i]`", "`a[i] = v`",
+    "`m[i][j]`" }
+  for _, size in ipairs(sizes) do
+    local list, rows = {}, {}
+    for i = 1, size do list[i], rows[i] = i + 0.5, { i + 0.5 } end
+    local array = gpu.array(list)
+    local function nanoseconds(action, argument)
+      return 1e9 / size * median_seconds(function(count)
+        for _ = 1, count do action(argument) end
+      end)
+    end
+    local function cell(action, argument, plain_action, plain_argument)
+      return ("%.0f (%.0f)"):format(nanoseconds(action, argument),
+        nanoseconds(plain_action, plain_argument or list))
+    end
+    markdown.row { tostring(size), cell(gpu.array, list, copy), cell(array.totable, array, copy),
+      cell(sum, array, sum), cell(fill, array, fill),
+      cell(sum_rows, array:reshape(-1, 1), sum_rows, rows) }
+    assert(sum(array) == sum(list) and sum(array:totable()) == sum(list))
   end
-  print(("\n%d elements of f64: ns for each, and in plain Lua"):format(size))
-  for _, case in ipairs {
-    { "gpu.array(table)", gpu.array, list, copy },
-    { "a:totable()", array.totable, array, copy },
-    { "a[i]", sum, array, sum },
-    { "a[i] = v", fill, array, fill },
-  } do
-    print(("%-20s %8.1f %8.1f"):format(case[1], nanoseconds(case[2], case[3]),
-      nanoseconds(case[4], list)))
-  end
-  assert(sum(array) == sum(list) and sum(array:totable()) == sum(list))
 end

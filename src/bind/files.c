@@ -41,6 +41,8 @@ static int gpu_load(lua_State *L) {
             return fail(L, "load", path, &error);
         collect_or_raise(L, &error, false);
     }
+    /* Its size was not known beforehand, so this makes room for the next. */
+    collect_young(L, array_bytes(result));
     return finish_making(L, result, &options);
 }
 

@@ -160,11 +160,14 @@ static void sort_rows(const void *context, size_t first, size_t end) {
     rows.keys += first * row_bytes;
     recode(rows, (end - first) * length, false);
     Job job = rows;
+    const Sorter *sorter = &job.sorters[key_size(&job) == 8];
     for (size_t row = first; row < end && !*job.halt; row++, job.keys += row_bytes) {
         if (request->order)
             order_row(&job, (uint64_t *)request->order + row * length, length);
-        else if (length <= job.sorters->most_few || !is_sorted(&job, length))
-            quicksort(&job.sorters[key_size(&job) == 8], job.keys, length, job.threads, job.halt);
+        else if (length > sorter->most_few && !is_sorted(&job, length))
+            quicksort(sorter, job.keys, length, job.threads, job.halt);
+        else if (length > 1 && length <= sorter->most_few)
+            sorter->sort_few(job.keys, length);
     }
     if (!request->order)
         recode(rows, (end - first) * length, true);

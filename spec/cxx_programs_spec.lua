@@ -84,7 +84,7 @@ describe("a whole CUDA program", function()
       assert.equal(module["demo::fill<float, 64>"], module["fill<float,64>"])
       assert.is_nil(module.thrice)
       support.raises(function() return module.twice end, "fits more than one", '"twice(int *)"')
-      support.raises(function() return module["fill<int, 9>"] end, 'name = "fill<int, 9>"')
+      assert.is_nil(module["fill<int, 9>"])
       local template = "template <class T> __global__ void k(T *p) {}"
       support.raises(function() return gpu.module(template).k end, "'k' is a template")
       module = gpu.module(template .. "template __global__ void k<half>(half *);")

@@ -249,14 +249,12 @@ static int module_tostring(lua_State *L) {
 }
 
 static void refuse_template(lua_State *L, const Module *module, const char *key) {
-    const char *stem = lua_pushlstring(L, key, strcspn(key, "<"));
     LIST_EACH (title, &module->ir->templates)
-        if (c_name_fits(*title, stem, false))
-            raise_format(
-                L,
-                "'%.200s' is a template: ask for an instance with the option 'name', as in "
-                "name = \"%.200s%s\"",
-                stem, key, strchr(key, '<') ? "" : "<float>");
+        if (c_name_fits(*title, key, false))
+            raise_format(L,
+                         "'%.200s' is a template: give its arguments in the option 'name', as in "
+                         "\"%.200s<float>\"",
+                         key, key);
 }
 
 /* A kernel may also be asked for as the option `name` would, if only one fits. */

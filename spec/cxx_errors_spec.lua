@@ -66,6 +66,7 @@ describe("a mistake in CUDA C++", function()
         "S s;", "packed structs that would need padding" },
       { "struct S { char a; int b __attribute__((packed)); };", "S s;", "packed structs with" },
       { "#pragma pack(1)\nstruct S { char a : 5, b : 5; };", "S s;", "packed structs with bit-" },
+      { "struct S { int *p; D ~S(); };\nD S::~S() { *p = 1; }", "S s{out};", "destructors that" },
       { "enum __attribute__((packed)) E { A };", "E e;", "packed enums" },
       { "", "n = sizeof(long double);", "long doubles in arrays, structs and 'sizeof'" },
       { "struct S { int a; };", "int S::*p;", "pointers to members" },

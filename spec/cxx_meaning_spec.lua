@@ -342,6 +342,22 @@ describe("The meaning of CUDA C++", function()
       ]], "", { { "Child<Base>(4).x", 4 } })
     end)
 
+    it("finds a template's friend by the argument that first needs the class", function()
+      check("template <int N> struct S { friend D int size(S) { return N; } };", "",
+        { { "size(S<3>())", 3 } })
+    end)
+
+    it("takes an empty destructor outside its class, and members named as in std", function()
+      check([[
+        D int same(bool holds = std::is_same<int, int>::value) { return holds; }
+        using Row = std::array<int, 2>;
+        struct S { int size = 1, end = 2; bool fits = size < end, has_room = end > size; D ~S(); };
+        D S::~S() {}
+      ]], "S s; const Row row = {3, 4};", {
+        { "s.fits + s.has_room", 2 }, { "row.back() + std::get<0>(row)", 7 }, { "same()", 1 },
+      })
+    end)
+
     it("takes dot products of small vectors", function()
       check('#include "nvToolsExt.h"', "char4 bytes = make_char4(1, -2, 3, 4);", {
         { "__dp4a(bytes, bytes, 100)", 130 },

@@ -92,7 +92,7 @@ static void translate(Arena *scratch, void *context) {
     parser.asserts = !make_name(&parser, "NDEBUG", parser.token->place)->spelling->macro;
     parser.global = parser.scope = scope_create(&parser, SCOPE_NAMESPACE, NULL);
     keywords_mark(&spellings, module->language);
-    note_device_methods(parser.token);
+    note_outside_methods(parser.token);
     parse_declarations(&parser);
     if (at(&parser, '}'))
         FAIL(&parser, parser.token->place, "this '}' has no '{' to match");

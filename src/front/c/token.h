@@ -23,9 +23,11 @@ typedef struct {
 
     /* The parser's, which start as 0. */
     int keyword;
-    bool is_declared, names_value, names_template; /* in some scope */
-    bool names_device_method;                      /* in a definition outside its class */
-    bool was_sought;                               /* in the library */
+    bool is_declared, names_value, names_template;      /* in some scope */
+    bool names_library_function;                        /* and no template of the source's own */
+    bool names_empty_destructor, names_full_destructor; /* in definitions outside its class */
+    bool names_device_method;                           /* in a definition outside its class */
+    bool was_sought;                                    /* in the library */
 } Spelling;
 
 typedef struct {

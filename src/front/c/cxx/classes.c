@@ -73,7 +73,11 @@ void note_method(Parser *parser, const Outline *outline) {
     bool is_run = is_written && !is_host_function(parser, outline);
     record->lends_padding |= is_written;
     if (is_destructor(outline)) {
-        record->runs_to_end |= is_run && keyword_of(outline->end - 2) != '{';
+        const Spelling *name = outline->name->spelling;
+        bool is_empty = outline->has_body
+                            ? keyword_of(outline->end - 2) == '{'
+                            : name->names_empty_destructor && !name->names_full_destructor;
+        record->runs_to_end |= is_run && !is_empty;
     } else {
         record->has_constructors |= is_written;
         record->runs_to_start |= is_run;

@@ -176,6 +176,7 @@ template <class T> constexpr remove_reference_t<T> &&move(T &&x) {
 }
 template <class T> constexpr T &&forward(remove_reference_t<T> &x) { return static_cast<T &&>(x); }
 template <class T> constexpr void swap(T &a, T &b) { T first = a; a = b; b = first; }
+template <class T, class U> constexpr T exchange(T &a, U b) { T old = a; a = b; return old; }
 template <class T> constexpr T min(T a, T b) { return b < a ? b : a; }
 template <class T> constexpr T max(T a, T b) { return a < b ? b : a; }
 template <class T> constexpr T clamp(T x, T low, T high) {
@@ -224,6 +225,11 @@ template <class A, class B> struct pair {
     constexpr pair(const A &a, const B &b) : first(a), second(b) {}
     template <class C, class D>
     constexpr pair(const pair<C, D> &other) : first(other.first), second(other.second) {}
+    constexpr bool operator==(pair b) const { return first == b.first && second == b.second; }
+    constexpr bool operator!=(pair b) const { return !(*this == b); }
+    constexpr bool operator<(pair b) const {
+        return first < b.first || (!(b.first < first) && second < b.second);
+    }
 };
 template <class A, class B> constexpr pair<A, B> make_pair(A a, B b) { return {a, b}; }
 
@@ -250,20 +256,22 @@ template <class... T> constexpr tuple<T &...> tie(T &...places) { return {places
 template <class T, size_t N> struct array {
     using value_type = T;
     T elements[N];
-    constexpr T &operator[](size_t i) { return elements[i]; }
-    constexpr const T &operator[](size_t i) const { return elements[i]; }
-    constexpr T *data() { return elements; }
-    constexpr const T *data() const { return elements; }
-    constexpr T *begin() { return elements; }
-    constexpr const T *begin() const { return elements; }
-    constexpr T *end() { return elements + N; }
-    constexpr const T *end() const { return elements + N; }
+
+    // each , const
+    constexpr $1 T &operator[](size_t i) $1 { return elements[i]; }
+    constexpr $1 T &front() $1 { return elements[0]; }
+    constexpr $1 T &back() $1 { return elements[N - 1]; }
+    constexpr $1 T *data() $1 { return elements; }
+    constexpr $1 T *begin() $1 { return elements; }
+    constexpr $1 T *end() $1 { return elements + N; }
+
     static constexpr size_t size() { return N; }
     constexpr void fill(const T &value) { for (T &element : elements) element = value; }
 };
 
-template <size_t I, class T, size_t N> constexpr const T &get(const array<T, N> &a) { return a[I]; }
-template <size_t I, class T, size_t N> constexpr T &get(array<T, N> &a) { return a[I]; }
+// each , const
+template <size_t I, class T, size_t N> constexpr $1 T &get($1 array<T, N> &a) { return a[I]; }
+
 template <size_t I, class Pair, class = decltype(declval<Pair>().first), class = void>
 constexpr auto &get(Pair &&pair) {
     if constexpr (I == 0) return pair.first;

@@ -125,6 +125,18 @@ static FunctionList declared_before(Parser *parser, FunctionList functions, cons
     return earlier;
 }
 
+/* A class template's friends are unknown until an argument needs one of its instances. */
+static void declare_friends(Parser *parser, void *context) {
+    (void)context;
+    const Token *opening = parser->token;
+    size_t mark = begin_unevaluated(parser);
+    ExprList arguments = parse_arguments(parser);
+    LIST_EACH (argument, &arguments)
+        complete_type(parser, (*argument)->type, opening->place);
+    end_unevaluated(parser, mark);
+    parser->token = opening;
+}
+
 Expr *parse_call(Parser *parser, const Name *name) {
     Call call = {.name = name->token};
     FunctionList candidates = {0};
@@ -132,6 +144,8 @@ Expr *parse_call(Parser *parser, const Name *name) {
     bool is_member = candidates.count && candidates.items[0]->home->kind == SCOPE_CLASS;
     const Builtin *builtin = is_member ? NULL : builtin_named(parser, name);
     bool may_be_associated = is_cuda(parser) && !name->qualifier && !is_member;
+    if (!candidates.count && !builtin && may_be_associated && !call.name->spelling->is_declared)
+        attempt(parser, declare_friends, NULL);
     if (!candidates.count && !builtin && !(may_be_associated && call.name->spelling->is_declared))
         fail_unknown_name(parser, name, "function");
     parse_call_arguments(parser, &call);

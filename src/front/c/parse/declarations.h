@@ -127,8 +127,9 @@ void parse_declarations(Parser *parser);
 void parse_or_skip(Parser *parser, const Outline *outline, Work *parse, void *context);
 /* The same, with parse_declaration. */
 void declare_or_skip(Parser *parser, const Outline *outline);
-/* Looks through a source for methods that only their definitions mark __device__. */
-void note_device_methods(const Token *token);
+/* Looks ahead for what only a definition outside its class shows: that a method is __device__, or
+ * that a destructor does nothing. */
+void note_outside_methods(const Token *token);
 /* Whether the declaration is of a function that device code cannot call. */
 bool is_host_function(const Parser *parser, const Outline *outline);
 

@@ -66,7 +66,11 @@ void add_function(Parser *parser, Function *function) {
         fail_as(parser, FAILURE_LIMIT, name->place, "a name may have at most %d overloads",
                 MAX_OVERLOADS);
     LIST_PUSH(parser->arena, &symbol->functions, function);
-    name->spelling->names_template |= !function->type;
+    Spelling *spelling = name->spelling;
+    if (!function->type)
+        spelling->names_library_function =
+            function->is_library && (spelling->names_library_function || !spelling->names_template);
+    spelling->names_template |= !function->type;
     parser->last_name.start = NULL;
     if (function->is_kernel)
         LIST_PUSH(parser->arena, &parser->kernels, function);

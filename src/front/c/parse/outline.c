@@ -9,6 +9,9 @@ static bool ends_list(const Token *token) {
 
 static const Token *after_token(Parser *parser, const Token *token) {
     spend(parser, 1);
+    /* The library's templates must be known, for their `<` to be read as a bracket. */
+    if (is_identifier(token) && keyword_of(token + 1) == PUNCTUATOR_SCOPE && is_word(token, "std"))
+        library_load(parser, token);
     return opens_group(token) ? after_group(parser, token) : token + (token->kind != TOKEN_END);
 }
 
@@ -19,7 +22,11 @@ static bool opens_angles(const Token *token, bool guesses) {
         return false;
     if (!is_identifier(before))
         return keyword_of(before) == KEYWORD_TEMPLATE || keyword_of(before) == KEYWORD_NAMED_CAST;
-    return before->spelling->names_template || (guesses && !before->spelling->names_value);
+    const Spelling *name = before->spelling;
+    /* `size` and `end` are more often the source's variables than the library's templates. */
+    if (name->names_library_function && name->names_value)
+        return keyword_of(before - 1) == PUNCTUATOR_SCOPE;
+    return name->names_template || (guesses && !name->names_value);
 }
 
 /* No template's argument has one, so a `<` before it was misread. */

@@ -5,9 +5,24 @@
  * one of its names. */
 #include "front/c/cxx/cxx.h"
 
-void note_device_methods(const Token *token) {
+/* At the `::` of `Class::~Class()`. */
+static void note_destructor(const Token *token) {
+    if (keyword_of(token + 1) != '~' || !is_identifier(token + 2) || keyword_of(token + 3) != '(' ||
+        !token[3].span)
+        return;
+    const Token *body = token + 4 + token[3].span;
+    body += keyword_of(body) == KEYWORD_NOEXCEPT;
+    if (keyword_of(body) == '=' || (keyword_of(body) == '{' && body->span == 1))
+        token[2].spelling->names_empty_destructor = true;
+    else
+        token[2].spelling->names_full_destructor = true;
+}
+
+void note_outside_methods(const Token *token) {
     for (bool is_on_device = false; token->kind != TOKEN_END; token++) {
         int keyword = keyword_of(token);
+        if (keyword == PUNCTUATOR_SCOPE)
+            note_destructor(token);
         if (is_on_device && keyword == '(' && is_identifier(token - 1) &&
             keyword_of(token - 2) == PUNCTUATOR_SCOPE)
             token[-1].spelling->names_device_method = true;

@@ -92,6 +92,23 @@ describe("a whole CUDA program", function()
       assert.same({ "k<__half>" }, names_of(module))
     end)
 
+    it("gives the instances that a host function's own constants name", function()
+      local source = [[
+        __device__ void odd() { asm(""); }
+        template <class T, int N> __global__ void k(T *p) { if constexpr (N == 9) odd(); *p = N; }
+        void run(float *p, int n) {
+          constexpr int TILE = 4, AREA = TILE * TILE;
+          using Real = float;
+          const int blocks = n / TILE;
+          if (n) { const int TILE = 9; k<Real, TILE><<<1, 1>>>(p); k<Real, TILE><<<2, 1>>>(p); }
+          k<Real, AREA + TILE><<<blocks, 1>>>(p);
+        }]]
+      assert.same({ "k<float, 20>" }, names_of(gpu.module(source)))
+      local out = gpu.zeros(1, "f32")
+      gpu.kernel(source):launch(ONE, out)
+      assert.equal(20, out[1])
+    end)
+
     it("takes long lists of instances, specialisations and constants", function()
       local lines = { "template <int N> struct S; template <int N> __device__ int f();" }
       local source = [[

@@ -13,7 +13,7 @@ typedef struct {
 } Job;
 
 static FunctionList choose_kernels(Parser *parser, const COptions *options, Preprocessed source) {
-    FunctionList all = list_kernels(parser, source.tokens), chosen = {0};
+    FunctionList all = list_kernels(parser, source.tokens, options->wants_one), chosen = {0};
     Function *named = options->name ? find_kernel(parser, all, options->name, source.phrase) : NULL;
     if (!all.count && !options->name && options->wants_one)
         fail_if_only_templates(parser, NULL);

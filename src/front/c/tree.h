@@ -216,7 +216,8 @@ struct Function {
     const Token *body_start;  /* NULL until it is defined */
     Statement *body;          /* NULL until that is parsed */
     bool is_parsed;           /* or being parsed */
-    bool is_needed;           /* by a kernel */
+    bool is_ready;            /* it is parsed, and so is all that it calls */
+    size_t visit;             /* the last search of callees that came here */
     const char *failure;      /* why its body could not be parsed */
     const Origin *origin;
     LIST(Variable *) parameters; /* `this` comes first */

@@ -65,8 +65,11 @@ void skip_function(Parser *parser, const Template *function) {
     const Outline *outline = &function->outline;
     if (!outline->is_qualified)
         note_host_function(parser, outline->name);
+    function = arena_copy(parser->arena, function, sizeof *function);
     if (outline->has_body || outline->is_defaulted)
-        keep_definition(parser, arena_copy(parser->arena, function, sizeof *function));
+        keep_definition(parser, function);
+    if (outline->has_body && !function->has_header && is_host_function(parser, outline))
+        LIST_PUSH(parser->arena, &parser->host_functions, function);
     parser->token = outline->end;
 }
 

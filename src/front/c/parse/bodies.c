@@ -108,18 +108,23 @@ void end_unevaluated(Parser *parser, size_t mark) {
         parser->body->function->callees.count = mark;
 }
 
+/* A failure may be recovered from, so no function is marked as ready until all of them are. */
 void parse_with_callees(Parser *parser, Function *function) {
     FunctionList waiting = {0};
+    size_t visit = ++parser->visit;
     LIST_PUSH(parser->arena, &waiting, function);
     for (size_t i = 0; i < waiting.count; i++) {
         Function *next = waiting.items[i];
-        if (next->is_needed)
+        if (next->is_ready || next->visit == visit)
             continue;
+        next->visit = visit;
+        spend(parser, 1 + next->callees.count);
         parse_body(parser, next);
-        next->is_needed = true;
         LIST_EACH (callee, &next->callees)
             LIST_PUSH(parser->arena, &waiting, *callee);
     }
+    LIST_EACH (each, &waiting)
+        (*each)->is_ready = true;
 }
 
 static void parse_idle_body(Parser *parser, void *function) {

@@ -125,7 +125,9 @@ void parse_declarations(Parser *parser);
 /* Runs parse(parser, context) on one declaration, unless it is the host's. A failure is kept for
  * later if it can be. */
 void parse_or_skip(Parser *parser, const Outline *outline, Work *parse, void *context);
-/* The same, with parse_declaration. */
+/* Gives the failure of parse_declaration, as `attempt` does. */
+const char *attempt_declaration(Parser *parser);
+/* parse_or_skip, with parse_declaration. */
 void declare_or_skip(Parser *parser, const Outline *outline);
 /* Looks ahead for what only a definition outside its class shows: that a method is __device__, or
  * that a destructor does nothing. */
@@ -138,8 +140,9 @@ bool is_host_function(const Parser *parser, const Outline *outline);
 void add_failed_kernel(Parser *parser, const Token *name, const char *error);
 /* One of `kernels`, or a new instance; or NULL. `phrase` has the tokens of `name`. */
 Function *find_kernel(Parser *parser, FunctionList kernels, const char *name, const Token *phrase);
-/* All plain kernels, and the instances that the source's tokens name. */
-FunctionList list_kernels(Parser *parser, const Token *source);
+/* All plain kernels, and the instances that the source's tokens name. With `wants_one`, host
+ * functions' own constants are read only if there is no kernel without them. */
+FunctionList list_kernels(Parser *parser, const Token *source, bool wants_one);
 /* Asks for the arguments of a kernel template of that name, or with NULL of any name. */
 void fail_if_only_templates(Parser *parser, const char *name);
 

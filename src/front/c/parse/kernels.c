@@ -53,12 +53,14 @@ static void add_instance(Parser *parser, Listing *listing, Function *instance) {
 typedef struct {
     Function *generic;
     const Token *name;
+    Scope *scope; /* in which its arguments are read */
     Function *instance;
 } Mention;
 
 static void parse_mention(Parser *parser, void *context) {
     Mention *mention = context;
-    Bookmark bookmark = detour(parser, mention->name + 1, mention->generic->home);
+    Bookmark bookmark =
+        detour(parser, mention->name + 1, mention->scope ? mention->scope : mention->generic->home);
     Call call = {.name = mention->name};
     if (at(parser, '<'))
         call.given = parse_template_arguments(parser);
@@ -69,14 +71,19 @@ static void parse_mention(Parser *parser, void *context) {
         FAIL(parser, mention->name->place, "these arguments do not suit the template '%s': %s",
              mention->generic->title, failure);
     resume(parser, bookmark);
+    /* The source need not have such an instance, so one that is not covered is left out. */
+    if (mention->scope)
+        parse_with_callees(parser, mention->instance);
 }
 
-/* Adds the instances that a name and the arguments after it give. Gives the last failure. */
-static const char *add_instances(Parser *parser, Listing *listing, const Token *name) {
+/* Adds the instances that a name and the arguments after it give, with `scope` for those in a host
+ * function and otherwise NULL. Gives the last failure. */
+static const char *add_instances(Parser *parser, Listing *listing, const Token *name,
+                                 Scope *scope) {
     const char *failure = NULL;
     const FunctionList *generics = map_get(&listing->generics, &name->spelling, sizeof(Spelling *));
     for (size_t i = 0; generics && i < generics->count; i++) {
-        Mention mention = {generics->items[i], name, NULL};
+        Mention mention = {generics->items[i], name, scope, NULL};
         const char *error = attempt(parser, parse_mention, &mention);
         if (error)
             failure = error;
@@ -84,6 +91,44 @@ static const char *add_instances(Parser *parser, Listing *listing, const Token *
             add_instance(parser, listing, mention.instance);
     }
     return failure;
+}
+
+/* At `const int name =`, `using Name =`, a typedef or the like, after the end of a statement. */
+static bool at_local_constant(const Token *token) {
+    int before = keyword_of(token - 1);
+    if (before != ';' && before != '{' && before != '}')
+        return false;
+    bool is_fixed = false;
+    for (; token->kind == TOKEN_NAME || keyword_of(token) == PUNCTUATOR_SCOPE; token++)
+        is_fixed |= qualifier_of(token) == QUALIFIER_CONST || keyword_of(token) == KEYWORD_USING ||
+                    specifier_of(token) & (SPECIFIER_CONSTEXPR | SPECIFIER_TYPEDEF);
+    return is_fixed && (keyword_of(token) == '=' || keyword_of(token) == ';');
+}
+
+static bool names_generic(const Listing *listing, const Token *token) {
+    return token->spelling->names_template &&
+           map_get(&listing->generics, &token->spelling, sizeof(Spelling *));
+}
+
+/* Those whose arguments use the constants and types that a host function declares. */
+static void add_local_instances(Parser *parser, Listing *listing, const Template *function) {
+    const Token *start = after_group(parser, function->outline.parameters),
+                *end = function->outline.end;
+    while (end > start && !names_generic(listing, end - 1))
+        end--;
+    Bookmark bookmark = detour(parser, start, function->scope);
+    for (const Token *token = start; token < end; token++) {
+        parser->token = token;
+        if (keyword_of(token) == '{')
+            scope_open(parser);
+        else if (keyword_of(token) == '}' && parser->scope != function->scope)
+            scope_close(parser);
+        else if (parser->scope != function->scope && at_local_constant(token))
+            attempt_declaration(parser);
+        else if (names_generic(listing, token))
+            add_instances(parser, listing, token, parser->scope);
+    }
+    resume(parser, bookmark);
 }
 
 /* Overloads are told apart by their parameters, as in "scale(float *, int)". */
@@ -109,7 +154,7 @@ static bool is_defined(Parser *parser, Function *kernel) {
     return kernel->failure || kernel->body_start;
 }
 
-FunctionList list_kernels(Parser *parser, const Token *source) {
+FunctionList list_kernels(Parser *parser, const Token *source, bool wants_one) {
     Listing listing = start_listing(parser);
     Arena *lasting = parser->output->lasting;
     LIST_EACH (kernel, &parser->kernels) {
@@ -120,8 +165,11 @@ FunctionList list_kernels(Parser *parser, const Token *source) {
             LIST_PUSH(parser->arena, &listing.kernels, *kernel);
     }
     for (const Token *token = source; listing.generics.count && token->kind != TOKEN_END; token++)
-        if (token->spelling->names_template)
-            add_instances(parser, &listing, token);
+        if (names_generic(&listing, token))
+            add_instances(parser, &listing, token, NULL);
+    LIST_EACH (function, &parser->host_functions)
+        if (!wants_one || !listing.kernels.count)
+            add_local_instances(parser, &listing, *function);
     FunctionList defined = {0};
     LIST_EACH (kernel, &listing.kernels)
         if (is_defined(parser, *kernel))
@@ -178,7 +226,7 @@ static FunctionList match_instances(Parser *parser, const char *name, const Toke
         after_angles(parser, word + 1)->kind != TOKEN_END)
         return (FunctionList){0};
     Listing listing = start_listing(parser);
-    const char *failure = add_instances(parser, &listing, word);
+    const char *failure = add_instances(parser, &listing, word, NULL);
     if (failure && !listing.kernels.count)
         fail_again(parser, failure);
     return match_titles(parser, listing.kernels,

@@ -124,9 +124,10 @@ typedef struct Parser {
 
     FunctionList definitions; /* all that the source itself defines, but for templates */
 
-    FunctionList kernels;    /* templates too */
-    Map outside_definitions; /* by the names of a scope and of a function in it */
-    Map directives;          /* by two namespaces: where the first starts using the second */
+    FunctionList kernels;                  /* templates too */
+    LIST(const Template *) host_functions; /* those with bodies, but for templates */
+    Map outside_definitions;               /* by the names of a scope and of a function in it */
+    Map directives;    /* by two namespaces: where the first starts using the second */
     Map used_builtins; /* by a scope, and a name that it took with `using std::sin` or the like */
     Map unread;        /* from a Spelling * to the failure of a device function's declaration */
     Map skipped;       /* from the Spelling * of a name in host code to why it cannot be used */

@@ -85,6 +85,10 @@ static void parse_one(Parser *parser, void *context) {
     parse_declaration(parser);
 }
 
+const char *attempt_declaration(Parser *parser) {
+    return attempt(parser, parse_one, NULL);
+}
+
 void declare_or_skip(Parser *parser, const Outline *outline) {
     parse_or_skip(parser, outline, parse_one, NULL);
 }

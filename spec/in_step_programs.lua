@@ -1,5 +1,6 @@
 --- Code that is right only if a warp runs in step. `s[t]` starts as `t`, and `n` is 16. `value`
---- gives what `v` must be, from the thread's lane and the `t` of its warp's first.
+--- gives what `v` must be, from the thread's lane and the `t` of its warp's first. With
+--- `is_shared`, it is not expected to work through plain global memory.
 return {
   {
     name = "shift",
@@ -48,5 +49,51 @@ return {
       atomicAdd(&s[64 + warp], 1);
       v = s[64 + warp];]],
     value = function() return 132 end,
+  },
+  {
+    name = "read a counter that a key picks, before one thread with that key moves it on",
+    code = "int key = t - lane + lane % 4; v = s[key]; if (lane < 4) s[key] = -1;",
+    value = function(lane, first) return first + lane % 4 end,
+    is_shared = true,
+  },
+  {
+    name = "add up the columns of short rows",
+    code = "for (int k = 1; k < 4; k++) if (lane < 8) v += s[t + k * blockDim.x];",
+    value = function(lane, first) return lane < 8 and 3 * (first + lane) + 48 or 0 end,
+    block = { 8, 8 },
+    is_shared = true,
+  },
+  {
+    name = "add up columns at a stride that an argument gives",
+    code = "for (int j = 0; j < 32; j += n / 2) if (lane < 8) v += s[t + j];",
+    value = function(lane, first) return lane < 8 and 4 * (first + lane) + 48 or 0 end,
+    is_shared = true,
+  },
+  {
+    name = "scan through volatile memory in a block of short rows",
+    code = [[
+      volatile int *w = s;
+      for (int d = 1; d < 32; d *= 2) if (lane >= d) w[t] += w[t - d];
+      v = w[t];]],
+    value = function(lane, first) return (lane + 1) * (2 * first + lane) // 2 end,
+    block = { 8, 8 },
+  },
+  {
+    name = "work until a counter that the first lane lowers runs out",
+    code = [[
+      volatile int *w = s;
+      if (lane == 0) w[64 + warp] = 3;
+      while (w[64 + warp] > 0) { w[t] += 1; v += w[t ^ 1]; if (lane == 0) w[64 + warp] -= 1; }]],
+    value = function(lane, first) return 3 * (first + (lane ~ 1)) + 6 end,
+  },
+  {
+    name = "count up to a limit in volatile memory",
+    code = [[
+      volatile int *w = s;
+      for (int row = 1; row < 3; row++) {
+        if (lane == 5) w[64 + warp] = row * n;
+        for (int j = lane; j < w[64 + warp]; j += 32) v += w[t ^ 1];
+      }]],
+    value = function(lane, first) return (lane < 16 and 2 or 1) * (first + (lane ~ 1)) end,
   },
 }

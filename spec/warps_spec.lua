@@ -50,6 +50,7 @@ describe("warps", function()
       "for (int j = n - 2; j >= 0; j--) g[i * n + j] -= g[i * n + j + 1]; g[i * n] *= 2;",
       "for (int e = g[i]; e < g[i + 1]; e++) g[g[e]] = g[i] + 1;",
       "if (t == 0) { g[0] += 1; g[1] = g[0]; }",
+      "s[t] = n; s[t + blockDim.x] = i; for (int j = t; j < n; j += blockDim.x) g[i] += s[j];",
     } do
       local kernel = gpu.kernel([[
         __global__ void k(int *g, int n) {
@@ -264,9 +265,65 @@ describe("warps", function()
       assert.same(list(32, function(t) return (t + 5) % 32 + 6 end), ring:totable())
     end)
 
+    it("stay in step while they wait for the blocks before", function()
+      for _, sanitize in ipairs { false, gpu.device().backend == "cpu" or nil } do
+        local kernel = gpu.kernel([[
+          __global__ void k(int *out, volatile int *totals) {
+            __shared__ volatile int s[32];
+            int t = threadIdx.x, b = blockIdx.x, total = 0;
+            if (t < b && t < 2) while (!(total = totals[b - 1 - t])) {}
+            s[t] = total + t;
+            for (int d = 16; d; d /= 2)
+              if (t < d) s[t] += s[t + d];
+            out[b * 32 + t] = s[0];
+            if (t == 31) totals[b] = s[0];
+          }]], { sanitize = sanitize })
+        local out = gpu.zeros(128, "i32")
+        kernel:launch({ grid = 4, block = 32 }, out, gpu.zeros(4, "i32"))
+        assert.same(list(128, function(i) return 496 * ({ 1, 2, 4, 7 })[(i + 31) // 32] end),
+          out:totable())
+      end
+    end)
+
+    it("take a lock lane by lane", function()
+      local kernel = gpu.kernel [[
+        __global__ void k(volatile int *total, int *lock) {
+          for (int turn = 0; turn < 32; turn++)
+            if (threadIdx.x % 32 == turn) {
+              while (atomicCAS(lock, 0, 1)) {}
+              *total += threadIdx.x;
+              __threadfence();
+              atomicExch(lock, 0);
+            }
+        }]]
+      local total = gpu.zeros(1, "i32")
+      kernel:launch({ grid = 2, block = 64 }, total, gpu.zeros(1, "i32"))
+      assert.equal(63 * 64, total[1])
+    end)
+
+    it("wait while one of them waits for the warp before, except on OpenCL", function()
+      local kernel = gpu.kernel [[
+        __global__ void k(int *x, volatile int *done) {
+          int t = threadIdx.x, warp = t / 32;
+          if (t % 32 == 0 && warp) while (!done[warp - 1]) {}
+          if (warp) x[t] += x[t - 32];
+          __threadfence();
+          __syncwarp();
+          if (t % 32 == 0) done[warp] = 1;
+        }]]
+      local x = gpu.ones(96, "i32")
+      local function run() kernel:launch({ grid = 1, block = 96 }, x, gpu.zeros(3, "i32")) end
+      if gpu.device().backend == "opencl" then
+        return support.raises(run, "other warps wait for")
+      end
+      run()
+      assert.same(list(96, function(t) return (t + 31) // 32 end), x:totable())
+    end)
+
     for _, case in ipairs(require "spec.in_step_programs") do
       it("run in step to " .. case.name, function()
-        for _, memory in ipairs { "__shared__ int s[128];", "int *s = g + blockIdx.x * 128;" } do
+        local global = not case.is_shared and "int *s = g + blockIdx.x * 128;" or nil
+        for _, memory in ipairs { "__shared__ int s[128];", global } do
           local kernel = gpu.kernel(([[
             __global__ void k(int *out, int *g, int n) {
               %s

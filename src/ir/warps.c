@@ -146,8 +146,9 @@ static bool refuse_calls_under_lock(IrKernel *kernel, Arena *scratch) {
     const IrInstr *call = find_warp_call_under_lock(scratch, kernel);
     if (call)
         source_fail(kernel->arena, call->place,
-                    "a warp's threads work together here while it holds a lock, which would hang "
-                    "on OpenCL; take the lock for the whole block, or use cpu or cuda");
+                    "a warp's threads work together here while it holds a lock or a flag that "
+                    "other warps wait for, which would hang on OpenCL; wait as a whole block, or "
+                    "use cpu or cuda");
     return false;
 }
 

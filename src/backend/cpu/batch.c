@@ -17,8 +17,10 @@ enum {
 
 KernelTraits kernel_traits(Arena *scratch, const IrKernel *kernel) {
     KernelTraits traits = {.uses_block = kernel->uses_block || kernel->sanitized};
-    IR_WALK (instr, &kernel->body)
+    IR_WALK (instr, &kernel->body) {
         traits.has_loops |= instr->op == IR_LOOP;
+        traits.has_volatile |= ir_op_has(instr->op, IR_ACCESS) && instr->access.is_volatile;
+    }
     traits.waits = traits.has_loops && ir_find_waiting_loops(scratch, kernel);
     traits.is_in_step = !traits.uses_block && ir_relies_on_step(scratch, kernel);
     if (!traits.uses_block && !traits.waits)
@@ -41,7 +43,7 @@ static uint32_t lanes_wanted(const KernelTraits *traits, const Launch *launch, d
     return lanes;
 }
 
-/* In a block of short rows that is more than a warp, what passes from row to row is a race. */
+/* In a block of short rows that is more than a warp, plain accesses between rows are races. */
 static WarpLayout warp_layout(const KernelTraits *traits, const Launch *launch, bool is_exchanged) {
     if (launch->clipped || (!traits->uses_block && !traits->is_in_step))
         return WARPS_IGNORED;
@@ -52,7 +54,9 @@ static WarpLayout warp_layout(const KernelTraits *traits, const Launch *launch, 
     bool has_whole_rows = width == threads && IR_WARP_SIZE % width == 0;
     if (traits->uses_block || (!is_exchanged && (width % IR_WARP_SIZE == 0 || has_whole_rows)))
         return WARPS_ALIGNED;
-    return threads <= IR_WARP_SIZE || width >= IR_WARP_SIZE ? WARPS_SCATTERED : WARPS_IGNORED;
+    return threads <= IR_WARP_SIZE || width >= IR_WARP_SIZE || traits->has_volatile
+               ? WARPS_SCATTERED
+               : WARPS_IGNORED;
 }
 
 static uint32_t size_along(uint32_t block, uint64_t extent, uint32_t room, uint32_t unit) {

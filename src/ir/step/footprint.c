@@ -49,6 +49,23 @@ static const Term *term_of_kind(const Sum *sum, TermKind kind) {
     return NULL;
 }
 
+static bool is_plain_global(const IrInstr *access) {
+    return access->access.object->space == IR_SPACE_GLOBAL && !access->access.is_volatile;
+}
+
+/* Rows in shared memory may be shorter than a warp, unless they are as long as the block. Code that
+ * passes values between them reads what it has stored. */
+static bool is_out_of_reach(const Pair *pair, const Term *rows) {
+    const IrInstr *later = pair->later->access;
+    if (is_plain_global(later) || later->op != IR_LOAD)
+        return true;
+    unsigned axis = 0;
+    EACH_TERM (term, &pair->common)
+        axis |=
+            term->origin.spread == SPREAD_WARPS && (term->block_axes || term->kind == TERM_LINE);
+    return rows->block_axes >> axis;
+}
+
 static void measure_gap(Pair *pair, const IrInstr *turned) {
     add_address(&pair->common, pair->later, 1, NULL);
     sum_add(&pair->gap, &pair->common, 1, NULL);
@@ -63,7 +80,7 @@ static void measure_gap(Pair *pair, const IrInstr *turned) {
     pair->common.count = kept;
     EACH_TERM (term, &pair->gap) {
         pair->gap_spreads |= term->origin.spread != SPREAD_NONE;
-        if (term->kind != TERM_FAR)
+        if (term->kind != TERM_FAR || !is_out_of_reach(pair, term))
             pair->period = common_divisor(pair->period, term->factor);
     }
 }
@@ -137,10 +154,6 @@ static bool is_one_thread(const Footprint *earlier, const Footprint *later, cons
            !(turned && ir_is_inside(earlier->guards.sole, turned));
 }
 
-static bool is_plain_global(const IrInstr *access) {
-    return access->access.object->space == IR_SPACE_GLOBAL && !access->access.is_volatile;
-}
-
 /* A loop that works through an array gives each element to one thread, unless it goes in a ring. */
 static bool moves_on(const Footprint *earlier, const Footprint *later, const IrInstr *loop) {
     const IrInstr *access = later->access;
@@ -148,6 +161,13 @@ static bool moves_on(const Footprint *earlier, const Footprint *later, const IrI
     bool is_plain = is_plain_global(access) && !(lane && ir_is_inside(lane->value, loop));
     return (is_plain || earlier->access == access) && has_same_index(earlier->access, access) &&
            tells_lanes_apart(&later->index, false);
+}
+
+/* Threads may write where data tells them, and then read back to learn which of them won. Or all
+ * may read there, and then one of them write. */
+static bool may_share_place(const IrInstr *earlier, const IrInstr *later) {
+    return later->op == IR_LOAD ||
+           (earlier->op == IR_LOAD && earlier->list != later->list && !is_plain_global(later));
 }
 
 bool footprints_may_meet(const Footprint *earlier, const Footprint *later, const IrInstr *turned) {
@@ -167,9 +187,8 @@ bool footprints_may_meet(const Footprint *earlier, const Footprint *later, const
                  .later_size = size_of(later)};
     measure_gap(&pair, turned);
     const Term *lane = sum_lane(&pair.common);
-    /* Threads may write where data tells them, and then read back to learn which of them won. */
     if (!pair.period && !pair.gap.constant && tells_lanes_apart(&pair.common, false))
-        return !lane && later->access->op == IR_LOAD && !pair.gap.count &&
+        return !lane && may_share_place(earlier->access, later->access) && !pair.gap.count &&
                (tells_lanes_apart(&pair.common, true) || !term_of_kind(&pair.common, TERM_ROW));
     if (stays_in_row(&pair, lane))
         return false;

@@ -33,6 +33,7 @@ typedef struct {
     Origins origins;
     const Guards *guards;
     /* By id. */
+    const IrInstr *const *polls; /* or NULL */
     const Footprint **footprints;
     Stretch **loop_ends;
     Level **levels;
@@ -84,6 +85,13 @@ static bool may_conflict(const Origins *origins, const IrInstr *earlier, const I
            later->access.atomic != IR_ATOMIC_CAS;
 }
 
+/* One thread may wait for a flag on behalf of its warp. */
+static bool waits_for(const Finder *finder, const Footprint *earlier, const Footprint *later) {
+    const IrInstr *loop = ir_enclosing_loop(earlier->access);
+    return finder->polls && loop && finder->polls[loop->id] == earlier->access &&
+           earlier->guards.sole && !guards_choose_one(&earlier->guards, &later->guards);
+}
+
 /* A sync orders the whole warp wherever it stands, and is cheapest outside loops and branches. */
 static void sync_between(Finder *finder, Stretch *stretch, Pending earlier, const IrInstr *later) {
     const IrInstr *place = later;
@@ -119,8 +127,9 @@ static void visit_access(Finder *finder, Stretch *stretch, const IrInstr *instr)
     const Footprint *footprint = footprint_of(finder, instr);
     for (unsigned left = stretch->count; left > 0;) {
         Pending earlier = stretch->items[--left];
-        if (may_conflict(&finder->origins, earlier.footprint->access, instr) &&
-            footprints_may_meet(earlier.footprint, footprint, earlier.turned)) {
+        if (waits_for(finder, earlier.footprint, footprint) ||
+            (may_conflict(&finder->origins, earlier.footprint->access, instr) &&
+             footprints_may_meet(earlier.footprint, footprint, earlier.turned))) {
             sync_between(finder, stretch, earlier, instr);
             left = stretch->count;
         }
@@ -180,6 +189,7 @@ static const bool *place_syncs(Arena *scratch, const IrKernel *kernel) {
     uint32_t count = kernel->instr_count;
     Finder finder = {.arena = scratch,
                      .origins = origins_find(scratch, kernel),
+                     .polls = ir_find_waiting_loops(scratch, kernel),
                      .footprints = ARENA_ARRAY(scratch, const Footprint *, count),
                      .loop_ends = ARENA_ARRAY(scratch, Stretch *, count),
                      .levels = ARENA_ARRAY(scratch, Level *, count),
@@ -189,7 +199,9 @@ static const bool *place_syncs(Arena *scratch, const IrKernel *kernel) {
     /* The second walk knows what comes round each loop. */
     for (int walk = 0; walk < 2; walk++)
         visit_list(&finder, outermost, ARENA_NEW(scratch, Stretch), &kernel->body);
-    spare_spins(scratch, kernel, &finder.origins, finder.guards, finder.needs_sync);
+    if (finder.polls)
+        spare_spins(scratch, kernel, finder.polls, &finder.origins, finder.guards,
+                    finder.needs_sync);
     return memchr(finder.needs_sync, true, count) ? finder.needs_sync : NULL;
 }
 

@@ -1,12 +1,16 @@
 #include "ir/step/spins.h"
 
+#include "ir/pass/bounds.h"
 #include "ir/passes.h"
+
+enum { MAX_WRITES = 64 }; /* that are looked at */
 
 /* By an object's id. */
 typedef struct {
-    const IrInstr *first_write;
-    bool has_one_writer; /* in each warp */
-    bool is_awaited;     /* by a loop that may stall a sync */
+    LIST(const IrInstr *) writes;
+    size_t writes_passed; /* those ahead of the outermost construct in hand */
+    bool has_one_writer;  /* in each warp */
+    bool is_awaited;      /* by a loop that may stall a sync */
 } Signal;
 
 typedef struct {
@@ -25,10 +29,10 @@ static Signal *find_signals(Arena *arena, const IrKernel *kernel, const Guards *
         if (!writes(instr))
             continue;
         Signal *signal = &signals[instr->access.object->id];
-        if (!signal->first_write)
-            *signal = (Signal){instr, true, false};
+        signal->has_one_writer |= !signal->writes.count;
+        LIST_PUSH(arena, &signal->writes, instr);
         signal->has_one_writer &=
-            guards_choose_one(&guards[signal->first_write->id], &guards[instr->id]);
+            guards_choose_one(&guards[signal->writes.items[0]->id], &guards[instr->id]);
     }
     return signals;
 }
@@ -51,10 +55,68 @@ static bool all_threads_spin_alike(const Origins *origins, const IrInstr *loop) 
     return true;
 }
 
-static bool acts_for_warp(const Signal *signals, const Guards *guards, const IrInstr *poll) {
-    const Signal *signal = &signals[poll->access.object->id];
+static bool tests_counter(const IrInstr *test) {
+    return test->args[0]->op == IR_GET || test->args[1]->op == IR_GET;
+}
+
+/* Under `lane == turn`, each acts for itself. */
+static bool acts_for_warp(const Signal *signal, const Guards *guards, const IrInstr *poll) {
     return signal->has_one_writer &&
-           guards_choose_one(&guards[signal->first_write->id], &guards[poll->id]);
+           guards_choose_one(&guards[signal->writes.items[0]->id], &guards[poll->id]) &&
+           !tests_counter(guards[poll->id].sole);
+}
+
+/* As in `for (j = 0; j < *count; j++)`. */
+static bool counts_up_to(const IrInstr *loop, const IrInstr *poll) {
+    IR_EACH (inner, &loop->body) {
+        const IrInstr *test = bounds_is_guard(inner) ? inner->args[0] : loop;
+        test = test->op == IR_NOT ? test->args[0] : test;
+        bool orders =
+            test->op == IR_SLT || test->op == IR_SLE || test->op == IR_ULT || test->op == IR_ULE;
+        if (orders && (test->args[0] == poll || test->args[1] == poll) && tests_counter(test))
+            return true;
+    }
+    return false;
+}
+
+static const IrInstr *outermost_loop(const IrInstr *instr) {
+    while (ir_enclosing_loop(instr))
+        instr = ir_enclosing_loop(instr);
+    return instr;
+}
+
+/* As when a block raises `flags[b]`, and waits for `flags[b - 1 - lane]`. */
+static bool is_for_other_blocks(Arena *arena, const Origins *origins, const IrInstr *write,
+                                const IrInstr *poll) {
+    if (origin_of(origins, write->args[0]).spread || write->access.scale != poll->access.scale ||
+        write->access.dtype != poll->access.dtype)
+        return false;
+    Sum raised = sum_of(arena, origins, write->args[0]),
+        awaited = sum_of(arena, origins, poll->args[0]);
+    Term terms[2 * MAX_TERMS];
+    Sum gap = {.terms = terms};
+    sum_add(&gap, &raised, 1, outermost_loop(poll));
+    sum_add(&gap, &awaited, -1, NULL);
+    bool keeps_sign = gap.constant != 0;
+    EACH_TERM (term, &gap)
+        keeps_sign &= (term->factor > 0) == (gap.constant > 0);
+    return keeps_sign;
+}
+
+/* Whether a write that a sync could hold up may be what ends the loop. Those in the loop are not
+ * held up, but a sync would slow threads that poll a lock, or a place that their data picks. */
+static bool awaits_own_block(Arena *arena, const Origins *origins, const Signal *signal,
+                             const IrInstr *loop, const IrInstr *poll) {
+    bool polls_together = poll->op == IR_LOAD && !origin_of(origins, poll->args[0]).is_data;
+    if (signal->writes.count > MAX_WRITES)
+        return true;
+    for (size_t i = signal->writes_passed; i < signal->writes.count; i++) {
+        const IrInstr *write = signal->writes.items[i];
+        if (!(polls_together && ir_is_inside(write, loop)) &&
+            !is_for_other_blocks(arena, origins, write, poll))
+            return true;
+    }
+    return false;
 }
 
 static bool holds_stall(const Sparer *sparer, const IrList *list) {
@@ -83,29 +145,34 @@ static void spare_list(Sparer *sparer, const IrList *list, bool may_spin) {
     }
 }
 
-static const IrInstr *outermost_loop(const IrInstr *instr) {
-    while (ir_enclosing_loop(instr))
-        instr = ir_enclosing_loop(instr);
-    return instr;
-}
-
-void spare_spins(Arena *arena, const IrKernel *kernel, const Origins *origins, const Guards *guards,
-                 bool *needs_sync) {
-    const IrInstr *const *polls = ir_find_waiting_loops(arena, kernel);
-    if (!polls)
-        return;
+void spare_spins(Arena *arena, const IrKernel *kernel, const IrInstr *const *polls,
+                 const Origins *origins, const Guards *guards, bool *needs_sync) {
     Signal *signals = find_signals(arena, kernel, guards);
     Sparer sparer = {ARENA_ARRAY(arena, bool, kernel->instr_count), needs_sync, NULL};
-    IR_WALK (loop, &kernel->body) {
-        const IrInstr *poll = polls[loop->id];
-        if (poll && !all_threads_spin_alike(origins, loop) && !acts_for_warp(signals, guards, poll))
-            sparer.may_stall[loop->id] = signals[poll->access.object->id].is_awaited = true;
+    const IrInstr *passed = kernel->body.first;
+    IR_WALK (instr, &kernel->body) {
+        for (; !instr->list->owner && passed != instr; passed = ir_walk_next(passed, &kernel->body))
+            if (writes(passed))
+                signals[passed->access.object->id].writes_passed++;
+        const IrInstr *poll = polls[instr->id];
+        Signal *signal = poll ? &signals[poll->access.object->id] : NULL;
+        if (poll && !all_threads_spin_alike(origins, instr) &&
+            !acts_for_warp(signal, guards, poll) && !counts_up_to(instr, poll) &&
+            awaits_own_block(arena, origins, signal, instr, poll))
+            sparer.may_stall[instr->id] = signal->is_awaited = true;
     }
     IR_WALK (instr, &kernel->body)
         if (sparer.may_stall[instr->id] ||
             (writes(instr) && signals[instr->access.object->id].is_awaited))
             sparer.last_release = outermost_loop(instr);
     spare_list(&sparer, &kernel->body, false);
+}
+
+/* Warps share one lock or counter, or each raises a flag other than the one that it awaits. */
+static bool may_free_other_warp(const Origins *origins, const IrInstr *write, const IrInstr *poll) {
+    bool is_common = !origin_of(origins, write->args[0]).spread;
+    return write->access.object == poll->access.object &&
+           (poll->op == IR_ATOMIC || (write->args[0] == poll->args[0]) == is_common);
 }
 
 const IrInstr *find_warp_call_under_lock(Arena *arena, const IrKernel *kernel) {
@@ -117,14 +184,13 @@ const IrInstr *find_warp_call_under_lock(Arena *arena, const IrKernel *kernel) {
     const IrInstr *lock = NULL, *call = NULL;
     IR_WALK (instr, &kernel->body) {
         const IrInstr *poll = polls[instr->id];
-        if (poll && poll->op == IR_ATOMIC && guards[poll->id].sole &&
-            !guards[poll->id].is_sole_in_block) {
+        if (poll && guards[poll->id].sole && !guards[poll->id].is_sole_in_block) {
             lock = instr;
             call = NULL;
         } else if (lock && ir_op_has(instr->op, IR_WARP)) {
             call = instr;
         } else if (lock && writes(instr) && !ir_is_inside(instr, lock) &&
-                   instr->access.object == polls[lock->id]->access.object) {
+                   may_free_other_warp(&origins, instr, polls[lock->id])) {
             if (call)
                 return call;
             lock = NULL;

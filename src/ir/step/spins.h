@@ -5,11 +5,11 @@
 #include "ir/step/guards.h"
 
 /* Clears `needs_sync`, a table by id, wherever a thread could wait for another that is spinning
- * until it goes on. */
-void spare_spins(Arena *arena, const IrKernel *kernel, const Origins *origins, const Guards *guards,
-                 bool *needs_sync);
+ * until it goes on. `polls` is from ir_find_waiting_loops. */
+void spare_spins(Arena *arena, const IrKernel *kernel, const IrInstr *const *polls,
+                 const Origins *origins, const Guards *guards, bool *needs_sync);
 
-/* A warp's operation that runs while one thread holds a lock for its warp, or NULL. */
+/* A warp's operation that runs while one thread holds a lock or a turn for its warp, or NULL. */
 const IrInstr *find_warp_call_under_lock(Arena *arena, const IrKernel *kernel);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_VISITS = 64, MAX_FACTOR = 1 << 20 };
+enum { MAX_VISITS = 64, MAX_FACTOR = 1 << 20, MAX_PRODUCT_DEPTH = 4 };
 
 static void add_term(Sum *sum, Term term) {
     for (Term *known = sum->terms; known < sum->terms + sum->count; known++) {
@@ -19,6 +19,15 @@ static void add_term(Sum *sum, Term term) {
 
 static bool is_small_constant(const IrInstr *value, int64_t limit) {
     return ir_is_const(value) && ir_const_value(value) > -limit && ir_const_value(value) < limit;
+}
+
+static unsigned block_axes_of(const IrInstr *value, int depth) {
+    unsigned axes = value->op == IR_BLOCK_DIM ? 1U << value->axis : 0;
+    bool is_product = value->op == IR_MUL || value->op == IR_SHL || value->op == IR_SEXT ||
+                      value->op == IR_ZEXT || value->op == IR_WRAP;
+    for (uint32_t i = 0; is_product && depth < MAX_PRODUCT_DEPTH && i < value->arg_count; i++)
+        axes |= block_axes_of(value->args[i], depth + 1);
+    return axes;
 }
 
 typedef struct {
@@ -69,7 +78,8 @@ static bool read_counter(Reader *reader, const IrInstr *get, int64_t factor) {
     read_value(reader, variable->first_set->args[0], factor);
     add_term(&reader->sum, (Term){.value = get,
                                   .factor = is_fixed ? factor * ir_const_value(step) : factor,
-                                  .kind = is_fixed ? TERM_NEAR : TERM_FAR});
+                                  .kind = is_fixed ? TERM_NEAR : TERM_FAR,
+                                  .block_axes = block_axes_of(step, 0)});
     return true;
 }
 
@@ -110,7 +120,8 @@ static void read_value(Reader *reader, const IrInstr *value, int64_t factor) {
     if (read_parts(reader, value, factor))
         return;
     Origin origin = origin_of(reader->origins, value);
-    add_term(&reader->sum, (Term){value, factor, kind_of(reader, value, origin), origin, false});
+    add_term(&reader->sum, (Term){value, factor, kind_of(reader, value, origin), origin, false,
+                                  block_axes_of(value, 0)});
 }
 
 Sum sum_of(Arena *arena, const Origins *origins, const IrInstr *value) {
@@ -119,7 +130,7 @@ Sum sum_of(Arena *arena, const Origins *origins, const IrInstr *value) {
     read_value(&reader, value, 1);
     Sum sum = reader.sum;
     if (reader.visits > MAX_VISITS || sum.count > MAX_TERMS) {
-        terms[0] = (Term){value, 1, TERM_UNKNOWN, origin_of(origins, value), false};
+        terms[0] = (Term){value, 1, TERM_UNKNOWN, origin_of(origins, value), false, 0};
         sum = (Sum){.count = 1};
     }
     sum.terms = arena_copy(arena, terms, sum.count * sizeof(Term));

@@ -19,7 +19,8 @@ typedef struct {
     int64_t factor;
     TermKind kind;
     Origin origin;
-    bool is_stale; /* it stands for the value in an earlier turn of a loop */
+    bool is_stale;       /* it stands for the value in an earlier turn of a loop */
+    unsigned block_axes; /* a bit for each axis by whose block size it is multiplied */
 } Term;
 
 typedef struct {

@@ -50,6 +50,7 @@ describe("warps", function()
       "for (int j = n - 2; j >= 0; j--) g[i * n + j] -= g[i * n + j + 1]; g[i * n] *= 2;",
       "for (int e = g[i]; e < g[i + 1]; e++) g[g[e]] = g[i] + 1;",
       "if (t == 0) { g[0] += 1; g[1] = g[0]; }",
+      "volatile int *f = g; for (bool done = !i; !done;) if (f[i - 1]) f[i] = done = true;",
       "s[t] = n; s[t + blockDim.x] = i; for (int j = t; j < n; j += blockDim.x) g[i] += s[j];",
     } do
       local kernel = gpu.kernel([[

@@ -103,11 +103,21 @@ static bool is_for_other_blocks(Arena *arena, const Origins *origins, const IrIn
     return keeps_sign;
 }
 
+/* A warp votes in it, or all its threads watch one place. */
+static bool is_joint_work(const Origins *origins, const IrInstr *loop) {
+    IR_WALK (inner, &loop->body)
+        if (ir_op_has(inner->op, IR_WARP) ||
+            (inner->op == IR_LOAD && inner->access.is_volatile &&
+             origin_of(origins, inner->args[0]).spread != SPREAD_LANES))
+            return true;
+    return false;
+}
+
 /* Whether a write that a sync could hold up may be what ends the loop. Those in the loop are not
- * held up, but a sync would slow threads that poll a lock, or a place that their data picks. */
+ * held up, but a sync would slow threads that each poll a lock or a flag for themselves. */
 static bool awaits_own_block(Arena *arena, const Origins *origins, const Signal *signal,
                              const IrInstr *loop, const IrInstr *poll) {
-    bool polls_together = poll->op == IR_LOAD && !origin_of(origins, poll->args[0]).is_data;
+    bool polls_together = poll->op == IR_LOAD && is_joint_work(origins, loop);
     if (signal->writes.count > MAX_WRITES)
         return true;
     for (size_t i = signal->writes_passed; i < signal->writes.count; i++) {

@@ -124,7 +124,8 @@ local function add_targets(owner, functions, self)
 end
 
 add_targets("gpu.", gpu)
-add_targets("module:", getmetatable(module).__index, module)
+add_targets("module:", getmetatable(module), module)
+add_targets("module:", { global = module.global }, module)
 for owner, self in pairs {
   array = vector, device = gpu.device(), kernel = module.k, pair_kernel = module.pair,
   lua_kernel = lua_kernel, table_kernel = table_kernel, stream = stream,

@@ -118,7 +118,8 @@ local function run_case(case, inputs)
     gives_array and ":eval()" or ""))
   peer.pause()
   local theirs = peer.time(case[3], case[4])
-  local cells, ratios = { case[1], inputs.dtype, time_text(theirs), time_text(first) }, {}
+  local cells = { "`" .. case[2] .. "`", inputs.dtype, time_text(theirs), time_text(first) }
+  local ratios = {}
   for i, tier in ipairs(tiers) do
     gpu.configure { native = NATIVE[tier] }
     assert(case.unchecked or peer.agrees(case[3], case.is_position and compute() - 1 or compute()),

@@ -181,8 +181,10 @@ static int handle_totable(lua_State *L) {
 }
 
 static int handle_tobytes(lua_State *L) {
-    Array *array = evaluated(L, check_array(L, 1));
+    Array *array = check_array(L, 1);
     size_t length = array_bytes(array);
+    collect_before_string(L, length);
+    evaluated(L, array);
     /* Lua runs no finaliser until it has made its copy. */
     bool is_ready = array_is_on_host(array) && array_is_contiguous(array);
     array = is_ready ? readable(L, array) : push_on_host(L, array, true);

@@ -33,6 +33,12 @@ void collect_if_it_pays(lua_State *L, uint64_t bytes) {
         collect(L);
 }
 
+void collect_before_string(lua_State *L, size_t length) {
+    enum { LEAST_LENGTH = 512 << 10, HEAPS = 3 };
+    if (length >= LEAST_LENGTH)
+        collect_if_it_pays(L, HEAPS * HEAPS_BETWEEN_COLLECTIONS * (uint64_t)length);
+}
+
 void collect_if_due(lua_State *L, uint64_t bytes) {
     const Runtime *runtime = state_runtime(L);
     uint64_t fresh = runtime->fresh_bytes + bytes;

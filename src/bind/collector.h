@@ -10,6 +10,10 @@ void collect_if_due(lua_State *L, uint64_t bytes);
 /* The same before work of `bytes` that would be done only for handles that may be dead. */
 void collect_if_it_pays(lua_State *L, uint64_t bytes);
 
+/* Before a string that is so long that Lua would soon collect anyway. It can then have the memory
+ * of the last, which malloc would otherwise give back to the system. */
+void collect_before_string(lua_State *L, size_t length);
+
 /* A cheap collection of recent garbage, now and then, before work of `bytes`. The memory of a
  * loop's dead results is then reused while it is still in the CPU's cache. */
 void collect_young(lua_State *L, uint64_t bytes);

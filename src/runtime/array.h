@@ -87,6 +87,11 @@ static inline uint64_t array_bytes(const Array *array) {
 /* Whether its elements lie side by side in row-major order. */
 bool array_is_contiguous(const Array *array);
 
+/* Whether they do so now, and are not still an expression. */
+static inline bool array_is_packed(const Array *array) {
+    return !array->buffer->pending && array_is_contiguous(array);
+}
+
 /* Whether they lie side by side in some order. */
 bool array_is_dense(const Array *array);
 

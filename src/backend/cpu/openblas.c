@@ -2,6 +2,7 @@
 
 #include "backend/blas.h"
 #include "backend/cpu/float_mode.h"
+#include "backend/cpu/share.h"
 #include "base/clock.h"
 #include "base/library.h"
 
@@ -115,6 +116,29 @@ static void multiply_by_vector(const MatrixProduct *p, Tile at, Tile tile) {
 #undef ARGUMENTS
 }
 
+typedef struct {
+    const MatrixProduct *product;
+    Tile at, tile;
+} VectorJob;
+
+static void multiply_share(const void *context, size_t first, size_t end) {
+    VectorJob job = *(const VectorJob *)context;
+    bool is_left = job.product->columns == 1;
+    *(is_left ? &job.at.rows : &job.at.columns) += (int64_t)first;
+    *(is_left ? &job.tile.rows : &job.tile.columns) = (int64_t)(end - first);
+    multiply_by_vector(job.product, job.at, job.tile);
+}
+
+/* OpenBLAS's own threads would spin for long after so short a call, in the way of ours. */
+static void share_vector_tile(const MatrixProduct *p, Tile at, Tile tile) {
+    enum { LEAST_SHARE = 1 << 17, WHOLE_LINES = 64 };
+    size_t outer = (size_t)part(at.rows, tile.rows, p->rows) *
+                   (size_t)part(at.columns, tile.columns, p->columns);
+    size_t least = LEAST_SHARE / (size_t)tile.inner, even = outer / p->threads + 1;
+    share_task(multiply_share, &(VectorJob){p, at, tile}, outer,
+               round_up(even > least ? even : least, WHOLE_LINES), p->threads);
+}
+
 static void multiply_tile(const MatrixProduct *p, Tile at, Tile tile) {
 #define ARGUMENTS                                                                           \
     BLAS_ROW_MAJOR, blas_layout(&p->left), blas_layout(&p->right),                          \
@@ -127,6 +151,10 @@ static void multiply_tile(const MatrixProduct *p, Tile at, Tile tile) {
     else
         openblas.sgemm(ARGUMENTS);
 #undef ARGUMENTS
+}
+
+static bool has_vector(const MatrixProduct *product) {
+    return product->rows == 1 || product->columns == 1;
 }
 
 static bool may_go_on(const MatrixProduct *product, Error *error) {
@@ -142,8 +170,7 @@ static bool multiply_tiles(const MatrixProduct *product, Tile tile, Error *error
             for (at.inner = 0; at.inner < product->inner; at.inner += tile.inner) {
                 if (!may_go_on(product, error))
                     return false;
-                (product->rows == 1 || product->columns == 1 ? multiply_by_vector
-                                                             : multiply_tile)(product, at, tile);
+                (has_vector(product) ? share_vector_tile : multiply_tile)(product, at, tile);
             }
     return true;
 }
@@ -152,12 +179,11 @@ static bool multiply_tiles(const MatrixProduct *product, Tile tile, Error *error
 bool openblas_multiply(const MatrixProduct *product, Error *error) {
     int usual = openblas.get_threads();
     int threads = (uint32_t)usual > product->threads ? (int)product->threads : usual;
-    if (threads != usual)
-        openblas.set_threads(threads);
-    FloatMode mode = float_mode_enter();
+    int own = has_vector(product) ? 1 : threads;
+    if (own != usual)
+        openblas.set_threads(own);
     bool is_done = multiply_tiles(product, choose_tile(product, threads), error);
-    float_mode_leave(mode);
-    if (threads != usual)
+    if (own != usual)
         openblas.set_threads(usual);
     return is_done;
 }

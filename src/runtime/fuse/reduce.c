@@ -242,8 +242,7 @@ bool reduce_with(Array *result, const Array *source, const Fold *fold, Error *er
     /* One thread takes all the elements in one pass, so they must lie along one axis. */
     Array flat = {0};
     Device *device = array_device(source);
-    bool is_flat = fold->regroups || source->shape.rank <= 1 ||
-                   (!source->buffer->pending && array_is_contiguous(source));
+    bool is_flat = fold->regroups || source->shape.rank <= 1 || array_is_packed(source);
     bool succeeded = (is_flat || array_copy(&flat, source, device, source->dtype, error)) &&
                      array_create(result, device, fold->total, &(Shape){0}, error) &&
                      run_passes(pass, is_flat ? source : &flat, source->dtype, error);

@@ -368,7 +368,7 @@ static bool select_from_empty(Array *result, const Array *source, Shape shape, c
 
 /* A kernel needs no copy of a large expression or view. */
 static bool suits_loops(const Array *source) {
-    return !source->buffer->pending && array_is_contiguous(source)
+    return array_is_packed(source)
                ? loops_for(array_device(source), shape_size(&source->shape)) != NULL
                : loops_may_copy(source);
 }

@@ -33,7 +33,7 @@ Array *step_element(Steps *steps, Device *device, Dtype dtype, IrScalar element)
 }
 
 const Array *step_packed(Steps *steps, const Array *x, Dtype dtype) {
-    if (x->buffer->pending || x->dtype != dtype || !array_is_contiguous(x))
+    if (x->dtype != dtype || !array_is_packed(x))
         return STEP(steps, made, array_copy(made, x, array_device(x), dtype, steps->error));
     steps->has_failed = steps->has_failed || !buffer_await(x->buffer, false, steps->error);
     return x;

@@ -46,7 +46,7 @@ const Array *step_convert(Steps *steps, const Array *x, Dtype dtype);
 Array *step_reduce(Steps *steps, const Array *x, Reduction reduction, int axis);
 /* An array with no axes. */
 Array *step_element(Steps *steps, Device *device, Dtype dtype, IrScalar element);
-/* Gives `x` itself if it has memory, is contiguous and has that type. No stream is writing it. */
+/* Gives `x` itself if it is packed and has that type. No stream is writing it. */
 const Array *step_packed(Steps *steps, const Array *x, Dtype dtype);
 /* The elements along one axis: a view of `x` if there can be one. */
 Array step_flat(Steps *steps, const Array *x);

@@ -73,6 +73,9 @@ static bool take_by_loops(const Job *job, bool *is_done, Error *error) {
         job->indices->dtype == DTYPE_U64 ||
         (source->shape.rank > 1 && !array_is_contiguous(source)))
         return true;
+    if ((job->indices->dtype != DTYPE_I64 || !array_is_packed(job->indices)) &&
+        !loops_may_copy(job->indices))
+        return true;
     Steps steps;
     steps_start(&steps, error);
     const Array *indices = step_packed(&steps, job->indices, DTYPE_I64);

@@ -78,7 +78,9 @@ bool recipe_make(Recipe *recipe, const Formula *formula, int result) {
         recipe->terms[i].slot *= recipe->terms[i].slot == NO_SLOT ? 1 : slot_bytes;
     recipe->capacity = slot_bytes >> __builtin_ctzll(widest);
     recipe->bytes = (moved + widest * (size_t)recipe->weight / 2) * (uint64_t)size;
-    return true;
+    /* An element of a heavy formula counts as several. */
+    return recipe->weight < LIBRARY_WEIGHT ||
+           loops_for(formula->device, size * (recipe->weight / 4));
 }
 
 bool recipe_yields_to_kernel(const Recipe *recipe) {

@@ -96,4 +96,19 @@ return {
       }]],
     value = function(lane, first) return (lane < 16 and 2 or 1) * (first + (lane ~ 1)) end,
   },
+  {
+    name = "overwrite a flag that all have computed",
+    code = "s[64 + warp] = t < -n; if (lane == 5) s[64 + warp] = 7; v = s[64 + warp];",
+    value = function() return 7 end,
+  },
+  {
+    name = "read a counter by key before one of them clears it",
+    code = "v = s[t % 4 + warp * 32]; if (lane < 4) s[t % 4 + warp * 32] = 0;",
+    value = function(lane, first) return first + lane % 4 end,
+  },
+  {
+    name = "read the start of the next thread's row",
+    code = "int m = n / 16; s[t * m] = t + 1; if (lane < 31) v = s[t * m + m];",
+    value = function(lane, first) return lane < 31 and first + lane + 2 or 0 end,
+  },
 }

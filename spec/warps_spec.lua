@@ -343,6 +343,33 @@ describe("warps", function()
       end)
     end
 
+    it("solve a triangular system a row each, except on OpenCL", function()
+      local kernel = gpu.kernel [[
+        __global__ void k(volatile int *x, volatile int *done) {
+          __shared__ volatile int s[96];
+          int t = threadIdx.x, lane = t % 32, row = (blockIdx.x * blockDim.x + t) / 32;
+          s[t] = 0;
+          for (int j = lane; j < row; j += 32) {
+            while (!done[j]) {}
+            s[t] += x[j];
+          }
+          for (int d = 16; d; d /= 2)
+            if (lane < d) s[t] += s[t + d];
+          if (lane == 0) {
+            x[row] = s[t] + 1;
+            __threadfence();
+            done[row] = 1;
+          }
+        }]]
+      local x = gpu.zeros(6, "i32")
+      local function run() kernel:launch({ grid = 2, block = 96 }, x, gpu.zeros(6, "i32")) end
+      if gpu.device().backend == "opencl" then
+        return support.raises(run, "other warps wait for")
+      end
+      run()
+      assert.same({ 1, 2, 4, 8, 16, 32 }, x:totable())
+    end)
+
     it("fault when a mask expects the threads in a branch's other arm", function()
       local kernel = gpu.kernel [[
         __global__ void k(int *out, unsigned low, unsigned high) {

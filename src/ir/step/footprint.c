@@ -92,14 +92,19 @@ static bool overlaps(const Pair *pair, int64_t gap, int64_t period) {
     return rest < pair->earlier_size || period - rest < pair->later_size;
 }
 
+/* As `t * n + n` does, while a loop down from `t * n + n - 1` does not. */
+static bool names_next_row(const Sum *index, const IrInstr *row) {
+    return row->op == IR_MUL && index->constant >= 0 &&
+           (has_value(index, row->args[0]) || has_value(index, row->args[1]));
+}
+
 static bool stays_in_row(const Pair *pair, const Term *lane) {
     if (term_of_kind(&pair->common, TERM_LINE))
         return false;
     const Term *row = term_of_kind(&pair->common, TERM_ROW);
     if (row)
-        return row->value->op != IR_MUL || pair->gap.count != 1 ||
-               !(has_value(&pair->gap, row->value->args[0]) ||
-                 has_value(&pair->gap, row->value->args[1]));
+        return !names_next_row(&pair->earlier->index, row->value) &&
+               !names_next_row(&pair->later->index, row->value);
     int64_t length = lane ? llabs(lane->factor) : 0;
     bool stays = length >= SHORTEST_ROW * pair->later_size && llabs(pair->gap.constant) < length;
     EACH_TERM (term, &pair->gap)
@@ -149,8 +154,11 @@ static bool tells_lanes_apart(const Sum *sum, bool by_data) {
     return false;
 }
 
+/* A block's rows may be so short that a warp has several threads with the same x. */
 static bool is_one_thread(const Footprint *earlier, const Footprint *later, const IrInstr *turned) {
-    return guards_choose_one(&earlier->guards, &later->guards) &&
+    bool has_rows = earlier->guards.is_sole_in_block && term_of_kind(&earlier->index, TERM_LINE) &&
+                    !term_of_kind(&later->index, TERM_LINE);
+    return guards_choose_one(&earlier->guards, &later->guards) && !has_rows &&
            !(turned && ir_is_inside(earlier->guards.sole, turned));
 }
 
@@ -166,8 +174,7 @@ static bool moves_on(const Footprint *earlier, const Footprint *later, const IrI
 /* Threads may write where data tells them, and then read back to learn which of them won. Or all
  * may read there, and then one of them write. */
 static bool may_share_place(const IrInstr *earlier, const IrInstr *later) {
-    return later->op == IR_LOAD ||
-           (earlier->op == IR_LOAD && earlier->list != later->list && !is_plain_global(later));
+    return later->op == IR_LOAD || (earlier->op == IR_LOAD && earlier->list != later->list);
 }
 
 bool footprints_may_meet(const Footprint *earlier, const Footprint *later, const IrInstr *turned) {

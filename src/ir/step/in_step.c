@@ -69,9 +69,10 @@ static void clear(Stretch *stretch) {
 
 /* Code may clear an array and then fill parts of it, but no thread overwrites another's results. */
 static bool may_overwrite(const Origins *origins, const IrInstr *earlier, const IrInstr *later) {
+    Spread spread = origin_of(origins, earlier->args[0]).spread;
+    bool is_flag = !spread || (spread == SPREAD_WARPS && earlier->args[0] == later->args[0]);
     return earlier->args[1] != later->args[1] &&
-           (later->access.is_volatile || ir_op_has(earlier->args[1]->op, IR_LEAF) ||
-            origin_of(origins, earlier->args[0]).spread == SPREAD_NONE);
+           (later->access.is_volatile || ir_op_has(earlier->args[1]->op, IR_LEAF) || is_flag);
 }
 
 static bool may_conflict(const Origins *origins, const IrInstr *earlier, const IrInstr *later) {

@@ -103,6 +103,13 @@ static bool is_for_other_blocks(Arena *arena, const Origins *origins, const IrIn
     return keeps_sign;
 }
 
+/* One thread raises its warp's own flag, so it is whole warps that wait for each other. */
+static bool is_for_other_warps(const Origins *origins, const Guards *guards, const IrInstr *write,
+                               const IrInstr *poll) {
+    return guards[write->id].sole && write->args[0] != poll->args[0] &&
+           origin_of(origins, write->args[0]).spread == SPREAD_WARPS;
+}
+
 /* A warp votes in it, or all its threads watch one place. */
 static bool is_joint_work(const Origins *origins, const IrInstr *loop) {
     IR_WALK (inner, &loop->body)
@@ -115,14 +122,15 @@ static bool is_joint_work(const Origins *origins, const IrInstr *loop) {
 
 /* Whether a write that a sync could hold up may be what ends the loop. Those in the loop are not
  * held up, but a sync would slow threads that each poll a lock or a flag for themselves. */
-static bool awaits_own_block(Arena *arena, const Origins *origins, const Signal *signal,
-                             const IrInstr *loop, const IrInstr *poll) {
+static bool awaits_own_warp(Arena *arena, const Origins *origins, const Guards *guards,
+                            const Signal *signal, const IrInstr *loop, const IrInstr *poll) {
     bool polls_together = poll->op == IR_LOAD && is_joint_work(origins, loop);
     if (signal->writes.count > MAX_WRITES)
         return true;
     for (size_t i = signal->writes_passed; i < signal->writes.count; i++) {
         const IrInstr *write = signal->writes.items[i];
         if (!(polls_together && ir_is_inside(write, loop)) &&
+            !is_for_other_warps(origins, guards, write, poll) &&
             !is_for_other_blocks(arena, origins, write, poll))
             return true;
     }
@@ -168,7 +176,7 @@ void spare_spins(Arena *arena, const IrKernel *kernel, const IrInstr *const *pol
         Signal *signal = poll ? &signals[poll->access.object->id] : NULL;
         if (poll && !all_threads_spin_alike(origins, instr) &&
             !acts_for_warp(signal, guards, poll) && !counts_up_to(instr, poll) &&
-            awaits_own_block(arena, origins, signal, instr, poll))
+            awaits_own_warp(arena, origins, guards, signal, instr, poll))
             sparer.may_stall[instr->id] = signal->is_awaited = true;
     }
     IR_WALK (instr, &kernel->body)
@@ -179,10 +187,14 @@ void spare_spins(Arena *arena, const IrKernel *kernel, const IrInstr *const *pol
 }
 
 /* Warps share one lock or counter, or each raises a flag other than the one that it awaits. */
-static bool may_free_other_warp(const Origins *origins, const IrInstr *write, const IrInstr *poll) {
+static bool may_free_other_warp(const Origins *origins, const Guards *guards, const IrInstr *write,
+                                const IrInstr *poll) {
+    if (write->access.object != poll->access.object)
+        return false;
+    if (!guards[poll->id].sole)
+        return is_for_other_warps(origins, guards, write, poll);
     bool is_common = !origin_of(origins, write->args[0]).spread;
-    return write->access.object == poll->access.object &&
-           (poll->op == IR_ATOMIC || (write->args[0] == poll->args[0]) == is_common);
+    return poll->op == IR_ATOMIC || (write->args[0] == poll->args[0]) == is_common;
 }
 
 const IrInstr *find_warp_call_under_lock(Arena *arena, const IrKernel *kernel) {
@@ -194,13 +206,13 @@ const IrInstr *find_warp_call_under_lock(Arena *arena, const IrKernel *kernel) {
     const IrInstr *lock = NULL, *call = NULL;
     IR_WALK (instr, &kernel->body) {
         const IrInstr *poll = polls[instr->id];
-        if (poll && guards[poll->id].sole && !guards[poll->id].is_sole_in_block) {
+        if (poll && !guards[poll->id].is_sole_in_block) {
             lock = instr;
             call = NULL;
         } else if (lock && ir_op_has(instr->op, IR_WARP)) {
             call = instr;
         } else if (lock && writes(instr) && !ir_is_inside(instr, lock) &&
-                   may_free_other_warp(&origins, instr, polls[lock->id])) {
+                   may_free_other_warp(&origins, guards, instr, polls[lock->id])) {
             if (call)
                 return call;
             lock = NULL;

@@ -13,4 +13,12 @@ describe("the CPU's compiled loops", function()
       assert.same({ "", 0 }, { output, status })
     end)
   end
+
+  it("need little of the stack", function()
+    if support.sanitizer then
+      pending "a sanitizer makes frames larger"
+    end
+    assert.same({ "", 0 }, { support.run_lua('dofile "spec/loop_programs.lua" (1, 150)',
+      { LUA_GPU_DEVICE = "cpu", LUA_GPU_NATIVE = "never" }, "ulimit -s 160;") })
+  end)
 end)

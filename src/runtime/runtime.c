@@ -30,6 +30,7 @@ void runtime_close(Runtime *runtime) {
         if (device->queue)
             device->backend->close_queue(device->queue);
         free(device->windows);
+        free(device->scratch);
         free(device);
     }
 }

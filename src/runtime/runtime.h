@@ -25,7 +25,9 @@ struct Device {
     Pool pool;
     uint64_t work_count; /* grows whenever its memory may change */
     struct Windows *windows;
-    bool has_unsent; /* in those */
+    bool has_unsent;         /* in those */
+    struct Scratch *scratch; /* for fuse/loops/, one for each thread */
+    uint32_t scratch_count;
 
     /* See stream.h. */
     Stream *main_stream;

@@ -206,6 +206,7 @@ typedef struct {
     Reduction reduction;
     Dtype dtype;
     int axis;
+    bool *is_gathered; /* the result has only the elements, and is still to be scanned */
 } Job;
 
 static bool scan_as(Array *result, const Array *source, Reduction reduction, Dtype dtype, int axis,
@@ -304,9 +305,10 @@ static bool run(Formula *formula, const void *context, Error *error) {
         formula->extras[ROW_LENGTH] = shape_size(shape);
         /* Loops scan along one axis, so they first gather the elements in the result. */
         Recipe recipe;
-        if (!selects && shape->rank > 1 && recipe_make(&recipe, formula, formula->results[0]))
-            return recipe_run(&recipe, error) &&
-                   formula_with(job->result, &job->result->shape, job->dtype, run, job, error);
+        if (!selects && shape->rank > 1 && recipe_make(&recipe, formula, formula->results[0])) {
+            *job->is_gathered = true;
+            return recipe_run(&recipe, error);
+        }
     } else {
         formula_move_axis_last(formula, job->axis);
         formula_simplify(formula, shape->rank - 1, 0, -1);
@@ -340,10 +342,12 @@ static bool run(Formula *formula, const void *context, Error *error) {
 
 static bool scan_as(Array *result, const Array *source, Reduction reduction, Dtype dtype, int axis,
                     Error *error) {
-    Job job = {result, reduction, dtype, axis};
+    bool is_gathered = false;
+    Job job = {result, reduction, dtype, axis, &is_gathered};
     if (array_create(result, array_device(source), dtype, &source->shape, error) &&
         (!shape_size(&source->shape) ||
-         formula_with(source, &source->shape, dtype, run, &job, error)))
+         formula_with(source, &source->shape, dtype, run, &job, error)) &&
+        (!is_gathered || formula_with(result, &result->shape, dtype, run, &job, error)))
         return true;
     array_release(result);
     return false;
@@ -402,7 +406,7 @@ bool scan_select(Array *result, const Array *source, const Array *mask, Error *e
     if (!size || suits_loops(source))
         return (size ? select_by_loops : select_from_empty)(result, source, shape, mask, error);
     *result = (Array){.dtype = source->dtype};
-    Job job = {result, REDUCE_SUM, size <= INT32_MAX ? DTYPE_I32 : DTYPE_I64, ALL_AXES};
+    Job job = {result, REDUCE_SUM, size <= INT32_MAX ? DTYPE_I32 : DTYPE_I64, .axis = ALL_AXES};
     Source sources[] = {{&flags, job.dtype}, {source, source->dtype}};
     if (formula_of(sources, 2, &source->shape, run, &job, error) &&
         array_reshape(result, shape, error))

@@ -80,14 +80,16 @@ typedef struct {
     Outcome *pieces;
 } Job;
 
-static void reduce_rows(const void *context, int64_t first, int64_t end) {
+static void reduce_rows(const void *context, size_t seat, int64_t first, int64_t end) {
+    (void)seat;
     const Job *job = context;
     for (int64_t row = first; row < end; row++)
         exact_reduce_row(job->exact, job->results + row * result_size(job->exact),
                          job->elements + row * job->length * job->exact->size, job->length);
 }
 
-static void reduce_pieces(const void *context, int64_t first, int64_t end) {
+static void reduce_pieces(const void *context, size_t seat, int64_t first, int64_t end) {
+    (void)seat;
     const Job *job = context;
     for (int64_t piece = first; piece < end; piece++)
         job->pieces[piece] = reduce_range(job->exact, job->elements, piece * job->piece_length,

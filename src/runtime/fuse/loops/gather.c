@@ -58,7 +58,8 @@ INLINED void take_items(const Taking *job, int64_t row, int64_t first, int64_t e
     }
 }
 
-static void take_range(const void *context, int64_t first, int64_t end) {
+static void take_range(const void *context, size_t seat, int64_t first, int64_t end) {
+    (void)seat;
     const Taking *job = context;
     for (int64_t row = first ? first / job->count : 0, start; (start = row * job->count) < end;
          row++)
@@ -90,7 +91,8 @@ typedef struct {
     int64_t *places; /* each piece's count, and later where it starts in the target */
 } Selecting;
 
-static void count_pieces(const void *context, int64_t first, int64_t end) {
+static void count_pieces(const void *context, size_t seat, int64_t first, int64_t end) {
+    (void)seat;
     const Selecting *job = context;
     for (int64_t piece = first, start = first * job->piece_length; piece < end;
          piece++, start += job->piece_length)
@@ -132,7 +134,8 @@ INLINED void select_items(const Selecting *job, int64_t piece, int64_t size) {
     }
 }
 
-static void select_pieces(const void *context, int64_t first, int64_t end) {
+static void select_pieces(const void *context, size_t seat, int64_t first, int64_t end) {
+    (void)seat;
     const Selecting *job = context;
     for (int64_t piece = first; piece < end; piece++)
         WITH_SIZE(job->size, select_items, job, piece)

@@ -5,6 +5,7 @@
 #include "runtime/work.h"
 
 #include <math.h>
+#include <stdatomic.h>
 
 enum {
     MOST_ELEMENTS = 1 << 28, /* which take a fraction of a second */
@@ -36,25 +37,33 @@ bool loops_may_copy(const Array *array) {
 typedef struct {
     LoopTask *task;
     const void *context;
-} Share;
+    int64_t count, grain;
+    _Atomic int64_t *next;
+} Sharing;
 
-static void run_share(const void *context, size_t first, size_t end) {
-    const Share *share = context;
+static void take_seat(const void *context, size_t seat, size_t end) {
+    (void)end;
+    const Sharing *sharing = context;
     FloatMode mode = float_mode_enter();
-    share->task(share->context, (int64_t)first, (int64_t)end);
+    for (int64_t first; (first = atomic_fetch_add(sharing->next, sharing->grain)) < sharing->count;)
+        sharing->task(sharing->context, seat, first,
+                      lesser(first + sharing->grain, sharing->count));
     float_mode_leave(mode);
 }
 
 void loops_share(Device *device, const char *name, LoopTask *task, const void *context,
                  int64_t count, uint64_t bytes) {
-    Share share = {task, context};
     work_begin_on_host(device, name);
     if (bytes < 2 * LEAST_SHARE_BYTES) {
-        run_share(&share, 0, (size_t)count);
+        FloatMode mode = float_mode_enter();
+        task(context, 0, 0, count);
+        float_mode_leave(mode);
     } else {
         uint32_t threads = settings_threads(&device->runtime->settings);
         int64_t shares = lesser((int64_t)(bytes / LEAST_SHARE_BYTES), SHARES_PER_THREAD * threads);
-        share_task(run_share, &share, (size_t)count, (size_t)groups_of(count, shares), threads);
+        _Atomic int64_t next = 0;
+        share_task(take_seat, &(Sharing){task, context, count, groups_of(count, shares), &next},
+                   (size_t)lesser(threads, lesser(shares, count)), 1, threads);
     }
     work_end_on_host(device);
 }

@@ -78,7 +78,8 @@ const Loops *loops_for(const Device *device, int64_t size);
 /* Whether a contiguous copy, for loops to work on, would be small and leave memory to spare. */
 bool loops_may_copy(const Array *array);
 
-typedef void LoopTask(const void *context, int64_t first, int64_t end);
+/* No two threads have one `seat`, which is below the setting `threads`. */
+typedef void LoopTask(const void *context, size_t seat, int64_t first, int64_t end);
 
 /* Runs `task` over the numbers below `count`, as the kernel `name` would be run: in a profile, in
  * the usual floating-point mode, and on as many threads as moving `bytes` in all is worth. */

@@ -2,25 +2,19 @@
 
 #include "runtime/element.h"
 
-enum { STRIP_BYTES = 8 << 10, LEAST_STRIP = 8 };
-
-/* The lanes' states, and what a careful sum has lost. */
-typedef struct {
-    _Alignas(64) char values[STRIP_BYTES], lost[STRIP_BYTES];
-    Scratch scratch;
-} Lanes;
+enum { LEAST_STRIP = 8 };
 
 static void move(const LoopPass *pass, const Grid *to, void *from, int64_t step, int64_t count) {
     pass->recipe.loops->moves[pass->size](to, &(Grid){from, 0, step}, 1, count);
 }
 
-static void start_lanes(const LoopPass *pass, Lanes *lanes, int64_t count) {
+static void start_lanes(const LoopPass *pass, Scratch *lanes, int64_t count) {
     IrScalar identity = reducer_identity_value(pass->plan.reducer);
     move(pass, &(Grid){lanes->values, 0, 1}, &identity, 0, count);
 }
 
 /* `tile` is the chunk's, and has the place of its first lane. */
-static void store_lanes(const LoopPass *pass, Lanes *lanes, const Tile *tile, int64_t count) {
+static void store_lanes(const LoopPass *pass, Scratch *lanes, const Tile *tile, int64_t count) {
     const Recipe *recipe = &pass->recipe;
     const Formula *formula = recipe->formula;
     if (pass->plan.is_last && pass->plan.reducer->reduction == REDUCE_MEAN) {
@@ -38,13 +32,13 @@ static void store_lanes(const LoopPass *pass, Lanes *lanes, const Tile *tile, in
 }
 
 /* Computes the next part of a row that ends at `end`, and moves past it. */
-static char *next_part(const LoopPass *pass, Lanes *lanes, Tile *tile, int64_t end) {
+static char *next_part(const LoopPass *pass, Scratch *lanes, Tile *tile, int64_t end) {
     tile->column += tile->length;
     tile->length = lesser(pass->recipe.capacity, end - tile->column);
-    return tile->length ? recipe_compute(&pass->recipe, &lanes->scratch, tile).start : NULL;
+    return tile->length ? recipe_compute(&pass->recipe, lanes, tile).start : NULL;
 }
 
-static void reduce_row_exactly(const LoopPass *pass, Lanes *lanes, Tile tile, int64_t end) {
+static void reduce_row_exactly(const LoopPass *pass, Scratch *lanes, Tile tile, int64_t end) {
     char *part = next_part(pass, lanes, &tile, end);
     exact_reduce_row(&pass->exact, lanes->values, part, tile.length);
     while ((part = next_part(pass, lanes, &tile, end))) {
@@ -53,7 +47,7 @@ static void reduce_row_exactly(const LoopPass *pass, Lanes *lanes, Tile tile, in
     }
 }
 
-static void sum_row(const LoopPass *pass, Lanes *lanes, Tile tile, int64_t end) {
+static void sum_row(const LoopPass *pass, Scratch *lanes, Tile tile, int64_t end) {
     int block = pass->plan.block, shift = __builtin_ctz((unsigned)block * SUM_GROUP);
     bool has_groups = false;
     char *part;
@@ -73,7 +67,7 @@ static void sum_row(const LoopPass *pass, Lanes *lanes, Tile tile, int64_t end) 
                              block);
 }
 
-static void fold_row(const LoopPass *pass, Lanes *lanes, Tile tile, int64_t end) {
+static void fold_row(const LoopPass *pass, Scratch *lanes, Tile tile, int64_t end) {
     char *values = lanes->values;
     start_lanes(pass, lanes, pass->plan.block);
     for (char *part; (part = next_part(pass, lanes, &tile, end));)
@@ -84,23 +78,22 @@ static void fold_row(const LoopPass *pass, Lanes *lanes, Tile tile, int64_t end)
         pass->join(values, values, values + half * pass->size, NULL, half);
 }
 
-static void reduce_rows(const void *context, int64_t first, int64_t end) {
+static void reduce_rows(const void *context, size_t seat, int64_t first, int64_t end) {
     const LoopPass *pass = context;
-    Lanes lanes;
-    lanes.scratch.filled = 0;
+    Scratch *lanes = recipe_scratch(&pass->recipe, seat);
     Tile place = tile_at(first, pass->recipe.rows, pass->plan.chunks);
     for (; first < end; first++, tile_advance(&place, pass->recipe.rows, pass->plan.chunks)) {
         Tile tile = {place.plane, place.row, place.column, .rows = 1};
         tile.column *= pass->plan.chunk;
         (pass->is_exact ? reduce_row_exactly
          : pass->floats ? sum_row
-                        : fold_row)(pass, &lanes, tile,
+                        : fold_row)(pass, lanes, tile,
                                     lesser(tile.column + pass->plan.chunk, pass->recipe.length));
-        store_lanes(pass, &lanes, &place, 1);
+        store_lanes(pass, lanes, &place, 1);
     }
 }
 
-static void reduce_strip(const LoopPass *pass, Lanes *lanes, Tile tile, int64_t end) {
+static void reduce_strip(const LoopPass *pass, Scratch *lanes, Tile tile, int64_t end) {
     const Recipe *recipe = &pass->recipe;
     const FloatLoops *floats = end - tile.row >= SUM_GROUP ? pass->floats : NULL;
     int64_t most_rows = recipe->capacity / tile.length & -SUM_GROUP;
@@ -108,7 +101,7 @@ static void reduce_strip(const LoopPass *pass, Lanes *lanes, Tile tile, int64_t 
         start_lanes(pass, lanes, tile.length);
     for (int64_t start = tile.row; tile.row < end; tile.row += tile.rows) {
         tile.rows = lesser(most_rows, end - tile.row);
-        Grid rows = recipe_compute(recipe, &lanes->scratch, &tile);
+        Grid rows = recipe_compute(recipe, lanes, &tile);
         int64_t row = floats ? tile.rows & -SUM_GROUP : 0;
         if (floats)
             floats->add_groups(lanes->values, lanes->lost, &rows, row / SUM_GROUP, tile.length,
@@ -121,18 +114,17 @@ static void reduce_strip(const LoopPass *pass, Lanes *lanes, Tile tile, int64_t 
     }
 }
 
-static void reduce_columns(const void *context, int64_t first, int64_t end) {
+static void reduce_columns(const void *context, size_t seat, int64_t first, int64_t end) {
     const LoopPass *pass = context;
-    Lanes lanes;
-    lanes.scratch.filled = 0;
+    Scratch *lanes = recipe_scratch(&pass->recipe, seat);
     Tile at = tile_at(first, pass->plan.chunks, pass->strips);
     for (; first < end; first++, tile_advance(&at, pass->plan.chunks, pass->strips)) {
         Tile place = {at.plane, at.row, .column = at.column * pass->width};
         place.length = lesser(pass->width, pass->recipe.length - place.column);
         Tile tile = place;
         tile.row *= pass->plan.chunk;
-        reduce_strip(pass, &lanes, tile, lesser(tile.row + pass->plan.chunk, pass->recipe.rows));
-        store_lanes(pass, &lanes, &place, place.length);
+        reduce_strip(pass, lanes, tile, lesser(tile.row + pass->plan.chunk, pass->recipe.rows));
+        store_lanes(pass, lanes, &place, place.length);
     }
 }
 

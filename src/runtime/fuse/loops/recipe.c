@@ -100,6 +100,16 @@ bool recipe_yields_to_kernel(const Recipe *recipe) {
                                     formula->device->runtime->settings.native != NATIVE_NEVER);
 }
 
+static bool provide_scratch(Device *device, Error *error) {
+    uint32_t threads = settings_threads(&device->runtime->settings);
+    if (device->scratch_count >= threads)
+        return true;
+    free(device->scratch);
+    device->scratch = aligned_alloc(_Alignof(Scratch), threads * sizeof(Scratch));
+    device->scratch_count = device->scratch ? threads : 0;
+    return device->scratch || error_no_memory(error);
+}
+
 bool recipe_share(const Recipe *recipe, const char *name, LoopTask *task, const void *context,
                   int64_t count, Error *error) {
     const Formula *formula = recipe->formula;
@@ -107,6 +117,8 @@ bool recipe_share(const Recipe *recipe, const char *name, LoopTask *task, const 
         if (!buffer_await(formula->accesses[i].layout.buffer, i == formula->access_count - 1,
                           error))
             return false;
+    if (!provide_scratch(formula->device, error))
+        return false;
     loops_share(formula->device, name, task, context, count, recipe->bytes);
     return true;
 }
@@ -190,18 +202,17 @@ typedef struct {
     int64_t rows, length, down, across;
 } Tiling;
 
-static void store_tiles(const void *context, int64_t first, int64_t end) {
+static void store_tiles(const void *context, size_t seat, int64_t first, int64_t end) {
     const Tiling *tiling = context;
     const Recipe *recipe = tiling->recipe;
-    Scratch scratch;
-    scratch.filled = 0;
+    Scratch *scratch = recipe_scratch(recipe, seat);
     Tile at = tile_at(first, tiling->down, tiling->across);
     for (; first < end; first++, tile_advance(&at, tiling->down, tiling->across)) {
         Tile tile = {at.plane, at.row * tiling->rows, .column = at.column * tiling->length};
         tile.rows = lesser(tiling->rows, recipe->rows - tile.row);
         tile.length = lesser(tiling->length, recipe->length - tile.column);
         Grid target = recipe_place(recipe, recipe->formula->access_count - 1, &tile);
-        recipe_store(recipe, &scratch, &tile, &target);
+        recipe_store(recipe, scratch, &tile, &target);
     }
 }
 

@@ -5,7 +5,7 @@
 #include "runtime/fuse/formula.h"
 #include "runtime/fuse/loops/action.h"
 
-enum { MOST_RECIPE_TERMS = 32, SCRATCH_BYTES = 64 << 10, NO_SLOT = -1 };
+enum { MOST_RECIPE_TERMS = 32, SCRATCH_BYTES = 64 << 10, STRIP_BYTES = 8 << 10, NO_SLOT = -1 };
 
 /* Tiles lie on the formula's last two axes. Its last access is the one that is written. */
 typedef struct {
@@ -41,10 +41,16 @@ static inline void tile_advance(Tile *place, int64_t down, int64_t across) {
         place->row = 0, place->plane++;
 }
 
-/* One thread's own. It starts with `filled` as 0. */
-typedef struct {
+/* One thread's own. It is too large for the stack of some hosts' threads. */
+typedef struct Scratch {
     int64_t filled; /* how many elements of each scalar's slot are */
     _Alignas(64) char bytes[SCRATCH_BYTES];
+    union {
+        struct {
+            char values[STRIP_BYTES], lost[STRIP_BYTES]; /* a reduction's, for each lane */
+        };
+        char tile[SCAN_RUN * MOST_SCAN_LANES * sizeof(double)]; /* a scan's */
+    };
 } Scratch;
 
 /* False if the term `result` and those before it need a kernel. */
@@ -57,6 +63,13 @@ bool recipe_yields_to_kernel(const Recipe *recipe);
 /* As loops_share, once no stream is using the formula's memory. */
 bool recipe_share(const Recipe *recipe, const char *name, LoopTask *task, const void *context,
                   int64_t count, Error *error);
+
+/* For such a task, as it starts. */
+static inline Scratch *recipe_scratch(const Recipe *recipe, size_t seat) {
+    Scratch *scratch = &recipe->formula->device->scratch[seat];
+    scratch->filled = 0;
+    return scratch;
+}
 
 /* Where a tile of one of the formula's accesses lies. */
 Grid recipe_place(const Recipe *recipe, int access, const Tile *tile);

@@ -29,18 +29,17 @@ static uint64_t scan_integers(const Grid *totals, const uint64_t *elements, int6
     return total;
 }
 
-static void scan_rows(const void *context, int64_t first, int64_t end) {
+static void scan_rows(const void *context, size_t seat, int64_t first, int64_t end) {
     const Job *job = context;
     const Recipe *recipe = job->recipe;
-    Scratch scratch;
-    scratch.filled = 0;
+    Scratch *scratch = recipe_scratch(recipe, seat);
     Tile at = tile_at(first, recipe->rows, 1);
     for (; first < end; first++, tile_advance(&at, recipe->rows, 1)) {
         uint64_t state[2] = {job->multiplies};
         for (Tile tile = {at.plane, at.row, .rows = 1}; tile.column < recipe->length;
              tile.column += tile.length) {
             tile.length = lesser(recipe->capacity, recipe->length - tile.column);
-            const void *elements = recipe_compute(recipe, &scratch, &tile).start;
+            const void *elements = recipe_compute(recipe, scratch, &tile).start;
             Grid target = recipe_place(recipe, recipe->formula->access_count - 1, &tile);
             if (dtype_is_float(dtype_of(recipe)))
                 floats_of(recipe)->scan_carefully(&target, elements, tile.length, state);
@@ -73,17 +72,16 @@ static void fill_tile(const Job *job, Scratch *scratch, Tile tile, char *element
     memset(elements + length * size, 0, (size_t)((SCAN_RUN * job->lanes - length) * size));
 }
 
-static void scan_tiles(const void *context, int64_t first, int64_t end) {
+static void scan_tiles(const void *context, size_t seat, int64_t first, int64_t end) {
     const Job *job = context;
     const Recipe *recipe = job->recipe;
-    Scratch scratch;
-    scratch.filled = 0;
-    _Alignas(64) char elements[SCAN_RUN * MOST_SCAN_LANES * sizeof(double)];
+    Scratch *scratch = recipe_scratch(recipe, seat);
+    char *elements = scratch->tile;
     Tile at = tile_at(first, recipe->rows, job->tiles);
     for (int64_t item = first; item < end; item++, tile_advance(&at, recipe->rows, job->tiles)) {
         Tile tile = {at.plane, at.row, at.column * SCAN_RUN * job->lanes, .rows = 1};
         tile.length = lesser(SCAN_RUN * job->lanes, recipe->length - tile.column);
-        fill_tile(job, &scratch, tile, elements);
+        fill_tile(job, scratch, tile, elements);
         if (job->wants_totals) {
             floats_of(recipe)->total_tile(element_of(recipe, 1, item), elements, job->lanes);
             continue;

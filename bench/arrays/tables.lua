@@ -31,7 +31,7 @@ return function(sizes, median_seconds)
     "`m[i][j]`" }
   for _, size in ipairs(sizes) do
     local list, rows = {}, {}
-    for i = 1, size do list[i], rows[i] = i + 0.5, { i + 0.5 } end
+    for i = 1, size do list[i] = i + 0.5 end
     local array = gpu.array(list)
     local function nanoseconds(action, argument)
       return 1e9 / size * median_seconds(function(count)
@@ -42,9 +42,11 @@ return function(sizes, median_seconds)
       return ("%.0f (%.0f)"):format(nanoseconds(action, argument),
         nanoseconds(plain_action, plain_argument or list))
     end
-    markdown.row { tostring(size), cell(gpu.array, list, copy), cell(array.totable, array, copy),
-      cell(sum, array, sum), cell(fill, array, fill),
-      cell(sum_rows, array:reshape(-1, 1), sum_rows, rows) }
+    local cells = { tostring(size), cell(gpu.array, list, copy), cell(array.totable, array, copy),
+      cell(sum, array, sum), cell(fill, array, fill) }
+    for i = 1, size do rows[i] = { list[i] } end
+    cells[#cells + 1] = cell(sum_rows, array:reshape(-1, 1), sum_rows, rows)
+    markdown.row(cells)
     assert(sum(array) == sum(list) and sum(array:totable()) == sum(list))
   end
 end

@@ -211,7 +211,7 @@ bench-arrays: all
 	@$(WITH_MODULE) $(LUA) bench/run.lua arrays core
 	@$(WITH_MODULE) $(LUA) bench/run.lua arrays every --dtypes=all --show=summary --seconds=0.002 \
 	    --sizes=10,1000,1000003/3,50000017/24
-	@$(WITH_MODULE) $(LUA) bench/run.lua arrays tables --sizes=10,1000,1000000
+	@$(WITH_MODULE) $(LUA) bench/run.lua arrays tables --sizes=10,1000,1000000 --seconds=0.5
 
 bench-sweeps: all
 	@$(WITH_MODULE) $(LUA) bench/sweeps.lua $(ARGS)

@@ -120,7 +120,8 @@ describe("a host that rounds upward", function()
     local source = [[
       local gpu = require "gpu"
       local a = gpu.rand({ 150, 150 }, { device = "cpu", seed = 1 })
-      print(("%a"):format(gpu.matmul(a, a):sum()))]]
+      local tall = gpu.rand({ 4096, 150 }, { device = "cpu", seed = 2 })
+      print(("%a %a"):format(gpu.matmul(a, a):sum(), gpu.matmul(tall, a[1]):sum()))]]
     assert.same({ support.run_lua(source) },
       { support.run_lua(support.build_probe(folder) .. "probe.round_upward() " .. source) })
   end)

@@ -182,7 +182,9 @@ bool openblas_multiply(const MatrixProduct *product, Error *error) {
     int own = has_vector(product) ? 1 : threads;
     if (own != usual)
         openblas.set_threads(own);
+    FloatMode mode = float_mode_enter();
     bool is_done = multiply_tiles(product, choose_tile(product, threads), error);
+    float_mode_leave(mode);
     if (own != usual)
         openblas.set_threads(usual);
     return is_done;

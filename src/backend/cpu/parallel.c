@@ -1,5 +1,4 @@
 /* Runs a launch's batches, on as many threads as it is worth. */
-#include "backend/cpu/float_mode.h"
 #include "backend/cpu/interpreter/sanitizer.h"
 #include "backend/cpu/pool.h"
 #include "backend/cpu/run.h"
@@ -150,13 +149,11 @@ static uint64_t work(Job *job, Frame *frame) {
 }
 
 static void help(void *context, uint32_t seat) {
-    FloatMode mode = float_mode_enter();
     Frame *frame = take_seat(context, seat);
     if (frame)
         work(context, frame);
     /* Streaming stores are ordered by nothing less. */
     atomic_thread_fence(memory_order_seq_cst);
-    float_mode_leave(mode);
 }
 
 static bool is_worth_sharing(const Job *job) {

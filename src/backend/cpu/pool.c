@@ -1,5 +1,6 @@
 #include "backend/cpu/pool.h"
 
+#include "backend/cpu/float_mode.h"
 #include "base/clock.h"
 #include "base/thread.h"
 
@@ -89,6 +90,7 @@ static void leave_core(int core) {
 
 static void *serve(void *unused) {
     (void)unused;
+    float_mode_enter();
     for (;;) {
         wait_until(has_seats, true);
         uint64_t seen = pool.attendance;

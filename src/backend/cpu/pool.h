@@ -1,4 +1,5 @@
-/* pool.h: the process's worker threads. They start on first need, and sleep when there is none. */
+/* pool.h: the process's worker threads. They start on first need, and sleep when there is none.
+ * They are always in the usual floating-point mode. */
 #ifndef LUAGPU_BACKEND_CPU_POOL_H
 #define LUAGPU_BACKEND_CPU_POOL_H
 

@@ -44,20 +44,17 @@ typedef struct {
 static void take_seat(const void *context, size_t seat, size_t end) {
     (void)end;
     const Sharing *sharing = context;
-    FloatMode mode = float_mode_enter();
     for (int64_t first; (first = atomic_fetch_add(sharing->next, sharing->grain)) < sharing->count;)
         sharing->task(sharing->context, seat, first,
                       lesser(first + sharing->grain, sharing->count));
-    float_mode_leave(mode);
 }
 
 void loops_share(Device *device, const char *name, LoopTask *task, const void *context,
                  int64_t count, uint64_t bytes) {
     work_begin_on_host(device, name);
+    FloatMode mode = float_mode_enter();
     if (bytes < 2 * LEAST_SHARE_BYTES) {
-        FloatMode mode = float_mode_enter();
         task(context, 0, 0, count);
-        float_mode_leave(mode);
     } else {
         uint32_t threads = settings_threads(&device->runtime->settings);
         int64_t shares = lesser((int64_t)(bytes / LEAST_SHARE_BYTES), SHARES_PER_THREAD * threads);
@@ -65,5 +62,6 @@ void loops_share(Device *device, const char *name, LoopTask *task, const void *c
         share_task(take_seat, &(Sharing){task, context, count, groups_of(count, shares), &next},
                    (size_t)lesser(threads, lesser(shares, count)), 1, threads);
     }
+    float_mode_leave(mode);
     work_end_on_host(device);
 }

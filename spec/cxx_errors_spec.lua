@@ -86,8 +86,7 @@ describe("a mistake in CUDA C++", function()
           };
           template <int Path> struct Tree<0, Path> { static const int size = 1; };]],
         "n = Tree<30, 0>::size;",
-        -- AddressSanitizer spaces allocations out, so the limit on memory comes first.
-        support.sanitizer == "address" and "the kernel is too large" or "the source is too complex",
+        "the source is too complex",
       },
       { "constexpr int f() { for (;;) {} return 1; }", "int a[f()];", "must be a constant" },
       { "constexpr int f(int n) { return f(n + 1); }", "int a[f(0)];", "known at compile time" },

@@ -12,7 +12,7 @@ enum { MAX_SIZES = 32, MAX_SIZE_SETS = 4 };
 
 /* By position in Sizes.parameters, and then by the grid's axis; 0 where nothing is assumed. */
 typedef struct {
-    uint8_t values[MAX_SIZES + 3];
+    _Alignas(uint32_t) uint8_t values[MAX_SIZES + sizeof(uint32_t)];
 } SizeSet;
 
 typedef struct {

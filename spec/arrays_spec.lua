@@ -42,6 +42,25 @@ support.each_backend(function()
     end
   end)
 
+  it("written elements are not sent to an array that only a stream still holds", function()
+    local slow = gpu.kernel [[
+      __global__ void k(const unsigned *a, unsigned *total) {
+        unsigned hash = 0;
+        for (int i = 0; i < 1000000; i++) hash = (hash * 31 + a[hash & 63]) % 1000003;
+        *total = hash;
+      }]]
+    local a, other, total = gpu.ones(99, "u32"), gpu.zeros(99), gpu.zeros(1, "u32")
+    local stream <close> = gpu.stream()
+    slow:launch({ grid = 1, block = 1, stream = stream }, a, total)
+    for i = 1, 40 do other[i] = i end
+    a[1] = a[1] + 1
+    a:free()
+    for _, row in ipairs(gpu.profile(gpu.synchronize)) do
+      assert.are_not.equal("upload", row.name)
+    end
+    assert.equal(820, other:sum())
+  end)
+
   it("a loop over elements sees every write", function()
     local a, b = gpu.range(1, 3000), gpu.range(3000, 1, -1)
     for i = 1, #a do

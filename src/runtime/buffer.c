@@ -330,8 +330,6 @@ static void recycle(Buffer *buffer) {
     device->pool.pending_count -= buffer->pending != NULL;
     if (buffer->pending)
         expression_drop(buffer->pending);
-    if (device->has_unsent)
-        windows_forget(buffer);
     if (usage && !usage->is_adopted)
         device->pool.used -= buffer->size;
     if (device->pool.least_used > device->pool.used)
@@ -348,6 +346,8 @@ static void recycle(Buffer *buffer) {
 void buffer_release(Buffer *buffer) {
     if (!buffer || --buffer->references)
         return;
+    if (buffer->device->has_unsent)
+        windows_forget(buffer);
     Usage *usage = buffer->memory.usage;
     if (usage && usage->step_count)
         usage->released = buffer;

@@ -139,6 +139,36 @@ describe("array algorithms", function()
     end
   end)
 
+  it("multiply by a vector to the same bits on any number of threads", function()
+    local output = support.run_lua([[
+      local gpu = require "gpu"
+      for _, shape in ipairs { { 517, 1003 }, { 1500, 6001 } } do
+        local m, seen = gpu.randn(shape, { seed = 1, dtype = "f32" }), {}
+        for threads = 1, 3 do
+          gpu.configure { threads = threads }
+          seen[threads] = gpu.matmul(m:slice({}, 1), m):tobytes() .. gpu.matmul(m, m[1]):tobytes()
+        end
+        print(seen[1] == seen[2] and seen[1] == seen[3])
+      end]], { LUA_GPU_DEVICE = "cpu" })
+    assert.equal("true\ntrue\n", output)
+  end)
+
+  it("take no memory for an expression that multiplies a vector", function()
+    local output = support.run_lua([[
+      local gpu = require "gpu"
+      gpu.configure { memory_limit = 4 << 20 }
+      local x = gpu.ones(1000)
+      print(gpu.matmul(x:reshape(-1, 1) + x, x)[1], gpu.matmul(x, x:reshape(-1, 1) + x)[1])]],
+      { LUA_GPU_DEVICE = "cpu" })
+    assert.equal("2000.0\t2000.0\n", output)
+  end)
+
+  it("do not drift in a product with a long vector", function()
+    local options = { device = "cpu", dtype = "f32" }
+    local sums = gpu.matmul(gpu.ones(1 << 20, options), gpu.full({ 1 << 20, 2 }, 0.1, options))
+    assert.near(gpu.f32(0.1) * (1 << 20), sums[1], 0.1)
+  end)
+
   it("give a Lua value for the product of two vectors", function()
     assert.equal(32, cpu { 1, 2, 3 }:dot { 4, 5, 6 })
     assert.equal(1 << 41, cpu({ 1 << 20, 1 << 20 }, "i32"):dot(cpu({ 1 << 20, 1 << 20 }, "i32")))

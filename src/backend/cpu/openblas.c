@@ -95,6 +95,10 @@ static int part(int64_t start, int64_t step, int length) {
 }
 
 /* One side is a vector. A row times a matrix is the matrix's transpose times a column. */
+static bool is_turned(const MatrixProduct *p) {
+    return p->columns == 1 ? p->left.is_transposed : !p->right.is_transposed;
+}
+
 static void multiply_by_vector(const MatrixProduct *p, Tile at, Tile tile) {
     bool is_left = p->columns == 1; /* the matrix */
     const Matrix *matrix = is_left ? &p->left : &p->right, *vector = is_left ? &p->right : &p->left;
@@ -103,11 +107,11 @@ static void multiply_by_vector(const MatrixProduct *p, Tile at, Tile tile) {
     int outer =
         is_left ? part(at.rows, tile.rows, p->rows) : part(at.columns, tile.columns, p->columns);
     int inner = part(at.inner, tile.inner, p->inner);
-    bool is_turned = matrix->is_transposed == is_left;
-#define ARGUMENTS                                                                           \
-    BLAS_ROW_MAJOR, is_turned ? BLAS_TRANSPOSED : BLAS_AS_IT_IS, is_turned ? inner : outer, \
-        is_turned ? outer : inner, 1, sides[is_left], (int)matrix->pitch, sides[!is_left],  \
-        vector->is_transposed == is_left ? 1 : (int)vector->pitch, at.inner ? 1 : 0,        \
+    bool turned = is_turned(p);
+#define ARGUMENTS                                                                       \
+    BLAS_ROW_MAJOR, turned ? BLAS_TRANSPOSED : BLAS_AS_IT_IS, turned ? inner : outer,   \
+        turned ? outer : inner, 1, sides[is_left], (int)matrix->pitch, sides[!is_left], \
+        vector->is_transposed == is_left ? 1 : (int)vector->pitch, at.inner ? 1 : 0,    \
         corner(p, p->result, at.rows, at.columns), 1
     if (p->is_double)
         openblas.dgemv(ARGUMENTS);
@@ -119,24 +123,33 @@ static void multiply_by_vector(const MatrixProduct *p, Tile at, Tile tile) {
 typedef struct {
     const MatrixProduct *product;
     Tile at, tile;
+    size_t grain;
 } VectorJob;
 
-static void multiply_share(const void *context, size_t first, size_t end) {
+static void multiply_shares(const void *context, size_t first, size_t end) {
     VectorJob job = *(const VectorJob *)context;
     bool is_left = job.product->columns == 1;
-    *(is_left ? &job.at.rows : &job.at.columns) += (int64_t)first;
-    *(is_left ? &job.tile.rows : &job.tile.columns) = (int64_t)(end - first);
-    multiply_by_vector(job.product, job.at, job.tile);
+    int64_t *start = is_left ? &job.at.rows : &job.at.columns;
+    for (*start += (int64_t)first; first < end; first += job.grain, *start += (int64_t)job.grain) {
+        *(is_left ? &job.tile.rows : &job.tile.columns) =
+            part((int64_t)first, (int64_t)job.grain, (int)end);
+        multiply_by_vector(job.product, job.at, job.tile);
+    }
 }
 
-/* OpenBLAS's own threads would spin for long after so short a call, in the way of ours. */
+/* OpenBLAS's own threads would spin for long after so short a call, in the way of ours. Its
+ * rounding depends on a share's size, so that does not depend on how many threads there are. */
 static void share_vector_tile(const MatrixProduct *p, Tile at, Tile tile) {
-    enum { LEAST_SHARE = 1 << 17, WHOLE_LINES = 64 };
+    enum { LEAST_SHARE = 1 << 17, WHOLE_LINES = 64, STRIP_BYTES = 4 << 10 };
     size_t outer = (size_t)part(at.rows, tile.rows, p->rows) *
                    (size_t)part(at.columns, tile.columns, p->columns);
-    size_t least = LEAST_SHARE / (size_t)tile.inner, even = outer / p->threads + 1;
-    share_task(multiply_share, &(VectorJob){p, at, tile}, outer,
-               round_up(even > least ? even : least, WHOLE_LINES), p->threads);
+    size_t grain = LEAST_SHARE / (size_t)tile.inner + 1;
+    /* Narrow shares of a matrix's columns are slow to read, so those are pairs of strips. */
+    size_t strip = STRIP_BYTES / (p->is_double ? sizeof(double) : sizeof(float));
+    if (is_turned(p) && grain < strip)
+        grain = outer / (2 * (outer / (2 * strip) + 1)) + 1;
+    grain = round_up(grain, WHOLE_LINES);
+    share_task(multiply_shares, &(VectorJob){p, at, tile, grain}, outer, grain, p->threads);
 }
 
 static void multiply_tile(const MatrixProduct *p, Tile at, Tile tile) {
@@ -183,7 +196,7 @@ bool openblas_multiply(const MatrixProduct *product, Error *error) {
     if (own != usual)
         openblas.set_threads(own);
     FloatMode mode = float_mode_enter();
-    bool is_done = multiply_tiles(product, choose_tile(product, threads), error);
+    bool is_done = multiply_tiles(product, choose_tile(product, own), error);
     float_mode_leave(mode);
     if (own != usual)
         openblas.set_threads(usual);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "runtime/copy.h"
 #include "runtime/fuse/generator.h"
+#include "runtime/fuse/loops/loops.h"
 #include "runtime/fuse/steps.h"
 #include "runtime/hazard.h"
 #include "runtime/work.h"
@@ -19,6 +20,9 @@ enum { TILE_ROWS = 8, TILE_COLUMNS = 64, LEAST_TILED_ROWS = 4, LEAST_TILED_COLUM
 
 /* Below so many multiplications in one matrix, calling the library costs more than it gains. */
 enum { LEAST_FOR_HOST_BLAS = 1 << 9, LEAST_FOR_DEVICE_BLAS = 1 << 22, LEAST_WITH_VECTOR = 1 << 16 };
+
+/* The library adds a vector's products one after another, so a long sum of them drifts. */
+enum { LONGEST_BLAS_VECTOR = 1 << 14 };
 
 /* The last axes, counted back. */
 enum { INNER = 1, COLUMNS, ROWS };
@@ -148,7 +152,17 @@ static void place_matrix(const Array *array, const Shape *shape, int64_t positio
     matrix->offset = (uint64_t)layout.offset;
 }
 
-/* On the host it takes a matrix and a vector too, unless it would need a copy of either. */
+/* A fused reduction needs no copy of either side, nor memory for a large expression. */
+static bool suits_gemv(const Array *left, const Array *right, const Shape *shape) {
+    const Array *whole = length_of(shape, ROWS) == 1 ? right : left;
+    Matrix matrix;
+    return array_is_on_host(left) && left->dtype == right->dtype &&
+           length_of(shape, INNER) <= LONGEST_BLAS_VECTOR &&
+           (!whole->buffer->pending || loops_may_copy(whole)) &&
+           describe_matrix(left, ROWS, INNER, &matrix) &&
+           describe_matrix(right, INNER, COLUMNS, &matrix);
+}
+
 static bool suits_blas(const Array *left, const Array *right, Dtype dtype, const Shape *shape) {
     const Device *device = array_device(left);
     double work = 1,
@@ -156,13 +170,8 @@ static bool suits_blas(const Array *left, const Array *right, Dtype dtype, const
     for (int axis = INNER; axis <= ROWS; axis++)
         work *= length_of(shape, axis) <= INT32_MAX ? (double)length_of(shape, axis) : 0;
     int vectors = (length_of(shape, ROWS) == 1) + (length_of(shape, COLUMNS) == 1);
-    Matrix matrix;
     if (vectors)
-        least = vectors == 1 && device->backend->host_memory && left->dtype == right->dtype &&
-                        describe_matrix(left, ROWS, INNER, &matrix) &&
-                        describe_matrix(right, INNER, COLUMNS, &matrix)
-                    ? LEAST_WITH_VECTOR
-                    : INFINITY;
+        least = vectors == 1 && suits_gemv(left, right, shape) ? LEAST_WITH_VECTOR : INFINITY;
     /* OpenBLAS starts a thread for each core, and ends the process if it is refused memory. */
     const Limits *limits = &device->runtime->settings.limits;
     bool is_confined = device->backend->host_memory && (limits->timeout || limits->threads);

@@ -31,7 +31,7 @@ typedef struct {
 
 struct Sanitizer {
     const Code *code;
-    bool has_signals;
+    bool has_signals, has_atomics;
     uint32_t time;
     BlockRecord *blocks;
     uint32_t block_count;
@@ -54,9 +54,9 @@ struct BlockTrace {
     Cell shared_cells[];
 };
 
-static bool has_fence(const IrKernel *kernel) {
+static bool has_op(const IrKernel *kernel, IrOp op) {
     IR_WALK (instr, &kernel->body)
-        if (instr->op == IR_FENCE)
+        if (instr->op == op)
             return true;
     return false;
 }
@@ -66,7 +66,8 @@ Sanitizer *sanitizer_create(const Code *code, const Frame *frame) {
     if (!sanitizer)
         return NULL;
     sanitizer->code = code;
-    sanitizer->has_signals = code->plan->takes_turns || has_fence(code->kernel);
+    sanitizer->has_signals = code->plan->takes_turns || has_op(code->kernel, IR_FENCE);
+    sanitizer->has_atomics = has_op(code->kernel, IR_ATOMIC);
     sanitizer->shared_cell_count =
         shadows_lay_out(sanitizer->shadows, code, frame, IR_SPACE_SHARED);
     sanitizer->global_cells =
@@ -234,7 +235,9 @@ static bool visit_cell(const Access *access, Cell *cell) {
         cell->write.block != access->visit.block)
         return complain(access, NULL);
     const Visit *const visits[] = {&cell->write, &cell->others[0], &cell->others[1]};
-    for (size_t i = 0; i < COUNT_OF(visits); i++)
+    /* Reads never race with each other. */
+    size_t count = stores || access->trace->sanitizer->has_atomics ? COUNT_OF(visits) : 1;
+    for (size_t i = 0; i < count; i++)
         if (races_with(access, *visits[i]))
             return complain(access, visits[i]);
     if (!stores)

@@ -370,6 +370,28 @@ describe("warps", function()
       assert.same({ 1, 2, 4, 8, 16, 32 }, x:totable())
     end)
 
+    it("wait for a later thread, or fault where that cannot run meanwhile", function()
+      local kernel = gpu.kernel [[
+        __global__ void k(int *out) {
+          __shared__ volatile int flag;
+          if (threadIdx.x == 0) flag = 0;
+          __syncthreads();
+          if (threadIdx.x < 32) while (!flag) {}
+          else flag = 7;
+          out[threadIdx.x] = flag;
+        }]]
+      local out = gpu.zeros(64, "i32")
+      local has_run, message = pcall(function()
+        kernel:launch({ grid = 8, block = 64 }, out)
+        gpu.synchronize()
+      end)
+      if has_run or gpu.device().backend ~= "opencl" then
+        assert.same({ true, 7 * 64 }, { has_run, out:sum() })
+      else
+        assert.matches(":5:.*waits for another thread", message)
+      end
+    end)
+
     it("fault when a mask expects the threads in a branch's other arm", function()
       local kernel = gpu.kernel [[
         __global__ void k(int *out, unsigned low, unsigned high) {

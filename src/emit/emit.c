@@ -43,6 +43,8 @@ static void prepare(Printer *p, const bool *facts) {
     Instrs exact = take_facts(kernel, facts);
     bool is_straight = p->target->needs_straight_barriers;
     bool is_in_step = !(p->variant & EMIT_CLIPPED) && ir_keep_warps_in_step(kernel);
+    if (kernel->checked && p->target->runs_threads_in_turn)
+        ir_run_pass(kernel, ir_limit_waits);
     if (!p->dialect->warp_sync)
         ir_emulate_warps(kernel);
     IR_WALK (instr, &kernel->body)

@@ -14,6 +14,7 @@ typedef struct {
     bool has_double;
     bool has_wide_atomics;        /* on 64 bits: add, exchange and compare-exchange */
     bool has_all_wide_atomics;    /* and the rest that the language has */
+    bool runs_threads_in_turn;    /* each as far as its next barrier */
     bool needs_straight_barriers; /* see ir_straighten_barriers */
     /* Ids and sizes must be read at the kernel's start. It takes a compiler based on clang. */
     bool needs_positions_first;

@@ -84,6 +84,7 @@ typedef enum {
     IR_FAULT_ASSERT,
     IR_FAULT_BARRIER,   /* only some of a block's live threads reached it */
     IR_FAULT_MASK,      /* a warp's call expects threads that took a branch's other arm */
+    IR_FAULT_STALL,     /* a thread spins for another that cannot run meanwhile */
     IR_FAULT_SUBSCRIPT, /* a CHECK whose other args are the index, from 0, and the length */
     IR_FAULT_LUA,       /* an error that Lua would raise */
 } IrFaultKind;

@@ -40,6 +40,10 @@ IrDivergence ir_find_divergence(Arena *arena, const IrKernel *kernel,
  * memory, the access that it repeats. NULL when there is no such loop. */
 const IrInstr *const *ir_find_waiting_loops(Arena *arena, const IrKernel *kernel);
 
+/* For a device on which nothing changes shared memory while a thread spins: makes it a fault for
+ * those loops to poll it for very long. The kernel stays tidy. False if there are none. */
+IrPass ir_limit_waits;
+
 /* Rewrites a tidy kernel so that each BARRIER and VOTE is reached by all of a block's threads or
  * by none, and leaves it tidy. A thread that has returned, or has nothing left to do but return,
  * counts as arrived. When kernel->checked, a barrier that only some of the others reach is an

@@ -126,6 +126,7 @@ static void describe(Inquiry *inquiry, const char *platform) {
         .has_double = has_extension(inquiry, "cl_khr_fp64"),
         .has_wide_atomics = has_extension(inquiry, "cl_khr_int64_base_atomics"),
         .has_all_wide_atomics = has_extension(inquiry, "cl_khr_int64_extended_atomics"),
+        .runs_threads_in_turn = is_cpu,
         /* PoCL 3.1 miscompiles or hangs on some kernels with several conditional barriers. */
         .needs_straight_barriers = is_pocl,
         /* It aborts if its optimiser merges two branches' reads of different ids or sizes. */

@@ -1,5 +1,8 @@
 /* Finds the loops that keep reading one place, and whose end depends on what they read. */
+#include "ir/build.h"
 #include "ir/passes.h"
+
+enum { MOST_POLLS = 1 << 28 };
 
 /* What may follow from a poll. A construct does when the way through it does. */
 typedef struct {
@@ -82,4 +85,26 @@ const IrInstr *const *ir_find_waiting_loops(Arena *arena, const IrKernel *kernel
         }
     }
     return has_any ? found : NULL;
+}
+
+bool ir_limit_waits(IrKernel *kernel, Arena *scratch) {
+    uint32_t count = kernel->instr_count;
+    const IrInstr *const *found = ir_find_waiting_loops(scratch, kernel);
+    IR_WALK (loop, &kernel->body) {
+        const IrInstr *poll = found && loop->id < count ? found[loop->id] : NULL;
+        if (!poll || poll->access.object->space != IR_SPACE_SHARED)
+            continue;
+        IrVariable *turns = ir_variable_create(kernel, IR_I32, "polls");
+        IrBuilder b = ir_builder_before(kernel, loop);
+        ir_set(&b, turns, ir_i32(&b, 0));
+        b = (IrBuilder){kernel, &loop->body, loop->body.first, poll->place};
+        IrInstr *turn = ir_op2(&b, IR_ADD, ir_get(&b, turns), ir_i32(&b, 1));
+        ir_set(&b, turns, turn);
+        ir_check(&b, ir_op2(&b, IR_NE, turn, ir_i32(&b, MOST_POLLS)),
+                 (IrCheck){.kind = IR_FAULT_STALL});
+    }
+    if (kernel->instr_count == count)
+        return false;
+    ir_tidy(kernel);
+    return true;
 }

@@ -71,8 +71,7 @@ static void describe_check(const IrCheck *check, Error *error) {
         [IR_FAULT_BARRIER] = "a barrier was reached by only some of the block's threads",
         [IR_FAULT_MASK] =
             "the mask names threads in the other arm of a branch: make one call outside the branch",
-        [IR_FAULT_STALL] = "the loop waits for another thread of its block, which this device "
-                           "cannot run meanwhile",
+        [IR_FAULT_STALL] = "the loop waits for another thread, which cannot run meanwhile here",
         [IR_FAULT_LUA] = "error",
     };
     error_set(error, ERROR_FAULT, "%s", words[check->kind]);

@@ -111,4 +111,21 @@ return {
     code = "int m = n / 16; s[t * m] = t + 1; if (lane < 31) v = s[t * m + m];",
     value = function(lane, first) return lane < 31 and first + lane + 2 or 0 end,
   },
+  {
+    name = "add up the columns of short rows",
+    code = [[
+      for (int d = 2; d; d /= 2) if (threadIdx.y % 4 < d) s[t] += s[t + d * blockDim.x];
+      if (lane < 8) v = s[t];]],
+    value = function(lane, first) return lane < 8 and 4 * (first + lane) + 48 or 0 end,
+    block = { 8, 8 },
+  },
+  {
+    name = "read along a column of a narrow block",
+    code = [[
+      int at = 64 + threadIdx.x * 32 + threadIdx.y;
+      s[at] = t;
+      if (lane < 2) v = s[at + 8];]],
+    value = function(lane, first) return lane < 2 and first + lane + 16 or 0 end,
+    block = { 2, 32 },
+  },
 }

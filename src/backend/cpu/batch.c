@@ -15,11 +15,19 @@ enum {
     PRIVATE_BYTES_PER_BATCH = 256 << 10,
 };
 
+/* A volatile access, or the numbering of a block's threads through its rows. */
+static bool joins_rows(const IrInstr *instr) {
+    for (int side = 0; (instr->op == IR_MUL || instr->op == IR_SHL) && side < 2; side++)
+        if (instr->args[side]->op == IR_THREAD_ID && instr->args[side]->axis)
+            return true;
+    return ir_op_has(instr->op, IR_ACCESS) && instr->access.is_volatile;
+}
+
 KernelTraits kernel_traits(Arena *scratch, const IrKernel *kernel) {
     KernelTraits traits = {.uses_block = kernel->uses_block || kernel->sanitized};
     IR_WALK (instr, &kernel->body) {
         traits.has_loops |= instr->op == IR_LOOP;
-        traits.has_volatile |= ir_op_has(instr->op, IR_ACCESS) && instr->access.is_volatile;
+        traits.joins_rows |= joins_rows(instr);
     }
     traits.waits = traits.has_loops && ir_find_waiting_loops(scratch, kernel);
     traits.is_in_step = !traits.uses_block && ir_relies_on_step(scratch, kernel);
@@ -54,9 +62,8 @@ static WarpLayout warp_layout(const KernelTraits *traits, const Launch *launch, 
     bool has_whole_rows = width == threads && IR_WARP_SIZE % width == 0;
     if (traits->uses_block || (!is_exchanged && (width % IR_WARP_SIZE == 0 || has_whole_rows)))
         return WARPS_ALIGNED;
-    return threads <= IR_WARP_SIZE || width >= IR_WARP_SIZE || traits->has_volatile
-               ? WARPS_SCATTERED
-               : WARPS_IGNORED;
+    return threads <= IR_WARP_SIZE || width >= IR_WARP_SIZE || traits->joins_rows ? WARPS_SCATTERED
+                                                                                  : WARPS_IGNORED;
 }
 
 static uint32_t size_along(uint32_t block, uint64_t extent, uint32_t room, uint32_t unit) {

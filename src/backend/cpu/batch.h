@@ -13,7 +13,8 @@ enum { MAX_LANES = IR_MAX_BLOCK_THREADS };
 /* What a kernel's code says about how to run it. */
 typedef struct {
     bool uses_block;
-    bool has_loops, has_volatile;
+    bool has_loops;
+    bool joins_rows; /* it may mean a block's rows to form warps */
     bool is_in_step; /* it does not use its block, but a warp's threads may meet in memory */
     bool waits;      /* a thread may spin until another changes memory, so they must take turns */
     bool prefers_y;  /* it is threads along y that use neighbouring elements */

@@ -57,7 +57,7 @@ static bool is_plain_global(const IrInstr *access) {
  * passes values between them reads what it has stored. */
 static bool is_out_of_reach(const Pair *pair, const Term *rows) {
     const IrInstr *later = pair->later->access;
-    if (is_plain_global(later) || later->op != IR_LOAD)
+    if ((is_plain_global(later) && !rows->block_axes) || later->op != IR_LOAD)
         return true;
     unsigned axis = 0;
     EACH_TERM (term, &pair->common)
@@ -134,7 +134,8 @@ static bool reaches_other_lane(const Pair *pair, const Term *lane) {
     int64_t gap = pair->gap.constant, line_length = line ? llabs(line->factor) : 0;
     if (!pair->period && llabs(gap) > IR_WARP_SIZE * (llabs(lane->factor) + line_length))
         return false;
-    for (int y = line ? 1 - LINES_IN_WARP : 0; y < (line ? LINES_IN_WARP : 1); y++)
+    int lines = !line ? 1 : line_length < llabs(lane->factor) ? IR_WARP_SIZE : LINES_IN_WARP;
+    for (int y = 1 - lines; y < lines; y++)
         for (int x = 1 - IR_WARP_SIZE; x < IR_WARP_SIZE; x++)
             if ((y ? llabs(x * lane->factor) < line_length : x != 0) &&
                 overlaps(pair, gap + x * lane->factor + y * line_length, pair->period))

@@ -76,7 +76,7 @@ describe("array algorithms", function()
             assert((earlier:lt(later) | earlier:eq(later) & kept_order):all())
           end
         end]], { LUA_GPU_DEVICE = "cpu", LUA_GPU_ISA = isa })
-      if output:find "runs only" then
+      if support.lacks_isa(output) then
         pending("this processor lacks " .. isa)
       end
       assert.same({ "", 0 }, { output, status })

@@ -34,7 +34,7 @@ describe("the CPU", function()
     for number, isa in ipairs { "avx512", "avx2", "portable" } do
       it("runs random kernels with " .. isa, function()
         local outcome = check_in_child(1000 * number, { LUA_GPU_DEVICE = "cpu", LUA_GPU_ISA = isa })
-        if outcome:find "this processor runs only" then
+        if support.lacks_isa(outcome) then
           pending("this processor lacks " .. isa)
         end
         assert.equal("right", outcome)

@@ -7,7 +7,7 @@ describe("the CPU's compiled loops", function()
         local compare = dofile "spec/loop_programs.lua"
         assert(compare(%d, %d) > 350)]]):format(turn * 1000, turn * 1000 + 400),
         { LUA_GPU_DEVICE = "cpu", LUA_GPU_NATIVE = "never", LUA_GPU_ISA = isa })
-      if output:find "runs only" then
+      if support.lacks_isa(output) then
         pending("this processor lacks " .. isa)
       end
       assert.same({ "", 0 }, { output, status })

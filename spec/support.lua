@@ -215,4 +215,9 @@ function support.run_on_opencl_mock(source)
     })
 end
 
+--- Whether a child's output says that `LUA_GPU_ISA` asked for more than the processor has.
+function support.lacks_isa(output)
+  return output:find "this processor runs only" ~= nil
+end
+
 return support

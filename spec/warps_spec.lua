@@ -2,6 +2,16 @@ local gpu = require "gpu"
 local support = require "spec.support"
 local list = support.list
 
+--- OpenCL must refuse it, with those words.
+local function runs_except_on_opencl(run, ...)
+  if gpu.device().backend == "opencl" then
+    support.raises(run, ...)
+    return false
+  end
+  run()
+  return true
+end
+
 describe("warps", function()
   it("get a sync wherever a write would meet another thread's read", function()
     math.randomseed(6)
@@ -259,10 +269,7 @@ describe("warps", function()
         }]]
       local ring = gpu.range(0, 31, "i32")
       local function run() kernel:launch({ grid = 2, block = 96 }, ring, gpu.zeros(1, "i32")) end
-      if gpu.device().backend == "opencl" then
-        return support.raises(run, ":7:", "holds a lock")
-      end
-      run()
+      if not runs_except_on_opencl(run, ":7:", "holds a lock") then return end
       assert.same(list(32, function(t) return (t + 5) % 32 + 6 end), ring:totable())
     end)
 
@@ -314,10 +321,7 @@ describe("warps", function()
         }]]
       local x = gpu.ones(96, "i32")
       local function run() kernel:launch({ grid = 1, block = 96 }, x, gpu.zeros(3, "i32")) end
-      if gpu.device().backend == "opencl" then
-        return support.raises(run, "other warps wait for")
-      end
-      run()
+      if not runs_except_on_opencl(run, "other warps wait for") then return end
       assert.same(list(96, function(t) return (t + 31) // 32 end), x:totable())
     end)
 
@@ -363,10 +367,7 @@ describe("warps", function()
         }]]
       local x = gpu.zeros(6, "i32")
       local function run() kernel:launch({ grid = 2, block = 96 }, x, gpu.zeros(6, "i32")) end
-      if gpu.device().backend == "opencl" then
-        return support.raises(run, "other warps wait for")
-      end
-      run()
+      if not runs_except_on_opencl(run, "other warps wait for") then return end
       assert.same({ 1, 2, 4, 8, 16, 32 }, x:totable())
     end)
 

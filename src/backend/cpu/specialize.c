@@ -103,8 +103,7 @@ static void interleave_private_objects(IrKernel *kernel, const BatchShape *shape
 IrKernel *specialize(Arena *arena, const IrKernel *kernel, const BatchShape *shape,
                      const Sizes *sizes, const SizeSet *fixed) {
     IrKernel *copy = ir_kernel_clone(arena, kernel);
-    /* Syncs hide races from the sanitizer, and a batch that is a whole block runs in step anyway.
-     */
+    /* Syncs hide races from the sanitizer, and a whole block runs in step anyway. */
     if (copy->sanitized ? shape->warps == WARPS_IN_TURNS : shape->warps != WARPS_IGNORED)
         ir_keep_warps_in_step(copy);
     if (shape->is_exchanged)

@@ -155,11 +155,11 @@ static void write_library_call(Writer *writer, const Step *step) {
                op * sizeof(Op) + offsetof(Op, vector_function));
     write_each(writer, "%s found$ = CALL_%s(function, %zu, %s, %s);", name, name, step->args.count,
                x, y);
-    const char *infinite =
-        FORMAT(writer, "AND_BOOL(%s, %s(%s(found$), splat_%s(__builtin_inf())))",
-               mask_at(writer, writer->level), operation(writer, IR_FEQ, type, true),
-               operation(writer, IR_FABS, type, true), name);
     if (!has_only_true_infinities(step->instr->op, type)) {
+        const char *infinite =
+            FORMAT(writer, "AND_BOOL(%s, %s(%s(found$), splat_%s(__builtin_inf())))",
+                   mask_at(writer, writer->level), operation(writer, IR_FEQ, type, true),
+                   operation(writer, IR_FABS, type, true), name);
         write_line(writer, "if (UNLIKELY(%s))", any_of(writer, infinite));
         write_interpreted(writer, step);
         write_line(writer, "else");

@@ -31,8 +31,8 @@ typedef void NativeFunction(Frame *frame, NativeCall *call);
 typedef struct {
     int64_t stride; /* or IRREGULAR */
     int32_t is_even;
-    uint32_t
-        piece; /* the stride, 0 or 1, holds only for so many lanes of a vector at a time; or 0 */
+    /* The stride, 0 or 1, holds only for so many lanes of a vector at a time; or 0. */
+    uint32_t piece;
 } PatternForm;
 
 /* The form to assume for the step's pattern, in a frame that has begun a launch. */
